@@ -1,0 +1,57 @@
+#include "model/fit.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <utility>
+
+namespace leapwise {
+
+// Orthogonal steps move each column by a few units in the last place, and so the residual by
+// that times the length of [coef; -1]. Cholesky moves the products instead.
+double rss_error(const Triangle& triangle, double rss, double coef_squares) {
+  constexpr double unit = 32 * std::numeric_limits<double>::epsilon();
+  const double squares = 1 + coef_squares;
+  return rss == 0 ? 0 : unit * (std::sqrt(rss * squares) + (triangle.from_gram ? squares : 0));
+}
+
+Fitter::Fitter(const Triangle& triangle, const Terms& terms, Target target)
+    : triangle_(triangle), terms_(terms), factor_(target) {}
+
+Fit Fitter::fit(Subset subset) {
+  columns_.clear();
+  for (int t : subset)
+    for (int j : terms_.columns(t)) columns_.push_back(j);
+  if (terms_.has_groups()) std::sort(columns_.begin(), columns_.end());
+  const int response = static_cast<int>(columns_.size());
+  factor_.load(triangle_, columns_);
+
+  Fit result;
+  result.terms = std::move(subset);
+  result.columns.reserve(response);
+  for (int i = 0; i < response; ++i)
+    if (factor_.eliminate(i)) result.columns.push_back(columns_[i]);
+  result.coef.resize(result.size());
+  factor_.solve(response, result.size(), result.coef.data());
+  result.rss = factor_.residual_squares(response);
+  if (result.rss <= rank_tolerance * rank_tolerance) result.rss = 0;
+  double coef_squares = 0;
+  for (double b : result.coef) coef_squares += b * b;
+  result.error = rss_error(triangle_, result.rss, coef_squares);
+  return result;
+}
+
+bool Fitter::has_idle_term(const Fit& model) {
+  int width = 0;
+  for (int t : model.terms) width += terms_.width(t);
+  const int redundant = width - model.size();
+  for (int t : model.terms) {
+    if (terms_.width(t) > redundant) continue;
+    Subset rest = model.terms;
+    std::erase(rest, t);
+    if (terms_.allows(rest) && fit(std::move(rest)).size() >= model.size()) return true;
+  }
+  return false;
+}
+
+}  // namespace leapwise

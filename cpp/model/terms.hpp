@@ -1,0 +1,57 @@
+// The units that enter and leave a model, and the rules among them.
+#pragma once
+
+#include <span>
+#include <utility>
+#include <vector>
+
+namespace leapwise {
+
+// Term numbers in ascending order.
+using Subset = std::vector<int>;
+
+// The tie rule within a size: true if the first term that only one of them holds is in `a`.
+bool comes_first(const Subset& a, const Subset& b);
+
+class Terms {
+ public:
+  // Terms are numbered by their first columns. A pair (a, b) of `needs` allows a only with b. A
+  // model holds at most one term of each list in `exclusive`.
+  explicit Terms(std::span<const int> term_of_column, const Subset& forced = {},
+                 const std::vector<std::pair<int, int>>& needs = {},
+                 const std::vector<Subset>& exclusive = {});
+  // One term for each of p columns, and no rules.
+  static Terms singles(int p);
+
+  int count() const { return static_cast<int>(start_.size()) - 1; }
+  int of_column(int j) const { return term_of_column_[j]; }
+  int width(int t) const { return start_[t + 1] - start_[t]; }
+  std::span<const int> columns(int t) const {
+    return {columns_.data() + start_[t], columns_.data() + start_[t + 1]};
+  }
+  bool has_groups() const { return count() != static_cast<int>(columns_.size()); }
+  bool has_rules() const { return !needs_.empty(); }
+
+  // The terms in every model, with all that they need.
+  const Subset& forced() const { return forced_; }
+  // Both are transitive and leave t out. Terms that need each other appear in both.
+  std::span<const int> needs(int t) const { return rule(needs_, t); }
+  std::span<const int> needed_by(int t) const { return rule(needed_by_, t); }
+  // The terms that share an `exclusive` list with t.
+  std::span<const int> rivals(int t) const { return rule(rivals_, t); }
+
+  // The subset with the forced terms and all that its terms need.
+  Subset closure(Subset subset) const;
+  bool allows(const Subset& subset) const;
+
+ private:
+  std::span<const int> rule(const std::vector<Subset>& lists, int t) const {
+    return has_rules() ? std::span<const int>(lists[t]) : std::span<const int>();
+  }
+
+  std::vector<int> term_of_column_, start_, columns_;
+  Subset forced_;
+  std::vector<Subset> needs_, needed_by_, rivals_;  // all empty where there are no rules
+};
+
+}  // namespace leapwise

@@ -1,0 +1,46 @@
+"""Checks of plain arguments, each with an error that names the argument."""
+
+import difflib
+import importlib
+import math
+import numbers
+from collections.abc import Collection, Iterable
+from types import ModuleType
+
+
+def whole_number(name: str, value: object, least: int = 0, most: float = math.inf) -> int:
+    if isinstance(value, bool) or not isinstance(value, int | numbers.Integral):
+        raise TypeError(f"{name} must be a whole number, not {value!r}")
+    return int(real_number(name, value, least, most))
+
+
+def real_number(name: str, value: object, least: float = 0, most: float = math.inf) -> float:
+    if isinstance(value, bool) or not isinstance(value, int | float | numbers.Real):
+        raise TypeError(f"{name} must be a number, not {value!r}")
+    if not least <= float(value) <= most:
+        allowed = f"at least {least:,}" if most == math.inf else f"from {least:,} to {most:,}"
+        raise ValueError(f"{name} must be {allowed}, not {value}")
+    return float(value)
+
+
+def one_of(name: str, value: object, choices: Collection[str]) -> str:
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
+    return value
+
+
+def suggestion(word: object, known: Iterable[str]) -> str:
+    """The end of an error message that offers the nearest known name, or nothing."""
+    by_lower = {name.lower(): name for name in known}
+    nearest = difflib.get_close_matches(str(word).lower(), by_lower, n=1)
+    return f"; did you mean {by_lower[nearest[0]]!r}?" if nearest else ""
+
+
+def optional_module(name: str, extra: str) -> ModuleType:
+    """Import a module that one of the package's extras installs."""
+    try:
+        return importlib.import_module(name)
+    except ImportError as error:
+        raise ImportError(
+            f"this needs {name.partition('.')[0]}: install leapwise with the extra [{extra}]"
+        ) from error

@@ -1,0 +1,35 @@
+"""Exceptions that carry the work done so far."""
+
+from typing import Any
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C or `stop` ended the work. `result` holds what was done, or None if nothing was."""
+
+    def __init__(self, message: str, result: Any = None) -> None:
+        super().__init__(message)
+        self.result = result
+
+
+class SearchTooLarge(RuntimeError):
+    """The work clearly needs over an hour and no limit was given. `result` holds what was done."""
+
+    def __init__(self, message: str, result: Any = None) -> None:
+        super().__init__(message)
+        self.result = result
+
+
+# Seconds of work beyond which a call with no time limit and no checkpoint gives up.
+PATIENCE = 3600.0
+
+
+def too_large(seconds: float, result: object) -> SearchTooLarge:
+    hours = seconds / 3600
+    needed = f"{hours:.0f} hours" if hours < 48 else f"{hours / 24:,.0f} days"
+    return SearchTooLarge(
+        f"proving every size would take {'years' if hours > 2e4 else f'roughly {needed}'}. "
+        "Lower max_size, set time_limit for the best models that the time allows, use top_models "
+        "for the best by a criterion, or use forward. time_limit=math.inf insists. "
+        "This error's .result holds the work so far.",
+        result,
+    )
