@@ -1,0 +1,75 @@
+"""Which candidate columns are combinations of others."""
+
+from collections.abc import Iterator, Mapping
+from itertools import islice
+
+import numpy as np
+
+from leapwise import _core
+from leapwise._criteria import full_fit
+from leapwise._problem import Problem
+from leapwise._results.columns import INTERCEPT
+from leapwise._results.display import Description, Displayed, Table, counted, number
+
+_SHOWN = 40  # columns in the printout, and partners of each
+
+
+class Aliases(Displayed, Mapping[str, dict[str, float]]):
+    """For each column that depends on earlier ones, the combination of them that equals it.
+
+    `{"total": {"a": 1.0, "b": 1.0}}` says that total = a + b, and `{"k": {"Intercept": 7.0}}`
+    that k is constant. Combinations are worked out when asked for, since with more columns than
+    rows nearly every column has one.
+    """
+
+    def __init__(self, problem: Problem) -> None:
+        self._problem = problem
+        self._basis = np.array(full_fit(problem).columns, dtype=np.int64)
+        names = problem.terms.columns
+        dependent = np.delete(np.arange(len(names)), self._basis)
+        self._position = {names[j]: j for j in dependent.tolist()}
+        self._factors: tuple[np.ndarray, np.ndarray] | None = None
+
+    def __len__(self) -> int:
+        return len(self._position)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._position)
+
+    def __getitem__(self, name: str) -> dict[str, float]:
+        from scipy.linalg import solve_triangular
+
+        j, triangle = self._position[name], self._problem.triangle
+        if self._factors is None:
+            self._factors = np.linalg.qr(triangle.r[:, self._basis])
+        q, r = self._factors
+        scaled = solve_triangular(r, q.T @ triangle.r[:, j]) if len(r) else np.zeros(0)
+        # Leaving out a partner moves the combination by its coefficient times its own distance
+        # from the columns before it; a move within the rank tolerance is rounding.
+        matters = np.abs(scaled * np.diag(r)) > _core.rank_tolerance
+        partners = self._basis[matters]
+        slopes = scaled[matters] * triangle.scale[j] / triangle.scale[partners]
+        parts = np.append(-slopes * triangle.mean[partners], triangle.mean[j])
+        spread = triangle.scale[j] / np.sqrt(triangle.weight_sum) if len(partners) else 0
+        noise = _core.rank_tolerance * (np.abs(parts).sum() + spread)
+        combination = {INTERCEPT: float(parts.sum())} if abs(parts.sum()) > noise else {}
+        names = self._problem.terms.columns
+        return combination | {names[k]: float(b) for k, b in zip(partners, slopes, strict=True)}
+
+    def _describe(self) -> Description:
+        if not self:
+            return Description("No column depends on the others")
+        names = list(islice(self, _SHOWN))
+        table = Table.of({"column": names, "equals": [_sum(self[name]) for name in names]})
+        notes = [f"And {len(self) - _SHOWN:,} more."] if len(self) > _SHOWN else []
+        return Description(f"Dependent: {counted(len(self), 'column')}", [table], notes)
+
+
+def _sum(combination: dict[str, float]) -> str:
+    text = ""
+    for name, coefficient in islice(combination.items(), _SHOWN):
+        size = number(abs(coefficient))
+        part = size if name == INTERCEPT else name if size == "1" else f"{size} * {name}"
+        text += f" {'-' if coefficient < 0 else '+'} {part}"
+    more = " + ..." if len(combination) > _SHOWN else ""
+    return (text.removeprefix(" +").strip() or "0") + more

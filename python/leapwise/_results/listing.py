@@ -1,0 +1,173 @@
+"""The models of a search as NumPy arrays, and what its bounds prove about them."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from leapwise import _core, _criteria
+from leapwise._criteria import Criterion
+from leapwise._problem import Problem
+from leapwise._results.frozen import Frozen, read_only
+from leapwise._selection import Selection
+from leapwise._types import Bools, Floats, Ints
+
+TABLE_CRITERIA = ("adj_r2", "cp", "aic", "bic")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Listing(Frozen):
+    """The part of `Subsets` that needs nothing but NumPy."""
+
+    problem: Problem
+    selection: Selection
+    method: str  # "exact", "forward", "forward with swaps" or "backward"
+    gap: float = 0.0
+    ranked_by: Criterion | None = None
+    # Sizes with no model yet that may have one, with bounds on their scaled RSS.
+    open_sizes: dict[int, float] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        for array in self.selection:
+            read_only(array)
+
+    def __len__(self) -> int:
+        return len(self.selection.sizes)
+
+    @property
+    def term_names(self) -> tuple[str, ...]:
+        """The candidate terms, in the order of the columns of `support`."""
+        return tuple(self.problem.terms.names)
+
+    @property
+    def column_names(self) -> tuple[str, ...]:
+        """The candidate columns, in the order of the columns of `coefs`."""
+        return tuple(self.problem.terms.columns)
+
+    @property
+    def n(self) -> float:
+        """The rows used, each counted by its frequency."""
+        return self.problem.triangle.n
+
+    @property
+    def dropped(self) -> dict[str, int]:
+        """With `missing="drop"`, how many rows each column cost."""
+        return dict(self.problem.dropped)
+
+    @property
+    def sizes(self) -> Ints:
+        """The number of slopes in each model."""
+        return self.selection.sizes
+
+    @property
+    def support(self) -> Bools:
+        """Models by terms: whether the model holds the term."""
+        return self.selection.support
+
+    @property
+    def proved(self) -> bool:
+        """Whether every model is proved to deserve its place, and none is missing."""
+        return bool(self.selection.proved.all()) and not self.open_sizes
+
+    @cached_property
+    def rss(self) -> Floats:
+        """The residual sum of squares of each model; exactly 0 for an exact fit."""
+        return read_only(self.selection.rss * _criteria.rss_unit(self.problem))
+
+    @cached_property
+    def coefs(self) -> Floats:
+        """Models by columns: the slopes, with 0 for a column that is out or aliased."""
+        scale = self.problem.triangle.scale
+        return read_only(self.selection.coefs * (scale[-1] / scale[:-1]))
+
+    @cached_property
+    def intercepts(self) -> Floats:
+        """The intercept of each model; zeros with `intercept=False`."""
+        mean = self.problem.triangle.mean
+        return read_only(mean[-1] - self.coefs @ mean[:-1])
+
+    def criterion(self, criterion: str | float) -> Floats:
+        """The value of a criterion for each model, such as `"aicc"`, which the table lacks."""
+        return _criteria.criterion_of(criterion, self.problem).value(self.sizes, self.rss)
+
+    @cached_property
+    def _columns(self) -> dict[str, Any]:
+        """The table's columns."""
+        problem, selection, names = self.problem, self.selection, self.problem.terms.names
+        seen: Counter[int] = Counter()
+        places = []
+        for size in self.sizes.tolist():
+            seen[size] += 1
+            places.append(seen[size])
+        columns = {
+            "place": np.array(places, dtype=np.int64),
+            "terms": [tuple(names[t] for t in row.nonzero()[0].tolist()) for row in self.support],
+            "rss": self.rss,
+            "r2": _criteria.r_squared(problem, self.rss),
+            **{name: self.criterion(name) for name in TABLE_CRITERIA},
+            "sigma": np.sqrt(_criteria.residual_variance(problem, self.sizes, self.rss)),
+            "proved": selection.proved,
+            "rss_bound": selection.rss_bound * _criteria.rss_unit(problem),
+            "tied": selection.tied,
+        }
+        return columns | (self._ranking(self.ranked_by) if self.ranked_by else {})
+
+    def _ranking(self, criterion: Criterion) -> dict[str, Floats]:
+        scores = criterion.score(self.sizes, self.rss)
+        # An exact fit scores -inf, so the first takes all the weight.
+        with np.errstate(invalid="ignore"):
+            delta = np.where(np.isnan(scores - scores[:1]), np.inf, scores - scores[:1])
+        delta[:1] = 0
+        delta = np.maximum(delta, 0)
+        columns = {criterion.name: criterion.value(self.sizes, self.rss), "delta": delta}
+        if criterion.name != "adj_r2":  # the others are on the scale of a deviance
+            columns["weight"] = np.exp(-delta / 2) / np.exp(-delta / 2).sum()
+        return columns
+
+    def _term_shares(self) -> Floats:
+        return np.asarray(np.einsum("m,mt->t", self._columns["weight"], self.support))
+
+    def _winners(self, names: tuple[str, ...]) -> dict[str, int]:
+        """The row that each criterion picks, leaving out those that pick none."""
+        winners = {}
+        for name in names:
+            criterion = _criteria.criterion_of(name, self.problem)
+            try:
+                winners[name] = _criteria.choose(self.problem, self.sizes, self.rss, criterion)
+            except ValueError:
+                continue
+        return winners
+
+    def _proves(self, row: int, criterion: Criterion) -> bool:
+        """Whether the bounds show that no allowed model beats this one by the criterion."""
+        selection, ranked = self.selection, self.ranked_by
+        if ranked is not None:
+            same = (ranked.name, ranked.penalty) == (criterion.name, criterion.penalty)
+            return same and bool(selection.proved[row])
+        bounds = self._open_bounds()
+        sizes = np.array(list(bounds), dtype=np.int64)
+        rss = np.array(list(bounds.values())) * _criteria.rss_unit(self.problem)
+        size = self.sizes[row]
+        if self.rss[row] == 0:
+            return not (rss[sizes < size] == 0).any()
+        score = criterion.score(size, self.rss[row]) - criterion.tie_margin(size, self.rss[row])
+        if (rss == 0).any() and _criteria.exact_fits_count(self.problem):
+            return False
+        return bool((criterion.score(sizes, rss) >= score).all())
+
+    def _open_bounds(self) -> dict[int, float]:
+        """For each size whose best model is unknown, a lower bound on its scaled RSS."""
+        problem, selection = self.problem, self.selection
+        first = np.unique(self.sizes, return_index=True)[1]
+        bounds = dict(self.open_sizes)
+        for row in first[~selection.proved[first]]:
+            bounds[int(self.sizes[row])] = float(selection.rss_bound[row])
+        if self.method != "exact":  # a path steps over sizes that other models may have
+            full = _criteria.full_fit(problem)
+            forced = _core.fit(problem.triangle, problem.terms, problem.terms.forced)[0]
+            least = max(problem.min_size, len(forced))
+            sizes = np.arange(least, min(problem.max_size, len(full.columns)) + 1)
+            bounds |= dict.fromkeys(np.setdiff1d(sizes, self.sizes).tolist(), full.rss)
+        return bounds

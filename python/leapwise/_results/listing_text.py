@@ -1,0 +1,190 @@
+"""The printout of a search's models."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from leapwise import _criteria
+from leapwise._results import notes
+from leapwise._results.aliases import Aliases
+from leapwise._results.display import (
+    WIDTH,
+    Column,
+    Description,
+    Table,
+    column,
+    counted,
+    fixed,
+    listed,
+    numbers,
+    ranges,
+)
+from leapwise._results.listing import TABLE_CRITERIA, Listing
+
+_TITLES = {
+    "exact": "Best subsets",
+    "forward": "Forward selection",
+    "forward with swaps": "Forward selection with swaps",
+    "backward": "Backward elimination",
+}
+_ROOM_FOR_TERMS = 40
+
+
+def describe(found: Listing) -> Description:
+    problem, ranked = found.problem, found.ranked_by
+    name = f"Top models by {ranked.label}" if ranked else _TITLES[found.method]
+    search = " (exact search)" if found.method == "exact" else ""
+    terms, columns = len(problem.terms.names), len(problem.terms.columns)
+    candidates = counted(terms, "candidate term")
+    candidates += f" in {columns:,} columns" if columns != terms else ""
+    title = (
+        f"{name} for {problem.coding.response}{search}: {notes.rows_used(problem)}, {candidates}"
+    )
+    lead = notes.rows_dropped(problem)
+    if not len(found):
+        return Description(title, notes=["No model was found.", *_proof(found)], lead=lead)
+    winners = {} if ranked else found._winners(TABLE_CRITERIA)
+    terms_column, in_full = _terms(found)
+    tables = [Table([*_figures(found, winners), *_status(found), terms_column])]
+    if "weight" in found._columns:
+        tables.append(_shares(found))
+    elif not in_full and not ranked:
+        tables.append(_membership(found))
+    remarks = [*_proof(found), *_choices(found, winners), *_ties(found), *_dependence(found)]
+    return Description(title, tables, remarks, lead)
+
+
+def _figures(found: Listing, winners: dict[str, int]) -> list[Column]:
+    values, ranked = found._columns, found.ranked_by
+    columns = [column("size", found.sizes)]
+    if ranked is None and values["place"].max() > 1:
+        columns.append(column("place", values["place"]))
+    rss = found.rss.tolist()
+    columns.append(Column("rss", numbers(rss)))
+    for name in (ranked.name, "delta", "weight") if ranked else ("r2", *TABLE_CRITERIA):
+        if name not in values or np.isnan(values[name]).all():
+            continue
+        small = "r2" in name or name == "weight" or (ranked and ranked.name == "adj_r2")
+        cells = fixed(values[name].tolist(), 4 if small else 2)
+        if name in winners:
+            cells = [cell + " *"[row == winners[name]] for row, cell in enumerate(cells)]
+        columns.append(Column(name + " " * (name in winners), cells))
+    return columns
+
+
+def _status(found: Listing) -> list[Column]:
+    selection, cells = found.selection, []
+    for rss, bound, proved, tied in zip(
+        selection.rss, selection.rss_bound, selection.proved, selection.tied, strict=True
+    ):
+        words = ["exact fit"] * bool(rss == 0) + ["tied"] * bool(tied)
+        if not proved and found.method == "exact":
+            gap = 1 - bound / rss if rss and not found.ranked_by else 0
+            words.append(f"unproved, gap {100 * gap:.3g}%" if gap > 0 else "unproved")
+        cells.append(", ".join(words))
+    return [Column("status", cells, left=True)] if any(cells) else []
+
+
+def _terms(found: Listing) -> tuple[Column, bool]:
+    """Each model's terms where they are short, and otherwise how it differs from one above."""
+    models, places = found._columns["terms"], found._columns["place"]
+    if max(sum(len(name) + 2 for name in terms) for terms in models) <= _ROOM_FOR_TERMS:
+        return column("terms", models), True
+    cells, base = [listed(models[0])], models[0]
+    for terms, place in zip(models[1:], places[1:], strict=True):
+        before, now = set(base), set(terms)
+        added = [f"+{name}" for name in terms if name not in before]
+        cells.append(" ".join(added + [f"-{name}" for name in base if name not in now]))
+        if place == 1 and not found.ranked_by:
+            base = terms
+    origin = "first model" if found.ranked_by else "row above"
+    if places.max() > 1 and not found.ranked_by:
+        origin = "last place 1"
+    return Column(f"terms, as changes from the {origin}", cells, left=True), False
+
+
+def _membership(found: Listing) -> Table:
+    """Terms by sizes: a grid where it fits the page, and otherwise runs of sizes."""
+    first = found._columns["place"] == 1
+    sizes, support = found.sizes[first], found.support[first]
+    used = np.flatnonzero(support.any(axis=0))
+    used = used[np.argsort(support[:, used].argmax(axis=0), kind="stable")]
+    names = column("term", [found.problem.terms.names[t] for t in used.tolist()])
+    caption = "The terms of each size:"
+    if max(map(len, names.cells)) + sum(len(str(size)) + 2 for size in sizes) > WIDTH:
+        runs = [ranges(sizes[support[:, t]].tolist()) for t in used]
+        return Table([names, column("sizes", runs)], caption)
+    grid = [
+        Column(str(size), ["x" if held else "." for held in row])
+        for size, row in zip(sizes.tolist(), support[:, used].tolist(), strict=True)
+        if size
+    ]
+    return Table([replace(names, header="size"), *grid], caption)
+
+
+def _shares(found: Listing) -> Table:
+    shares = found._term_shares()
+    used = np.flatnonzero(found.support.any(axis=0))
+    used = used[np.argsort(-shares[used].round(12), kind="stable")]
+    names = column("term", [found.problem.terms.names[t] for t in used.tolist()])
+    caption = "Each term's share of the weights of these models:"
+    return Table([names, Column("share", fixed(shares[used].tolist(), 4))], caption)
+
+
+def _proof(found: Listing) -> list[str]:
+    proved = found.selection.proved
+    if found.proved:
+        claim = "The ranking is" if found.ranked_by else "Every model is"
+        return [f"{claim} proved" + ("." if found.ranked_by else " to deserve its place.")]
+    if found.method != "exact":
+        known = ranges(found.sizes[proved].tolist())
+        sizes = f"Only sizes {known} are" if known else "No size is"
+        return [f"{sizes} proved best; best_subsets may find better models of the others."]
+    lines = []
+    if not proved.all():
+        lines.append(f"NOT PROVED: {(~proved).sum():,} of {counted(len(found), 'model')}.")
+        if not found.ranked_by:
+            lines[0] += " The gap is the most by which a better model could lower the RSS."
+    if found.gap:
+        lines.append(f"The search was allowed a gap of {100 * found.gap:g}%.")
+    if found.open_sizes:
+        lines.append(f"No model found yet for sizes {ranges(sorted(found.open_sizes))}.")
+    return lines
+
+
+def _choices(found: Listing, winners: dict[str, int]) -> list[str]:
+    lines, exact = [], found.sizes[found.rss == 0]
+    if len(exact) and _criteria.exact_fits_count(found.problem):
+        return [f"Size {exact.min()} fits exactly and wins by every criterion, {notes.LEAK}."]
+    if winners:
+        picks = []
+        for name, row in winners.items():
+            doubt = found.method == "exact" and not found.proved
+            proved = doubt and found._proves(row, _criteria.criterion_of(name, found.problem))
+            verdict = " (proved)" if proved else " (not proved)" if doubt else ""
+            picks.append(f"{name} size {found.sizes[row]}{verdict}")
+        lines.append(f"* The best here by each criterion: {', '.join(picks)}.")
+    if not found.ranked_by and len(winners) < len(TABLE_CRITERIA):
+        failed = listed([name for name in TABLE_CRITERIA if name not in winners])
+        lines.append(f"Too few rows to choose by {failed}: see max_size and cross_validate.")
+    if len(exact):
+        lines.append("These candidates could fit any response exactly, so exact fits never win.")
+    return lines
+
+
+def _ties(found: Listing) -> list[str]:
+    text = "Tied: rounding cannot separate it from another model of its size; input order decides."
+    return [text] if found.selection.tied.any() else []
+
+
+def _dependence(found: Listing) -> list[str]:
+    triangle, names = found.problem.triangle, found.problem.terms.columns
+    constant = [names[j] for j in np.flatnonzero(~triangle.r[:, :-1].any(axis=0)).tolist()]
+    lines = [f"Constant, so of no use: {listed(constant, 8)}."] if constant else []
+    # With too few rows nearly every column depends on the others, which is no news.
+    if len(names) + triangle.intercept <= triangle.distinct:
+        skipped = set(constant)
+        aliased = [name for name in Aliases(found.problem) if name not in skipped]
+        if aliased:
+            lines.append(f"Combinations of other columns (see .aliases): {listed(aliased, 8)}.")
+    return lines

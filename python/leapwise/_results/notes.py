@@ -1,0 +1,23 @@
+"""Sentences that the printouts of several results share."""
+
+from leapwise._problem import Problem
+from leapwise._results.display import counted, listed
+
+LEAK = "which often means that the response has leaked into a column"
+
+
+def rows_used(problem: Problem) -> str:
+    triangle = problem.triangle
+    rows = counted(triangle.n, "weighted row" if is_weighted(problem) else "row")
+    return rows if triangle.intercept else f"{rows}, no intercept"
+
+
+def rows_dropped(problem: Problem) -> list[str]:
+    costs = [f"{count:,} for {name}" for name, count in problem.dropped.items()]
+    return [f"Rows dropped for missing values: {listed(costs, 12)}."] if costs else []
+
+
+def is_weighted(problem: Problem) -> bool:
+    # Weights have mean 1 and mean logarithm 0 only if all are 1.
+    triangle = problem.triangle
+    return abs(triangle.weight_sum - triangle.n) + abs(triangle.log_weight_sum) > 1e-9 * triangle.n

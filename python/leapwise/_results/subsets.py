@@ -1,0 +1,140 @@
+"""The result of a search."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from leapwise._checks import whole_number
+from leapwise._criteria import choose, criterion_of
+from leapwise._results.aliases import Aliases
+from leapwise._results.columns import columns_of, fitted
+from leapwise._results.display import Description, Displayed, ranges
+from leapwise._results.listing import Listing
+from leapwise._results.listing_text import describe
+from leapwise._results.model import Model
+from leapwise._types import Floats
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Subsets(Listing, Displayed):
+    """The models that `best_subsets`, `top_models`, `forward` or `backward` found.
+
+    `sizes`, `rss`, `support`, `coefs` and `intercepts` are read-only NumPy arrays in the order of
+    `table`, and do not import pandas.
+    """
+
+    @property
+    def table(self) -> "pd.DataFrame":
+        """One row a model, indexed by size.
+
+        `place` is 1 for the best of its size. `rss_bound` is the least RSS that the model which
+        deserves this place can have. `tied` marks a model that rounding cannot separate from
+        another of its size. `top_models` adds its criterion, `delta` and `weight`.
+        """
+        import pandas as pd
+
+        return pd.DataFrame(self._columns, index=self._index(), copy=True)
+
+    @property
+    def which(self) -> "pd.DataFrame":
+        """Models by terms: whether the model holds the term."""
+        import pandas as pd
+
+        return pd.DataFrame(self.support, self._index(), list(self.term_names), copy=True)
+
+    @property
+    def term_weights(self) -> "pd.Series[float]":
+        """For `top_models`: each term's share of the weights of the models listed."""
+        import pandas as pd
+
+        if "weight" not in self._columns:
+            raise AttributeError("term_weights needs top_models, by a criterion other than adj_r2")
+        return pd.Series(self._term_shares(), pd.Index(self.term_names, name="term"), name="share")
+
+    @cached_property
+    def aliases(self) -> Aliases:
+        """A mapping from each column that depends on earlier ones to their combination."""
+        return Aliases(self.problem)
+
+    def model(self, size: int, place: int = 1) -> Model:
+        """The model of a size.
+
+        Parameters
+        ----------
+        size : int
+            The number of slopes.
+        place : int
+            1 for the best of that size, 2 for the next, up to the search's `n_best`.
+        """
+        size, place = whole_number("size", size), whole_number("place", place, 1)
+        rows = np.flatnonzero(self.sizes == size)
+        if not len(rows):
+            sizes = ranges(sorted(self.sizes.tolist())) or "none"
+            raise ValueError(f"size: no model here has size {size}; the sizes are {sizes}")
+        if place > len(rows):
+            raise ValueError(
+                f"place must be at most {len(rows)} for size {size}, not {place}; "
+                "n_best sets how many models a search keeps"
+            )
+        row = rows[place - 1]
+        claim = f"the best of size {size}" if place == 1 else f"in place {place} of size {size}"
+        return self._model(row, bool(self.selection.proved[row]), claim)
+
+    def best(self, criterion: str | float | None = None) -> Model:
+        """The best model by a criterion. Its `proved` says whether the bounds prove the choice.
+
+        Parameters
+        ----------
+        criterion : {"aic", "aicc", "bic", "ebic", "cp", "adj_r2"} or float, optional
+            A number is a penalty for each parameter, in place of AIC's 2. The default is the
+            criterion of `top_models`, and otherwise `"bic"`.
+
+        Raises
+        ------
+        ValueError
+            If the winner has more slopes than residual degrees of freedom and the search was
+            given no `max_size`, or if the criterion is undefined for every model.
+        """
+        if not len(self):
+            raise ValueError("the search found no model: give it more time, or relax its rules")
+        if criterion is None:
+            rule = self.ranked_by or criterion_of("bic", self.problem)
+        else:
+            rule = criterion_of(criterion, self.problem)
+        row = choose(self.problem, self.sizes, self.rss, rule)
+        return self._model(row, self._proves(row, rule), f"the best by {rule.label}")
+
+    def predict(self, new: Any) -> Floats:
+        """Predictions of every model.
+
+        Parameters
+        ----------
+        new : frame or array
+            A frame needs only the columns that some model uses, matched by name.
+
+        Returns
+        -------
+        numpy.ndarray
+            Rows by models, in the order of `table`.
+        """
+        used = np.flatnonzero(self.support.any(axis=0))
+        X, offset = self.problem.coding.columns(new, used.tolist())
+        columns = columns_of(self.problem.terms, used)
+        values = fitted(self.problem.triangle, columns, self.coefs[:, columns].T, X)
+        return values if offset is None else values + offset[:, None]
+
+    def _model(self, row: int, proved: bool, claim: str) -> Model:
+        return Model(self.problem, self.support[row].nonzero()[0].tolist(), True, proved, claim)
+
+    def _index(self) -> "pd.Index[int]":
+        import pandas as pd
+
+        return pd.Index(self.sizes.copy(), name="size")
+
+    def _describe(self) -> Description:
+        return describe(self)

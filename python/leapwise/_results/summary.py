@@ -1,0 +1,169 @@
+"""The printout of a model, and its classical summary."""
+
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from leapwise import _criteria
+from leapwise._results import notes
+from leapwise._results.display import (
+    Column,
+    Description,
+    Displayed,
+    Table,
+    column,
+    counted,
+    fixed,
+    listed,
+    number,
+    p_value,
+)
+from leapwise._results.estimates import Estimates
+from leapwise._results.frozen import Frozen
+from leapwise._results.term_tests import f_test
+from leapwise._types import Floats
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+QUANTILES = {"min": 0, "25%": 0.25, "median": 0.5, "75%": 0.75, "max": 1}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Summary(Frozen, Displayed):
+    """Standard errors, t tests and the overall F test of a model.
+
+    Attributes
+    ----------
+    model : Model
+    residual_quantiles : tuple of float or None
+        The minimum, quartiles and maximum of the residuals, each times the root of its weight.
+        None unless `summary` was given the data.
+    """
+
+    model: Estimates
+    residual_quantiles: tuple[float, ...] | None = None
+
+    @property
+    def table(self) -> "pd.DataFrame":
+        """`coef`, `std_err`, `t` and `p_value` by coefficient; NaN for an aliased column."""
+        import pandas as pd
+
+        return pd.DataFrame(self._columns(), index=self.model._names())
+
+    @property
+    def sigma(self) -> float:
+        """The residual standard error."""
+        return self.model.sigma
+
+    @property
+    def r2(self) -> float:
+        """R²."""
+        return self.model.r2
+
+    @property
+    def adj_r2(self) -> float:
+        """Adjusted R²."""
+        return self.model.adj_r2
+
+    @property
+    def f(self) -> float:
+        """The F statistic for the hypothesis that every slope is 0."""
+        return self._overall()[0]
+
+    @property
+    def f_df(self) -> tuple[int, float]:
+        """The degrees of freedom of `f`."""
+        return self.model.size, self.model.df_resid
+
+    @property
+    def f_p_value(self) -> float:
+        """The p-value of `f`."""
+        return self._overall()[1]
+
+    def _overall(self) -> tuple[float, float]:
+        model = self.model
+        explained = max(model.r2, 0) * _criteria.rss_unit(model.problem)
+        f, p = f_test(explained, model.size, model.rss, model.df_resid)
+        return float(f), float(p)
+
+    def _columns(self) -> dict[str, Floats]:
+        from scipy.special import stdtr
+
+        coef, std_err = self.model._coefficients(), self.model._std_errors()
+        # An exact fit has no noise to test against: its t would be rounding error over zero.
+        t = coef / np.where(std_err > 0, std_err, np.nan)
+        p = 2 * stdtr(self.model.df_resid, -np.abs(t))
+        return {"coef": coef, "std_err": std_err, "t": t, "p_value": p}
+
+    def _describe(self) -> Description:
+        model, values = self.model, self._columns()
+        columns = [
+            column("", model._names()),
+            column("coef", values["coef"]),
+            column("std_err", values["std_err"]),
+            Column("t", fixed(values["t"].tolist(), 2)),
+            column("p_value", values["p_value"]),
+        ]
+        tables = [Table(columns)]
+        if self.residual_quantiles is not None:
+            caption = "Weighted residuals:" if notes.is_weighted(model.problem) else "Residuals:"
+            pairs = zip(QUANTILES, self.residual_quantiles, strict=True)
+            tables.append(Table([Column(name, [number(q, 4)]) for name, q in pairs], caption))
+        lines = _fit_lines(model)
+        f, p = self._overall()
+        if not math.isnan(f):
+            df = f"{model.size} and {model.df_resid:,.12g} degrees of freedom"
+            lines.append(f"F {number(f, 4)} on {df}, p-value {p_value(p)}")
+        lines += _remarks(model)
+        if model.selected:
+            lines.append(
+                "These are the classical figures, which take the model as given. Its terms were "
+                "chosen on the same rows, so p-values are too small and intervals too narrow; "
+                "split_inference gives valid ones."
+            )
+        return Description(_title(model), tables, lines, notes.rows_dropped(model.problem))
+
+
+def describe(model: Estimates) -> Description:
+    table = Table.of({"": model._names(), "coef": model._coefficients()})
+    lines = _fit_lines(model) + _remarks(model)
+    return Description(_title(model), [table], lines, notes.rows_dropped(model.problem))
+
+
+def _title(model: Estimates) -> str:
+    contents = f"{counted(len(model.term_numbers), 'term')}, size {model.size}"
+    return f"Model of {model.problem.coding.response}: {contents}, {notes.rows_used(model.problem)}"
+
+
+def _fit_lines(model: Estimates) -> list[str]:
+    r2, adj_r2 = fixed([model.r2, model.adj_r2], 4)
+    aic, bic = fixed([model.aic, model.bic], 2)
+    df = f"{counted(model.df_resid, 'degree')} of freedom"
+    uncentred = "" if model.problem.triangle.intercept else " (uncentred)"
+    return [
+        f"rss {number(model.rss, 8)}, sigma {number(model.sigma)} on {df}",
+        f"r2 {r2}{uncentred}, adj_r2 {adj_r2}, aic {aic}, bic {bic}",
+    ]
+
+
+def _remarks(model: Estimates) -> list[str]:
+    lines = []
+    if model.claim:
+        lines.append(f"{'Proved' if model.proved else 'NOT PROVED'} to be {model.claim}.")
+    if model.aliased:
+        lines.append(
+            f"No coefficient, as they depend on other columns: {listed(model.aliased, 8)}."
+        )
+    if math.isnan(model.r2):
+        lines.append("The response is constant.")
+    elif (
+        model.exact
+        and model.size + model.problem.triangle.intercept >= model.problem.triangle.distinct
+    ):
+        lines.append("The fit is exact, as it would be for any response on these rows.")
+    elif model.exact:
+        lines.append(f"The fit is exact, {notes.LEAK}.")
+    return lines
