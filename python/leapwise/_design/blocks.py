@@ -1,0 +1,112 @@
+"""Variables, and the blocks of columns that their products make."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import product
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from leapwise._design.column import Column, Labels, as_labels
+from leapwise._design.names import listed, quoted
+from leapwise._design.rows import refuse_infinite, take
+from leapwise._design.table import Table, as_numbers
+from leapwise._types import Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Variable:
+    """A column or an expression, with all that was learnt about it from the rows."""
+
+    name: str
+    levels: tuple[str, ...] | None = None  # of a factor
+    width: int = 1  # of numbers: a spline has several columns
+    expression: Any = None  # None for a column
+    learnt: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def code(self) -> str:
+        """The variable as a formula spells it."""
+        return quoted(self.name) if self.expression is None else self.name
+
+    @property
+    def sources(self) -> Sequence[str]:
+        return (self.name,) if self.expression is None else self.expression.columns
+
+    def read(self, table: Table, rows: Ints | None) -> Column:
+        """The values in new rows, coded as they were in the fit. Missing values stay missing."""
+        values = take(table[self.name], rows)
+        if self.levels is None:
+            numbers = as_numbers(repr(self.name), values)
+            refuse_infinite([(self.name, numbers)])
+            return numbers
+        labels, known = as_labels(values), set(self.levels)
+        if unknown := [level for level in labels.used() if level not in known]:
+            raise ValueError(
+                f"{self.name!r} has the level {listed(unknown)}, which the model never saw; "
+                f"it knows {listed(self.levels)}"
+            )
+        return labels.with_levels(self.levels)
+
+
+class Part(NamedTuple):
+    """A variable in a product. `kept` are the levels that have an indicator, or the columns."""
+
+    variable: Variable
+    kept: range
+
+
+Block = tuple[Part, ...]
+
+
+def plain_block(name: str) -> Block:
+    return (Part(Variable(name), range(1)),)
+
+
+def width_of(block: Block) -> int:
+    return math.prod(len(part.kept) for part in block)
+
+
+def column_names(block: Block, spelt_out: bool = False) -> list[str]:
+    """R's names, in R's order: the first variable varies fastest."""
+
+    def names(variable: Variable, kept: range) -> list[str]:
+        name = variable.code if spelt_out else variable.name
+        if variable.levels is None and variable.width == 1:
+            return [name]
+        suffixes = [variable.levels[i] if variable.levels else i + 1 for i in kept]
+        return [f"{name}[{suffix}]" if spelt_out else f"{name}{suffix}" for suffix in suffixes]
+
+    return [":".join(parts[::-1]) for parts in product(*(names(*part) for part in block[::-1]))]
+
+
+def fill(out: Floats, block: Block, values: Mapping[Variable, Column]) -> None:
+    """Write the block's columns, in the order of `column_names`."""
+    result = None
+    for variable, kept in block:
+        columns = values[variable]
+        if isinstance(columns, Labels):
+            codes = columns.codes
+            columns = (codes == np.array(kept)[:, None]).T
+            if (missing := codes < 0).any():
+                columns = np.where(missing[:, None], np.nan, columns)
+        elif columns.ndim == 1:
+            columns = columns[:, None]
+        if result is not None:
+            with np.errstate(over="ignore", invalid="ignore"):  # the fit refuses what overflows
+                products = columns.T[:, None, :] * result.T[None, :, :]
+            columns = products.reshape(columns.shape[1] * result.shape[1], len(out)).T
+        result = columns
+    out[:] = result
+
+
+def build(blocks: Sequence[Block], values: Mapping[Variable, Column], n: int) -> Floats:
+    """The columns of the blocks side by side."""
+    widths = [width_of(block) for block in blocks]
+    X = np.empty((n, sum(widths)), order="F")
+    start = 0
+    for block, width in zip(blocks, widths, strict=True):
+        fill(X[:, start : start + width], block, values)
+        start += width
+    return X

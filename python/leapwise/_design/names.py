@@ -1,0 +1,129 @@
+"""Names of columns and terms: making them, finding them and writing them down."""
+
+import operator
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any, overload
+
+import numpy as np
+
+from leapwise._checks import suggestion
+
+INTERCEPT = "Intercept"
+_MOST_SEARCHED = 5_000  # names compared for a suggestion
+
+
+class Numbered(Sequence[str]):
+    """x0, x1, ... for the given numbers, made on demand so that wide arrays cost nothing."""
+
+    def __init__(self, numbers: Sequence[int]) -> None:
+        self.numbers = numbers
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def __iter__(self) -> Iterator[str]:
+        return (f"x{number}" for number in self.numbers)
+
+    @overload
+    def __getitem__(self, at: int) -> str: ...
+    @overload
+    def __getitem__(self, at: slice) -> Sequence[str]: ...
+    def __getitem__(self, at: int | slice) -> str | Sequence[str]:
+        return Numbered(self.numbers[at]) if isinstance(at, slice) else f"x{self.numbers[at]}"
+
+
+def pick(names: Sequence[str], positions: Iterable[int]) -> Sequence[str]:
+    if isinstance(names, Numbered):
+        return Numbered([names.numbers[i] for i in positions])
+    return tuple(names[i] for i in positions)
+
+
+class Lookup:
+    """Finds terms by name, however a formula's term is spaced or its variables are ordered."""
+
+    def __init__(
+        self, names: Sequence[str], aliases: Mapping[str, Sequence[int]] | None = None
+    ) -> None:
+        self._names, self._aliases = names, aliases or {}
+
+    @cached_property
+    def _exact(self) -> dict[str, Sequence[int]]:
+        return {**self._aliases, **{name: (i,) for i, name in enumerate(self._names)}}
+
+    @cached_property
+    def _loose(self) -> dict[tuple[str, ...], Sequence[int]]:
+        counts = Counter(map(_loosely, self._exact))
+        return {key: at for name, at in self._exact.items() if counts[key := _loosely(name)] == 1}
+
+    def get(self, name: object) -> Sequence[int] | None:
+        """The positions that a name stands for. A whole number j is short for `xj`."""
+        if isinstance(name, str):
+            return self._exact.get(name) or self._loose.get(_loosely(name))
+        if isinstance(name, bool | np.bool_) or not isinstance(name, int | np.integer):
+            return None
+        return self._exact.get(str(name)) or self._exact.get(f"x{operator.index(name)}")
+
+    def find(self, argument: str, name: object) -> Sequence[int]:
+        found = self.get(name)
+        if found is None:
+            hint = nearest(name, list(self._exact)) or f"; the terms are {listed(self._names)}"
+            raise ValueError(f"{argument} names {name!r}, which is not a term{hint}")
+        return found
+
+
+def _loosely(name: str) -> tuple[str, ...]:
+    return tuple(sorted(re.sub(r"[\s`]", "", name).replace("^", "**").replace('"', "'").split(":")))
+
+
+def as_list(argument: str, names: Any) -> list[Any]:
+    """One name or several, as a list."""
+    if names is None:
+        return []
+    if isinstance(names, str | int | np.integer):
+        return [names]
+    if not isinstance(names, Iterable):
+        raise TypeError(f"{argument} must be a name or a list of names, not {names!r}")
+    return list(names)
+
+
+def nearest(name: object, names: Sequence[str]) -> str:
+    return suggestion(name, names[:_MOST_SEARCHED])
+
+
+def listed(names: Sequence[object], most: int = 8) -> str:
+    """The first few names, for a message."""
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(map(repr, names[:most])) + rest or "none"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def quoted(name: str) -> str:
+    """A column's name as a formula has to spell it."""
+    if re.fullmatch(r"[^\W\d][\w.]*", name) and not re.fullmatch(r"(?i)true|false|np\..*", name):
+        return name
+    return f"`{name}`" if name and "`" not in name else f"Q({name!r})"
+
+
+def distinct(
+    names: Sequence[str], spelt_out: Sequence[str], taken: Iterable[str] = ()
+) -> list[str]:
+    """The names, with the longer spelling or else a number wherever two would be the same."""
+    seen = set(taken)
+    counts = Counter([*names, *seen])
+    seen.update(name for name in names if counts[name] == 1)
+    result = []
+    for name, longer in zip(names, spelt_out, strict=True):
+        if counts[name] > 1:
+            name, copies = longer, 1
+            while name in seen:
+                copies += 1
+                name = f"{longer}#{copies}"
+            seen.add(name)
+        result.append(name)
+    return result

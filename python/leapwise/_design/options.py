@@ -1,0 +1,70 @@
+"""The keywords that every function takes, and the limits on what they may ask for."""
+
+import threading
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal, TypedDict
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from leapwise._checks import one_of, suggestion
+from leapwise._job import ProgressOption
+
+MAX_COLUMNS = 1_000_000
+MAX_EXPANSION = 100_000  # terms of a formula, and columns that factors and formulas create
+MAX_CREATED_CELLS = 2_000_000_000
+
+Names = str | int | Iterable[str | int]
+
+
+class Options(TypedDict, total=False):
+    """The keywords that describe the data, the candidates and how the work is run."""
+
+    data: Any
+    weights: ArrayLike | str | None
+    frequencies: ArrayLike | str | None
+    intercept: bool
+    include: Names | None
+    exclude: Names | None
+    min_size: int
+    max_size: int | None
+    term_groups: Mapping[str, Names] | None
+    split_factors: bool
+    hierarchy: bool
+    requires: Mapping[str, Names] | None
+    at_most_one: Iterable[Names] | None
+    missing: Literal["error", "drop"]
+    sigma2: float | None
+    threads: int | None
+    progress: ProgressOption
+    stop: threading.Event | None
+
+
+_KEYWORDS = Options.__optional_keys__
+_OTHER_TOOLS = {
+    "nvmax": "max_size",
+    "nbest": "n_best",
+    "force_in": "include",
+    "force_out": "exclude",
+    "fit_intercept": "intercept",
+    "sample_weight": "frequencies",
+    "n_jobs": "threads",
+    "na_action": "missing",
+    "random_state": "seed",
+}
+
+
+def check_options(options: Options) -> None:
+    """Refuse unknown keywords, and values that are wrong whatever the data."""
+    for key, value in options.items():
+        if key not in _KEYWORDS:
+            known = _OTHER_TOOLS.get(key)
+            hint = f"; leapwise calls it {known!r}" if known else suggestion(key, _KEYWORDS)
+            raise TypeError(f"unexpected keyword argument {key!r}{hint}")
+        if key == "missing":
+            one_of(key, value, ("error", "drop"))
+        elif key in ("intercept", "split_factors", "hierarchy"):
+            if not isinstance(value, bool | np.bool_):
+                raise TypeError(f"{key} must be True or False, not {value!r}")
+        elif key in ("term_groups", "requires") and not isinstance(value, Mapping | None):
+            raise TypeError(f"{key} must be a dict from a name to a list of names, not {value!r}")
