@@ -59,9 +59,7 @@ def residual_variance(problem: Problem, sizes: ArrayLike, rss: ArrayLike) -> Flo
 
 
 def r_squared(problem: Problem, rss: ArrayLike) -> Floats:
-    """NaN for a constant response, which leaves nothing to explain."""
-    total = rss_unit(problem) if problem.triangle.r[:, -1].any() else np.nan
-    return 1 - np.asarray(rss, dtype=np.float64) / total
+    return 1 - np.asarray(rss, dtype=np.float64) / rss_unit(problem)
 
 
 def error_variance(problem: Problem) -> float:

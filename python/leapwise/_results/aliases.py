@@ -7,8 +7,8 @@ import numpy as np
 
 from leapwise import _core
 from leapwise._criteria import full_fit
+from leapwise._design.names import INTERCEPT
 from leapwise._problem import Problem
-from leapwise._results.columns import INTERCEPT
 from leapwise._results.display import Description, Displayed, Table, counted, number
 
 _SHOWN = 40  # columns in the printout, and partners of each

@@ -9,8 +9,6 @@ from leapwise._terms import Terms
 from leapwise._triangle import Triangle
 from leapwise._types import Floats, Ints
 
-INTERCEPT = "Intercept"
-
 
 def columns_of(terms: Terms, chosen: Sequence[int] | Ints) -> Ints:
     held = np.zeros(len(terms.names), dtype=bool)

@@ -10,8 +10,9 @@ import numpy as np
 
 from leapwise import _core, _criteria
 from leapwise._checks import real_number
+from leapwise._design.names import INTERCEPT
 from leapwise._problem import Problem
-from leapwise._results.columns import INTERCEPT, columns_of, fitted
+from leapwise._results.columns import columns_of, fitted
 from leapwise._results.frozen import Frozen, read_only
 from leapwise._types import Floats, Ints
 

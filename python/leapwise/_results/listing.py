@@ -80,13 +80,13 @@ class Listing(Frozen):
     def coefs(self) -> Floats:
         """Models by columns: the slopes, with 0 for a column that is out or aliased."""
         scale = self.problem.triangle.scale
-        return read_only(self.selection.coefs * (scale[-1] / scale[:-1]))
+        return read_only(np.asarray(self.selection.coefs * (scale[-1] / scale[:-1])))
 
     @cached_property
     def intercepts(self) -> Floats:
         """The intercept of each model; zeros with `intercept=False`."""
         mean = self.problem.triangle.mean
-        return read_only(mean[-1] - self.coefs @ mean[:-1])
+        return read_only(np.asarray(mean[-1] - self.coefs @ mean[:-1]))
 
     def criterion(self, criterion: str | float) -> Floats:
         """The value of a criterion for each model, such as `"aicc"`, which the table lacks."""

@@ -14,7 +14,8 @@ def rows_used(problem: Problem) -> str:
 
 def rows_dropped(problem: Problem) -> list[str]:
     costs = [f"{count:,} for {name}" for name, count in problem.dropped.items()]
-    return [f"Rows dropped for missing values: {listed(costs, 12)}."] if costs else []
+    rows = counted(problem.n_dropped, "row")
+    return [f"{rows} dropped for missing values: {listed(costs, 12)}."] if costs else []
 
 
 def is_weighted(problem: Problem) -> bool:

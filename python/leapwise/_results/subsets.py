@@ -124,8 +124,11 @@ class Subsets(Listing, Displayed):
         """
         used = np.flatnonzero(self.support.any(axis=0))
         X, offset = self.problem.coding.columns(new, used.tolist())
-        columns = columns_of(self.problem.terms, used)
+        columns, gaps = columns_of(self.problem.terms, used), np.isnan(X)
+        X = np.where(gaps, 0, X)
         values = fitted(self.problem.triangle, columns, self.coefs[:, columns].T, X)
+        if gaps.any():  # a missing value spoils only the models that use it
+            values[gaps @ self.support[:, self.problem.terms.of_column[columns]].T] = np.nan
         return values if offset is None else values + offset[:, None]
 
     def _model(self, row: int, proved: bool, claim: str) -> Model:

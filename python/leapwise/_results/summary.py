@@ -157,12 +157,8 @@ def _remarks(model: Estimates) -> list[str]:
         lines.append(
             f"No coefficient, as they depend on other columns: {listed(model.aliased, 8)}."
         )
-    if math.isnan(model.r2):
-        lines.append("The response is constant.")
-    elif (
-        model.exact
-        and model.size + model.problem.triangle.intercept >= model.problem.triangle.distinct
-    ):
+    triangle = model.problem.triangle
+    if model.exact and model.size + triangle.intercept >= triangle.distinct:
         lines.append("The fit is exact, as it would be for any response on these rows.")
     elif model.exact:
         lines.append(f"The fit is exact, {notes.LEAK}.")

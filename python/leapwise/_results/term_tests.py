@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from leapwise import _core, _criteria
-from leapwise._checks import suggestion
+from leapwise._design.names import Lookup, as_list
 from leapwise._results.columns import restrict_terms, restrict_triangle
 from leapwise._results.estimates import Estimates
 from leapwise._terms import Terms
@@ -22,17 +22,9 @@ TermNames = str | Iterable[str]
 
 def numbers_of(terms: Terms, given: Iterable[TermNames]) -> list[int]:
     """The terms with these names, given singly or in lists, each once."""
-    number = {name: term for term, name in enumerate(terms.names)}
-    found = []
-    for item in given:
-        for name in item if isinstance(item, Iterable) and not isinstance(item, str) else [item]:
-            if not isinstance(name, str):
-                raise TypeError(f"terms must be given by name, not as {name!r}")
-            if name not in number:
-                hint = suggestion(name, terms.names) or "; a model draws on its search's terms"
-                raise ValueError(f"terms: {name!r} is not a candidate term{hint}")
-            found.append(number[name])
-    return list(dict.fromkeys(found))
+    lookup = Lookup(terms.names)
+    names = (name for item in given for name in as_list("terms", item))
+    return list(dict.fromkeys(term for name in names for term in lookup.find("terms", name)))
 
 
 def broken_rule(terms: Terms, held: Set[int]) -> str | None:

@@ -1,0 +1,115 @@
+"""What needs a model's own rows again: residuals, leverage, PRESS and a statsmodels fit."""
+
+import math
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from leapwise import _criteria
+from leapwise._checks import optional_module
+from leapwise._results.estimates import Estimates
+from leapwise._types import Floats
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# A row this close to leverage 1 is fitted exactly whatever its response.
+_FULL_LEVERAGE = 1e-10
+
+
+class Residuals:
+    """The rows of a fit, coded again. Where frequencies repeat a row, figures are for one copy."""
+
+    def __init__(self, model: Estimates, data: Any, y: Any, weights: Any, frequencies: Any) -> None:
+        coding, terms = model.problem.coding, model.term_numbers
+        seen = coding.observed(data, y, terms=terms, weights=weights, frequencies=frequencies)
+        ones = np.ones(len(seen.y))
+        self.model, self.seen = model, seen
+        self.weights = ones if seen.weights is None else seen.weights
+        self.frequencies = ones if seen.frequencies is None else seen.frequencies
+        self.X, offset = coding.columns(data, terms, seen.rows)
+        self.target = seen.y if offset is None else seen.y - offset
+        self.residuals = self.target - model._fitted(self.X)
+        self._refuse_other_rows()
+        if model.exact:
+            self.residuals[:] = 0
+
+    def _refuse_other_rows(self) -> None:
+        model, triangle = self.model, self.model.problem.triangle
+        n, counts = self.frequencies.sum(), self.frequencies * self.weights
+        rss = counts @ self.residuals**2
+        cancelled = math.sqrt(counts @ self.seen.y**2) + np.abs(model.slopes) @ triangle.scale[:-1]
+        noise = 1e-6 * math.sqrt(_criteria.rss_unit(model.problem)) + 1e-13 * cancelled
+        if not math.isclose(n, model.n):
+            difference = f"{n:,.12g} usable rows where the model had {model.n:,.12g}"
+        elif not abs(math.sqrt(rss) - math.sqrt(model.rss)) <= noise:
+            difference = f"the RSS {rss:.8g} where the model had {model.rss:.8g}"
+        else:
+            return
+        raise ValueError(
+            f"data must be the rows that the model was fitted on, but it has {difference}; "
+            "for other rows, use predict"
+        )
+
+    def _leverage(self) -> tuple[Floats, Floats]:
+        """h, and 1 - h with NaN where that is 0."""
+        leverage = np.minimum(self.weights * self.model._variance_ratio(self.X), 1)
+        return leverage, np.where(1 - leverage > _FULL_LEVERAGE, 1 - leverage, np.nan)
+
+    def press(self) -> float:
+        left_out = self.residuals / self._leverage()[1]
+        total = float((self.frequencies * self.weights) @ left_out**2)
+        return math.inf if math.isnan(total) else total
+
+    def quantiles(self, shares: list[float]) -> tuple[float, ...]:
+        """Those of the weighted residuals, interpolated as if repeated rows were written out."""
+        values = self.residuals * np.sqrt(self.weights)
+        order = values.argsort()
+        ends = np.cumsum(self.frequencies[order])
+        at = np.array(shares) * max(ends[-1] - 1, 0)
+        below, above = (
+            values[order[np.minimum(np.searchsorted(ends, rank, "right"), len(ends) - 1)]]
+            for rank in (np.floor(at), np.ceil(at))
+        )
+        return tuple((below + (at % 1) * (above - below)).tolist())
+
+    def table(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        model, df = self.model, self.model.df_resid
+        leverage, spare = self._leverage()
+        with np.errstate(divide="ignore", invalid="ignore"):
+            standardized = self.residuals * np.sqrt(self.weights / spare) / model.sigma
+            shrunk = np.maximum(df - standardized**2, 0) / (df - 1 if df > 1 else np.nan)
+            columns = {
+                "fitted": self.seen.y - self.residuals,
+                "residual": self.residuals,
+                "leverage": leverage,
+                "standardized": standardized,
+                "studentized": standardized / np.sqrt(shrunk),
+                "cooks_distance": standardized**2 * leverage / spare / (model.n - df),
+            }
+        return pd.DataFrame(columns, index=self._labels())
+
+    def to_statsmodels(self) -> Any:
+        import pandas as pd
+
+        linear = optional_module("statsmodels.regression.linear_model", "statsmodels")
+        model, intercept = self.model, self.model.problem.triangle.intercept
+        if (self.frequencies % 1).any():
+            raise ValueError("to_statsmodels repeats rows, so frequencies must be whole numbers")
+        rows = np.repeat(np.arange(len(self.X)), self.frequencies.astype(np.int64))
+        X = np.column_stack([np.ones((len(self.X), int(intercept))), self.X])
+        exog = pd.DataFrame(X, self._labels(), model._names()).drop(columns=list(model.aliased))
+        endog = pd.Series(self.target, exog.index, name=model.problem.coding.response)
+        given = endog.iloc[rows], exog.iloc[rows]
+        if self.seen.weights is None:
+            return linear.OLS(*given, hasconst=intercept).fit(method="qr")
+        return linear.WLS(*given, self.weights[rows], hasconst=intercept).fit(method="qr")
+
+    def _labels(self) -> Any:
+        """The rows' labels in the data, or else their positions."""
+        rows, index = self.seen.rows, self.seen.index
+        if index is None:
+            return np.arange(len(self.X)) if rows is None else rows
+        return index if rows is None else index[rows]
