@@ -1,6 +1,8 @@
 """The models of a search as NumPy arrays, and what its bounds prove about them."""
 
 from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -129,15 +131,21 @@ class Listing(Frozen):
     def _term_shares(self) -> Floats:
         return np.asarray(np.einsum("m,mt->t", self._columns["weight"], self.support))
 
-    def _winners(self, names: tuple[str, ...]) -> dict[str, int]:
+    def _require_models(self) -> None:
+        if not len(self):
+            raise ValueError("the search found no model: give it more time, or relax its rules")
+
+    def _criterion(self, given: str | float | None) -> Criterion:
+        if given is None and self.ranked_by is not None:
+            return self.ranked_by
+        return _criteria.criterion_of("bic" if given is None else given, self.problem)
+
+    def _winners(self, criteria: Iterable[Criterion]) -> dict[str, int]:
         """The row that each criterion picks, leaving out those that pick none."""
         winners = {}
-        for name in names:
-            criterion = _criteria.criterion_of(name, self.problem)
-            try:
-                winners[name] = _criteria.choose(self.problem, self.sizes, self.rss, criterion)
-            except ValueError:
-                continue
+        for rule in criteria:
+            with suppress(ValueError):
+                winners[rule.name] = _criteria.choose(self.problem, self.sizes, self.rss, rule)
         return winners
 
     def _proves(self, row: int, criterion: Criterion) -> bool:

@@ -43,7 +43,7 @@ def describe(found: Listing) -> Description:
     lead = notes.rows_dropped(problem)
     if not len(found):
         return Description(title, notes=["No model was found.", *_proof(found)], lead=lead)
-    winners = {} if ranked else found._winners(TABLE_CRITERIA)
+    winners = {} if ranked else found._winners(map(found._criterion, TABLE_CRITERIA))
     terms_column, in_full = _terms(found)
     tables = [Table([*_figures(found, winners), *_status(found), terms_column])]
     if "weight" in found._columns:
@@ -160,7 +160,7 @@ def _choices(found: Listing, winners: dict[str, int]) -> list[str]:
         picks = []
         for name, row in winners.items():
             doubt = found.method == "exact" and not found.proved
-            proved = doubt and found._proves(row, _criteria.criterion_of(name, found.problem))
+            proved = doubt and found._proves(row, found._criterion(name))
             verdict = " (proved)" if proved else " (not proved)" if doubt else ""
             picks.append(f"{name} size {found.sizes[row]}{verdict}")
         lines.append(f"* The best here by each criterion: {', '.join(picks)}.")

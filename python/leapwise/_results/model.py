@@ -4,6 +4,9 @@ import os
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, overload
 
+from leapwise import _plots
+from leapwise._checks import one_of
+from leapwise._plots.canvas import is_single
 from leapwise._results import prediction, saving, term_tests
 from leapwise._results.display import Description, Displayed
 from leapwise._results.estimates import Estimates
@@ -145,6 +148,28 @@ class Model(Estimates, Displayed):
     def keep(self, *terms: TermNames) -> "Model":
         """A new model with only these of its terms. The others remain candidates for `add`."""
         return self._changed("keep", terms)
+
+    def plot(
+        self,
+        data: Any,
+        y: Any = None,
+        *,
+        kind: Literal["residuals", "qq", "scale", "leverage"] | None = None,
+        ax: Any = None,
+        weights: Any = None,
+        frequencies: Any = None,
+    ) -> Any:
+        """Plot the residuals of the rows of the fit, naming the three most extreme.
+
+        By default all four kinds are drawn and an array of axes is returned. With a `kind` or a
+        single `ax`, one is drawn and its axes returned.
+        """
+        kinds: tuple[str, ...] = _plots.RESIDUAL_KINDS
+        if kind is not None or is_single(ax):
+            kinds = (one_of("kind", kind or kinds[0], kinds),)
+        table = self.diagnostics(data, y, weights=weights, frequencies=frequencies)
+        columns = {name: table[name].to_numpy() for name in table.columns}
+        return _plots.residuals(columns, table.index.tolist(), kinds, ax)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as JSON, for `load_model`. The file holds no rows."""

@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 from leapwise._checks import whole_number
-from leapwise._criteria import choose, criterion_of
+from leapwise._criteria import choose
+from leapwise._results import listing_plots
 from leapwise._results.aliases import Aliases
 from leapwise._results.columns import columns_of, fitted
 from leapwise._results.display import Description, Displayed, ranges
@@ -100,12 +101,8 @@ class Subsets(Listing, Displayed):
             If the winner has more slopes than residual degrees of freedom and the search was
             given no `max_size`, or if the criterion is undefined for every model.
         """
-        if not len(self):
-            raise ValueError("the search found no model: give it more time, or relax its rules")
-        if criterion is None:
-            rule = self.ranked_by or criterion_of("bic", self.problem)
-        else:
-            rule = criterion_of(criterion, self.problem)
+        self._require_models()
+        rule = self._criterion(criterion)
         row = choose(self.problem, self.sizes, self.rss, rule)
         return self._model(row, self._proves(row, rule), f"the best by {rule.label}")
 
@@ -130,6 +127,31 @@ class Subsets(Listing, Displayed):
         if gaps.any():  # a missing value spoils only the models that use it
             values[gaps @ self.support[:, self.problem.terms.of_column[columns]].T] = np.nan
         return values if offset is None else values + offset[:, None]
+
+    def plot(
+        self,
+        kind: Literal["criteria", "map", "bounds"] = "criteria",
+        criterion: str | float | None = None,
+        *,
+        ax: Any = None,
+    ) -> Any:
+        """Plot the models with matplotlib.
+
+        Parameters
+        ----------
+        kind : {"criteria", "map", "bounds"}
+            Criteria against size, with each optimum marked; the terms of the models, ranked by a
+            criterion; or each size's RSS with its lower bound, for an unfinished search.
+        criterion : str or float, optional
+            A criterion, `"rss"` or `"r2"`. By default `"criteria"` draws six panels, and where
+            only one will do it is the criterion of `best()`.
+        ax : matplotlib Axes, optional
+
+        Returns
+        -------
+        The axes, or an array of them for six panels.
+        """
+        return listing_plots.plot(self, kind, criterion, ax)
 
     def _model(self, row: int, proved: bool, claim: str) -> Model:
         return Model(self.problem, self.support[row].nonzero()[0].tolist(), True, proved, claim)

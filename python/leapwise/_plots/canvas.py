@@ -1,0 +1,79 @@
+"""Axes, colours and labels that the plots share."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from leapwise._checks import optional_module
+
+# From Okabe and Ito's palette for the colour-blind. Shape or line style repeats every distinction.
+BLUE, SKY, ORANGE, RED, GREY = "#0072B2", "#56B4E9", "#E69F00", "#D55E00", "#777777"
+
+# Users' names stay text, whatever `$` and `\` they hold.
+AS_TEXT = {"parse_math": False, "usetex": False}
+
+MAX_NAMES = 120  # on one axis
+_LONGEST_NAME = 44
+
+Axes = Any  # matplotlib is optional, so its types cannot appear in signatures
+
+
+def axes(ax: Axes, width: float = 6.4, height: float = 4.2) -> Axes:
+    return panels(ax, 1, width, height)[0]
+
+
+def panels(ax: Axes, count: int, width: float = 3.8, height: float = 3.1) -> list[Axes]:
+    """The given axes, or a new figure with this many, each of the given size."""
+    kind = optional_module("matplotlib.axes", "plot").Axes
+    if ax is not None:
+        given = list(np.ravel(ax))
+        if len(given) != count or not all(isinstance(one, kind) for one in given):
+            raise TypeError(f"ax must be {count} matplotlib Axes, not {ax!r}")
+        return given
+    rows = 1 if count < 4 else 2
+    columns = math.ceil(count / rows)
+    figure = optional_module("matplotlib.pyplot", "plot").figure(
+        figsize=(width * columns, height * rows), layout="constrained"
+    )
+    made = [figure.add_subplot(rows, columns, i + 1) for i in range(count)]
+    for one in made:
+        one.spines[["top", "right"]].set_visible(False)
+    return made
+
+
+def is_single(ax: Axes) -> bool:
+    return ax is not None and np.ndim(ax) == 0
+
+
+def handed_back(ax: Axes, drawn: list[Axes]) -> Axes:
+    if ax is not None:
+        return ax
+    return drawn[0] if len(drawn) == 1 else np.array(drawn)
+
+
+def named_rows(
+    ax: Axes, names: Sequence[str], width: float = 5.0, inches_per_name: float = 0.17
+) -> Axes:
+    """Axes with a row for each name, from the top down, large enough for them if they are new."""
+    labels = [_shortened(name) for name in names]
+    margin = 0.075 * max(map(len, labels), default=0)
+    ax = axes(ax, width + margin, max(2.8, 1.3 + inches_per_name * len(labels)))
+    points = 72 * ax.get_position().height * ax.figure.bbox.height / ax.figure.dpi
+    size = min(9.0, points / max(len(labels), 1))
+    ax.set_yticks(range(len(labels)), labels, fontsize=size, **AS_TEXT)
+    ax.set_ylim(max(len(labels), 1) - 0.5, -0.5)
+    ax.tick_params(axis="y", length=0)
+    return ax
+
+
+def size_axis(ax: Axes, label: str = "size") -> None:
+    ax.set_xlabel(label)
+    ax.locator_params(axis="x", integer=True, min_n_ticks=1, steps=[1, 2, 5, 10])
+
+
+def _shortened(name: str) -> str:
+    """Long names tend to differ at their ends, so the middle goes."""
+    name, half = " ".join(name.split()), _LONGEST_NAME // 2
+    return name if len(name) <= _LONGEST_NAME else f"{name[: half - 1]}…{name[-half:]}"
