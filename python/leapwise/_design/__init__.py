@@ -3,6 +3,7 @@
 from leapwise._design.coding import Coding, Observed
 from leapwise._design.design import Design, Factor
 from leapwise._design.make import make_design
+from leapwise._design.matrix import plain_coding
 from leapwise._design.names import Lookup
 from leapwise._design.options import Options, check_options
 from leapwise._design.table import check_index, index_of
@@ -18,4 +19,5 @@ __all__ = [
     "check_options",
     "index_of",
     "make_design",
+    "plain_coding",
 ]

@@ -2,16 +2,18 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import product
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from leapwise._design.column import Column, Labels, as_labels
+from leapwise._design.column import Column, Labels, as_labels, is_missing
+from leapwise._design.expression import Node, columns_of, evaluate
 from leapwise._design.names import listed, quoted
 from leapwise._design.rows import refuse_infinite, take
 from leapwise._design.table import Table, as_numbers
+from leapwise._design.transforms import Learnt, Memory
 from leapwise._types import Floats, Ints
 
 
@@ -20,10 +22,10 @@ class Variable:
     """A column or an expression, with all that was learnt about it from the rows."""
 
     name: str
+    expression: Node | None = None  # None for a column
     levels: tuple[str, ...] | None = None  # of a factor
     width: int = 1  # of numbers: a spline has several columns
-    expression: Any = None  # None for a column
-    learnt: Mapping[str, Any] = field(default_factory=dict)
+    learnt: Learnt = ()
 
     @property
     def code(self) -> str:
@@ -32,14 +34,33 @@ class Variable:
 
     @property
     def sources(self) -> Sequence[str]:
-        return (self.name,) if self.expression is None else self.expression.columns
+        """The table's columns that it is computed from."""
+        if self.expression is None:
+            return (self.name,)
+        return tuple(dict.fromkeys(columns_of(self.expression)))
+
+    def compute(self, columns: Mapping[str, Column], memory: Memory) -> Column:
+        if self.expression is None:
+            return columns[self.name]
+        own = {name: columns[name] for name in self.sources}
+        return evaluate(self.name, self.expression, own, memory)
+
+    def as_single(self, role: str, values: Column) -> Floats:
+        """The values as the one column of numbers that a response or an offset must be."""
+        numbers = as_numbers(f"the {role} {self.name!r}", values)
+        if numbers.ndim > 1:
+            raise ValueError(f"the {role} {self.name!r} must be a single column")
+        return numbers
 
     def read(self, table: Table, rows: Ints | None) -> Column:
         """The values in new rows, coded as they were in the fit. Missing values stay missing."""
-        values = take(table[self.name], rows)
+        columns = {name: take(table[name], rows) for name in self.sources}
+        refuse_infinite(columns.items())
+        values = columns[self.name] if self.expression is None else self._where_complete(columns)
         if self.levels is None:
             numbers = as_numbers(repr(self.name), values)
-            refuse_infinite([(self.name, numbers)])
+            if math.prod(numbers.shape[1:]) != self.width:
+                raise ValueError(f"{self.name!r} no longer gives {self.width} columns")
             return numbers
         labels, known = as_labels(values), set(self.levels)
         if unknown := [level for level in labels.used() if level not in known]:
@@ -48,6 +69,20 @@ class Variable:
                 f"it knows {listed(self.levels)}"
             )
         return labels.with_levels(self.levels)
+
+    def _where_complete(self, columns: Mapping[str, Column]) -> Column:
+        complete = ~np.any([is_missing(column) for column in columns.values()], axis=0)
+        if not complete.any():
+            return np.full((len(complete), self.width)[: 1 + (self.width > 1)], np.nan)
+        some = {name: column[complete] for name, column in columns.items()}
+        values = self.compute(some, Memory(None, self.learnt))
+        if isinstance(values, Labels):
+            codes = np.full(len(complete), -1)
+            codes[complete] = values.codes
+            return Labels(values.levels, codes, values.declared)
+        numbers = np.full((len(complete), *values.shape[1:]), np.nan)
+        numbers[complete] = values
+        return numbers
 
 
 class Part(NamedTuple):
@@ -58,10 +93,6 @@ class Part(NamedTuple):
 
 
 Block = tuple[Part, ...]
-
-
-def plain_block(name: str) -> Block:
-    return (Part(Variable(name), range(1)),)
 
 
 def width_of(block: Block) -> int:
@@ -91,8 +122,8 @@ def fill(out: Floats, block: Block, values: Mapping[Variable, Column]) -> None:
             columns = (codes == np.array(kept)[:, None]).T
             if (missing := codes < 0).any():
                 columns = np.where(missing[:, None], np.nan, columns)
-        elif columns.ndim == 1:
-            columns = columns[:, None]
+        else:
+            columns = columns[:, None] if columns.ndim == 1 else columns[:, kept.start : kept.stop]
         if result is not None:
             with np.errstate(over="ignore", invalid="ignore"):  # the fit refuses what overflows
                 products = columns.T[:, None, :] * result.T[None, :, :]

@@ -7,17 +7,27 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from leapwise._design.blocks import Block, Part, Variable, build, plain_block
+from leapwise._design.blocks import Block, Part, Variable, build, width_of
 from leapwise._design.column import is_from
 from leapwise._design.names import Numbered, counted, listed
+from leapwise._design.options import MAX_COLUMNS
 from leapwise._design.rows import gaps_of, keep_rows, read_weighting, refuse_infinite, take
+from leapwise._design.stored import (
+    block_from_json,
+    block_to_json,
+    expect,
+    list_of,
+    typed,
+    variable_from_json,
+    variable_to_json,
+)
 from leapwise._design.table import (
     Table,
     array_table,
     as_array,
     as_frame,
-    as_numbers,
     check_index,
+    is_series,
     read_vector,
 )
 from leapwise._types import Floats, Ints
@@ -53,8 +63,13 @@ class Coding:
         return self.outcome.name
 
     def blocks_of(self, terms: Sequence[int]) -> list[Block]:
-        blocks = (self.blocks[i] for i in self._positions(terms))
-        return [plain_block(block) if isinstance(block, str) else block for block in blocks]
+        return [_as_block(self.blocks[i]) for i in self._positions(terms)]
+
+    @property
+    def of_column(self) -> NDArray[np.int32]:
+        """The term of each column."""
+        widths = [width_of(_as_block(block)) for block in self.blocks]
+        return np.repeat(self.term_of_block, np.array(widths, dtype=np.intp))
 
     def _positions(self, terms: Sequence[int]) -> list[int]:
         wanted = np.zeros(len(self.blocks), dtype=bool)
@@ -70,12 +85,20 @@ class Coding:
         self, new: Any, terms: Sequence[int], rows: Ints | None = None
     ) -> tuple[Floats, Floats | None]:
         """The columns of these terms in column order, and the offset. Missing values give NaN."""
-        table = self._table("the new data", new)
-        table.require(self.sources(terms))
+        sources = self.sources(terms)
+        table = self._table("the new data", new, sources)
+        table.require(sources)
+        if table.matrix is not None and all(
+            isinstance(self.blocks[i], str) for i in self._positions(terms)
+        ):
+            X = take(table.numbers(sources), rows)
+            if np.isinf(X).any():
+                refuse_infinite(zip(sources, X.T, strict=True))
+            return X, None
         blocks = self.blocks_of(terms)
         variables = dict.fromkeys(part.variable for block in blocks for part in block)
         values = {variable: variable.read(table, rows) for variable in variables}
-        offsets = [as_numbers("the offset", v.read(table, rows)) for v in self.offsets]
+        offsets = [v.as_single("offset", v.read(table, rows)) for v in self.offsets]
         X = build(blocks, values, table.n if rows is None else len(rows))
         return X, np.sum(offsets, axis=0) if offsets else None
 
@@ -89,7 +112,7 @@ class Coding:
         frequencies: Any = None,
     ) -> Observed:
         """The response and weights of `data`, less the rows that the fit would have dropped."""
-        table = self._table("data", data)
+        table = self._table("data", data, self.sources(terms))
         given = {"weights": weights, "frequencies": frequencies}
         for key, fitted in (("weights", self.weights), ("frequencies", self.frequencies)):
             if given[key] is None and fitted is True:
@@ -108,15 +131,20 @@ class Coding:
             names += self.outcome.sources
         gaps = gaps_of([*columns, *((name, table[name]) for name in names)])
         rows = keep_rows(gaps, weighting.counting(table.n), drop=True).rows
-        y = self.outcome.read(table, rows) if y is None else take(y, rows)
+        if y is None:
+            y = self.outcome.as_single("response", self.outcome.read(table, rows))
+        else:
+            y = take(y, rows)
         refuse_infinite([(self.response, y)])
         return Observed(y, take(weighting[0], rows), take(weighting[1], rows), rows, index)
 
-    def _table(self, argument: str, data: Any) -> Table:
-        if is_from("pandas", "Series", data) and self._is_row(data):
-            data = data.to_dict()
-        if isinstance(data, list) and data and all(isinstance(row, Mapping) for row in data):
-            data = {name: [row.get(name) for row in data] for name in data[0]}
+    def _table(self, argument: str, data: Any, sources: Sequence[str]) -> Table:
+        if is_from("pandas", "Series", data) and any(name in data.index for name in sources):
+            data = data.to_dict()  # one row of a frame
+        elif is_series(data) and data.name in sources:
+            data = data.to_frame()
+        elif isinstance(data, list) and data and all(isinstance(row, Mapping) for row in data):
+            data = {name: [row.get(name) for row in data] for name in set().union(*data)}
         if (table := as_frame(argument, data)) is not None:
             return table
         if self.inputs is None:
@@ -133,11 +161,6 @@ class Coding:
                 f"of X ({listed(self.inputs, 3)}); a frame or dict needs only the model's columns"
             )
         return array_table(argument, array, self.inputs)
-
-    def _is_row(self, series: Any) -> bool:
-        if self.inputs is None:
-            return True
-        return len(self.inputs) > 1 and not isinstance(self.inputs, Numbered)
 
     def formula(self, terms: Sequence[int]) -> str:
         """A formula that `ols` fits to the same model."""
@@ -159,3 +182,58 @@ class Coding:
         numbers = np.unique(self.term_of_block[positions], return_inverse=True)[1]
         blocks = tuple(self.blocks[i] for i in positions)
         return replace(self, blocks=blocks, term_of_block=numbers.astype(np.int32))
+
+    def to_json(self) -> dict[str, Any]:
+        blocks = [_as_block(block) for block in self.blocks]
+        variables = dict.fromkeys(part.variable for block in blocks for part in block)
+        numbers = {variable: i for i, variable in enumerate(variables)}
+        inputs: Any = self.inputs
+        if inputs is not None:
+            inputs = len(inputs) if isinstance(inputs, Numbered) else list(inputs)
+        return {
+            "response": variable_to_json(self.outcome),
+            "variables": [variable_to_json(variable) for variable in variables],
+            "blocks": [block_to_json(block, numbers) for block in blocks],
+            "term_of_block": self.term_of_block.tolist(),
+            "intercept": self.intercept,
+            "inputs": inputs,
+            "offsets": [variable_to_json(offset) for offset in self.offsets],
+            "weights": self.weights,
+            "frequencies": self.frequencies,
+            "incomplete": list(self.incomplete),
+            "split": self.split,
+        }
+
+    @classmethod
+    def from_json(cls, record: Any) -> "Coding":
+        """The coding that `to_json` wrote. Anything else is a ValueError, and no code is run."""
+        get = typed(record, dict, "the whole").get
+        variables = [variable_from_json(v) for v in typed(get("variables"), list, "variables")]
+        blocks = tuple(block_from_json(b, variables) for b in typed(get("blocks"), list, "blocks"))
+        terms = list_of(get("term_of_block"), int, "term_of_block")
+        order = list(dict.fromkeys(terms))
+        expect(len(terms) == len(blocks) and order == list(range(len(order))), "term_of_block")
+        inputs = get("inputs")
+        if type(inputs) is int:
+            expect(0 < inputs <= MAX_COLUMNS, "inputs")
+            inputs = Numbered(range(inputs))
+        elif inputs is not None:
+            inputs = list_of(inputs, str, "inputs")
+        for key in ("weights", "frequencies"):
+            expect(isinstance(get(key), str | bool), key)
+        return cls(
+            variable_from_json(get("response")),
+            blocks,
+            np.array(terms, dtype=np.int32),
+            typed(get("intercept"), bool, "intercept"),
+            inputs,
+            tuple(map(variable_from_json, typed(get("offsets"), list, "offsets"))),
+            record["weights"],
+            record["frequencies"],
+            list_of(get("incomplete"), str, "incomplete"),
+            typed(get("split"), bool, "split"),
+        )
+
+
+def _as_block(block: Block | str) -> Block:
+    return (Part(Variable(block), range(1)),) if isinstance(block, str) else block

@@ -37,7 +37,7 @@ class Labels:
         return np.bincount(self.codes + 1, minlength=len(self.levels) + 1)[1:]
 
     def used(self) -> list[str]:
-        return [self.levels[i] for i in np.flatnonzero(self.counts())]
+        return [self.levels[i] for i in np.flatnonzero(self.counts()).tolist()]
 
 
 Column = Floats | Labels  # numbers are NaN where missing
@@ -74,7 +74,7 @@ def read_column(what: str, values: Any) -> Column:
     if is_from("polars", "Series", values):
         return _read_polars(what, values)
     if isinstance(values, np.ma.MaskedArray) and values.dtype.kind in "fiub":
-        return values.astype(np.float64).filled(np.nan)
+        return np.where(values.mask, np.nan, values.data).astype(np.float64)
     if isinstance(values.dtype, np.dtype) and values.dtype.kind in "fiub":
         return np.asarray(values, dtype=np.float64)
     return _read_pandas(what, values)

@@ -1,6 +1,6 @@
 """The rows as numbers."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from leapwise._design.coding import Coding
@@ -15,6 +15,7 @@ class Factor(NamedTuple):
     levels: tuple[str, ...]
     codes: Ints  # the level of each row of X
     terms: tuple[int, ...]  # those that use it
+    level_of_column: dict[int, int]  # for each column of X that uses it
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +33,7 @@ class Design:
     rows: Ints | None  # positions of the kept rows among those given; None if all are kept
     dropped: dict[str, int]  # the rows that each incomplete column cost
     n_dropped: int  # incomplete rows in all
-    factors: tuple[Factor, ...] = field(default=())
+    factors: tuple[Factor, ...] = ()
     learns: bool = False  # some transform learnt from the rows
 
     @property

@@ -4,7 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from leapwise._design.blocks import Variable
 from leapwise._design.design import Design
+from leapwise._design.formula import Formula, read_formula
 from leapwise._design.matrix import matrix_design
 from leapwise._design.names import Numbered
 from leapwise._design.options import MAX_COLUMNS, Options, check_options
@@ -14,13 +16,15 @@ from leapwise._design.table import (
     array_table,
     as_array,
     as_frame,
-    as_matrix,
     check_index,
     frame_matrix,
     is_series,
     read_vector,
 )
+from leapwise._design.tabular import tabular_design
 from leapwise._types import Ints
+
+_FORMS = "pass (X, y), or a formula and a frame as in ('y ~ .', frame)"
 
 
 def make_design(X: Any, y: Any, options: Options, *, learn_from: Ints | None = None) -> Design:
@@ -29,18 +33,49 @@ def make_design(X: Any, y: Any, options: Options, *, learn_from: Ints | None = N
     Transforms learn from the rows `learn_from` alone, which are positions among the rows as given.
     """
     check_options(options)
+    if isinstance(X, str):
+        return _formula_design(X, y, options, learn_from)
     if options.get("data") is not None:
-        raise TypeError("data= goes with a formula, such as 'y ~ .'; otherwise pass X and y")
-    table, matrix = _read(X)
+        raise TypeError(f"data= goes with a formula; {_FORMS}")
     if y is None:
-        raise TypeError("y is missing: pass (X, y), or a formula and a frame: ('y ~ .', frame)")
+        raise TypeError(f"y is missing; {_FORMS}")
+    table, matrix = _read(X)
     _check_shape(table)
-    response = _response_name(y, table)
-    values = read_vector("y", y, table.n)
-    index = None if type(y) is np.ndarray and X is matrix else check_index("y", y, table.index)
-    if matrix is None:
-        raise TypeError("X must hold numbers")
-    return matrix_design(matrix, table, values, response, index, options)
+    reserved = _weight_columns(options)
+    if isinstance(y, str):
+        if "~" in y and y not in table:
+            raise TypeError(f"the formula comes first; {_FORMS}")
+        table.require([response := y])
+    else:
+        response = _response_name(getattr(y, "name", None), table)
+        values = read_vector("y", y, table.n)
+        index = check_index("y", y, table.index)
+        if matrix is not None and not reserved:
+            return matrix_design(matrix, table, values, response, index, options)
+        table = table.with_column(response, values, index)
+    inputs = tuple(name for name in table.names if name != response and name not in reserved)
+    formula = Formula(Variable(response), [(Variable(name),) for name in inputs])
+    return tabular_design(formula, table, inputs, options, learn_from)
+
+
+def _formula_design(text: str, data: Any, options: Options, learn_from: Ints | None) -> Design:
+    if data is None:
+        data = options.get("data")
+    elif options.get("data") is not None:
+        raise TypeError("the frame was given twice: as the second argument and as data=")
+    if (table := as_frame("the data", data)) is None:
+        raise TypeError(
+            "a formula needs a pandas or Polars frame, or a dict of columns, as the second "
+            f"argument, not {type(data).__name__}"
+        )
+    _check_shape(table)
+    formula = read_formula(text, table, _weight_columns(options))
+    return tabular_design(formula, table, None, options, learn_from)
+
+
+def _weight_columns(options: Options) -> list[str]:
+    given = (options.get("weights"), options.get("frequencies"))
+    return [name for name in given if isinstance(name, str)]
 
 
 def _read(X: Any) -> tuple[Table, Matrix | None]:
@@ -57,7 +92,8 @@ def _read(X: Any) -> tuple[Table, Matrix | None]:
     if X.ndim != 2:
         shown = f"an array of shape {X.shape}" if X.ndim else type(X.item()).__name__
         raise TypeError(f"X must be a frame, a two-dimensional array or a formula, not {shown}")
-    return array_table("X", X), as_matrix(X)
+    table = array_table("X", X)
+    return table, table.matrix
 
 
 def _check_shape(table: Table) -> None:
@@ -70,13 +106,11 @@ def _check_shape(table: Table) -> None:
         )
 
 
-def _response_name(y: Any, table: Table) -> str:
+def _response_name(own: object, table: Table) -> str:
     """The name of y if it has one, and never that of a column of X."""
-    name = getattr(y, "name", None)
-    if name is None and isinstance(table.names, Numbered):
+    if own is None and isinstance(table.names, Numbered):
         return "y"
-    if not isinstance(name, str) or not name or name in table:
-        name = "y"
+    name = own if isinstance(own, str) and own and own not in table else "y"
     while name in table:
         name += "_"
     return name

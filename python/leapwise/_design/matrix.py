@@ -24,7 +24,7 @@ def plain_coding(
     kept = names if len(rules.units) == len(names) else pick(names, rules.units)
     columns = kept
     if not isinstance(kept, Numbered) and INTERCEPT in kept:
-        columns = distinct(kept, kept, [INTERCEPT])
+        columns = distinct(kept, lambda: kept, [INTERCEPT])
     coding = Coding(
         Variable(response),
         kept,

@@ -3,7 +3,7 @@
 import operator
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, overload
 
@@ -12,6 +12,9 @@ import numpy as np
 from leapwise._checks import suggestion
 
 INTERCEPT = "Intercept"
+# Words that an expression does not read as columns, with what Python is given for them.
+RESERVED = {"TRUE": "True", "FALSE": "False", "np.pi": repr(np.pi), "np.e": repr(np.e)}
+RESERVED |= {word: word for word in ("True", "False", "and", "or", "not", "in")}
 _MOST_SEARCHED = 5_000  # names compared for a suggestion
 
 
@@ -33,6 +36,24 @@ class Numbered(Sequence[str]):
     def __getitem__(self, at: slice) -> Sequence[str]: ...
     def __getitem__(self, at: int | slice) -> str | Sequence[str]:
         return Numbered(self.numbers[at]) if isinstance(at, slice) else f"x{self.numbers[at]}"
+
+
+class Numbering(Mapping[str, int]):
+    """From x0, x1, ... back to 0, 1, ..."""
+
+    def __init__(self, count: int) -> None:
+        self._count = count
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(Numbered(range(self._count)))
+
+    def __getitem__(self, name: str) -> int:
+        if re.fullmatch(r"x(0|[1-9][0-9]{0,8})", name) and int(name[1:]) < self._count:
+            return int(name[1:])
+        raise KeyError(name)
 
 
 def pick(names: Sequence[str], positions: Iterable[int]) -> Sequence[str]:
@@ -105,20 +126,22 @@ def counted(count: int, noun: str) -> str:
 
 def quoted(name: str) -> str:
     """A column's name as a formula has to spell it."""
-    if re.fullmatch(r"[^\W\d][\w.]*", name) and not re.fullmatch(r"(?i)true|false|np\..*", name):
+    if re.fullmatch(r"[^\W\d][\w.]*", name) and name not in RESERVED:
         return name
     return f"`{name}`" if name and "`" not in name else f"Q({name!r})"
 
 
 def distinct(
-    names: Sequence[str], spelt_out: Sequence[str], taken: Iterable[str] = ()
-) -> list[str]:
+    names: Sequence[str], spelt_out: Callable[[], Sequence[str]], taken: Iterable[str] = ()
+) -> Sequence[str]:
     """The names, with the longer spelling or else a number wherever two would be the same."""
     seen = set(taken)
     counts = Counter([*names, *seen])
+    if len(counts) == len(names) + len(seen):
+        return names
     seen.update(name for name in names if counts[name] == 1)
     result = []
-    for name, longer in zip(names, spelt_out, strict=True):
+    for name, longer in zip(names, spelt_out(), strict=True):
         if counts[name] > 1:
             name, copies = longer, 1
             while name in seen:

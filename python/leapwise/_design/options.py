@@ -13,6 +13,7 @@ from leapwise._job import ProgressOption
 MAX_COLUMNS = 1_000_000
 MAX_EXPANSION = 100_000  # terms of a formula, and columns that factors and formulas create
 MAX_CREATED_CELLS = 2_000_000_000
+MAX_ORDER = 10  # variables in one interaction
 
 Names = str | int | Iterable[str | int]
 

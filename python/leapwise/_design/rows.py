@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from leapwise._design.column import Column, is_missing
+from leapwise._design.column import Column, Labels, is_missing
 from leapwise._design.names import counted
 from leapwise._design.table import Matrix, Table, as_numbers, check_index, read_vector
 from leapwise._types import Bools, Floats, Ints
@@ -98,8 +98,9 @@ def keep_rows(gaps: Gaps, counting: Bools, drop: bool) -> Kept:
     return Kept(rows, dropped, int(counting.sum() - keep.sum()))
 
 
-def refuse_infinite(columns: Iterable[tuple[str, Floats]]) -> None:
-    counts = {name: count for name, values in columns if (count := int(np.isinf(values).sum()))}
+def refuse_infinite(columns: Iterable[tuple[str, Column]]) -> None:
+    numbers = ((name, values) for name, values in columns if not isinstance(values, Labels))
+    counts = {name: count for name, values in numbers if (count := np.isinf(values).sum())}
     if counts:
         raise ValueError(
             f"there are infinite values in {_tally(counts)}; correct them, or drop those rows"

@@ -17,7 +17,7 @@ from leapwise._design.names import Lookup, as_list, pick
 from leapwise._design.options import Options
 from leapwise._terms import Terms
 
-_RULES = frozenset({"include", "exclude", "term_groups", "requires", "at_most_one"})
+_RULES = ("include", "exclude", "term_groups", "requires", "at_most_one")
 
 Links = Mapping[int, Iterable[int]]
 
@@ -61,7 +61,7 @@ def settle_rules(
     aliases: Mapping[str, Sequence[int]] | None = None,
 ) -> Rules:
     """`margins` pairs each interaction with its parts; an alias names several units at once."""
-    if not margins and _RULES.isdisjoint(options):
+    if not margins and all(options.get(rule) is None for rule in _RULES):
         return Rules(range(len(names)), np.arange(len(names), dtype=np.int32), names)
     book = _Rulebook(names, aliases or {}, options.get("term_groups") or {})
     for a, b in margins:

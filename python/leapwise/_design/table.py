@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leapwise._design.column import Column, Labels, is_from, read_column
-from leapwise._design.names import Numbered, counted, listed, nearest
+from leapwise._design.names import Numbered, Numbering, counted, listed, nearest
 from leapwise._design.text import not_numbers
 from leapwise._types import Floats
 
@@ -26,17 +26,23 @@ class Table:
         n: int,
         source: Callable[[int], Any],
         index: Any = None,
+        matrix: Matrix | None = None,
     ) -> None:
+        self.matrix = matrix  # all the columns at once, where they are one array of numbers
         self.argument, self.names, self.n, self.index = argument, names, n, index
         self._source = source
         self._read: dict[str, Column] = {}
 
     @cached_property
-    def _positions(self) -> dict[str, int]:
+    def _positions(self) -> Mapping[str, int]:
+        if isinstance(self.names, Numbered):
+            return Numbering(len(self.names))
         return {name: j for j, name in enumerate(self.names)}
 
     @cached_property
     def _repeated(self) -> set[str]:
+        if len(self._positions) == len(self.names):
+            return set()
         return {name for name, count in Counter(self.names).items() if count > 1}
 
     def __contains__(self, name: str) -> bool:
@@ -59,6 +65,18 @@ class Table:
             self.require([name])
             self._read[name] = read_column(f"column {name!r}", self._source(self._positions[name]))
         return self._read[name]
+
+    def numbers(self, names: Sequence[str]) -> Floats:
+        """These columns of the matrix, gathered in one pass."""
+        assert self.matrix is not None
+        positions = np.array([self._positions[name] for name in names], dtype=np.intp)
+        return np.asarray(self.matrix[:, positions], dtype=np.float64)
+
+    def with_column(self, name: str, values: Floats, index: Any) -> "Table":
+        def source(j: int) -> Any:
+            return self._source(j) if j < len(self.names) else values
+
+        return Table(self.argument, (*self.names, name), self.n, source, index)
 
 
 def as_frame(argument: str, data: Any) -> Table | None:
@@ -92,7 +110,7 @@ def _from_dict(argument: str, data: Mapping[Any, Any]) -> Table:
 
 def array_table(argument: str, array: Any, names: Sequence[str] | None = None) -> Table:
     names = Numbered(range(array.shape[1])) if names is None else names
-    return Table(argument, names, len(array), lambda j: array[:, j])
+    return Table(argument, names, len(array), lambda j: array[:, j], None, as_matrix(array))
 
 
 def is_series(values: object) -> bool:
@@ -119,7 +137,7 @@ def as_matrix(array: Any) -> Matrix | None:
     if array.dtype.kind not in "fiub":
         return None
     if isinstance(array, np.ma.MaskedArray):
-        return array.astype(np.float64).filled(np.nan)
+        return np.where(array.mask, np.nan, array.data)
     matrix: Matrix = array
     return matrix
 

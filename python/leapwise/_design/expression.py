@@ -1,0 +1,202 @@
+"""Expressions such as `log(x)`: parsed to a checked tree and computed from it, never by `eval`."""
+
+import ast
+import re
+import warnings
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from leapwise._checks import suggestion
+from leapwise._design.column import Column, Labels
+from leapwise._design.functions import FUNCTIONS, METHODS, OPERATORS
+from leapwise._design.names import RESERVED
+from leapwise._design.text import not_numbers
+from leapwise._design.transforms import Memory
+
+MAX_LENGTH = 5_000
+_MAX_DEPTH = 200
+
+TOKEN = re.compile(
+    r"""(?P<text>"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')
+      | `(?P<quoted>[^`]+)`
+      | (?P<number>(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?(?![\w.]))
+      | (?P<function>[\w.]+)(?=\s*\()
+      | (?P<keyword>\w+)(?=\s*=(?!=))
+      | (?P<word>[\w.]+)
+      | (?P<space>\s+)
+      | (?P<sign>%in%|%%|!=|&&|\|\||.)""",
+    re.VERBOSE | re.DOTALL,
+)
+
+# R's spellings, and `&` and `|` at the precedence that people mean.
+_SIGNS = {"^": "**", "%%": "%", "%in%": " in ", "!": " not "}
+_SIGNS |= dict.fromkeys(("&", "&&"), " and ") | dict.fromkeys(("|", "||"), " or ")
+
+
+@dataclass(frozen=True)
+class Name:
+    column: str
+
+
+@dataclass(frozen=True)
+class Call:
+    function: str
+    arguments: tuple["Node", ...]
+    keywords: tuple[tuple[str, "Node"], ...] = ()
+
+
+Node = Name | Call | float | str | bool
+
+
+def parse(text: str) -> Node:
+    if len(text) > MAX_LENGTH:
+        raise ValueError(f"an expression may have at most {MAX_LENGTH:,} characters")
+    names: dict[str, str] = {}
+    code = "".join(_as_python(token, names) for token in TOKEN.finditer(text))
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            tree = ast.parse(code.strip(), mode="eval")
+        return _convert(tree.body, names, 0)
+    except (SyntaxError, RecursionError, MemoryError, OverflowError):
+        problem = "it is not an expression; write a name with spaces or signs in `backticks`"
+    except ValueError as error:
+        problem = str(error)
+    raise ValueError(f"cannot read {text!r} in the formula: {problem}")
+
+
+def _as_python(token: re.Match[str], names: dict[str, str]) -> str:
+    """Columns and functions get stand-in names, so that any name parses and none is code."""
+
+    def stand_in(name: str) -> str:
+        names[key := f"v{len(names)}"] = name
+        return f" {key} "
+
+    kind, text = token.lastgroup, token[token.lastgroup or 0]
+    if kind in ("word", "function") and text in RESERVED:
+        return f" {RESERVED[text]} "
+    if kind == "function" and text not in FUNCTIONS:
+        column, dot, method = text.rpartition(".")
+        if dot and method in METHODS and column not in ("np", "numpy"):
+            return f"{stand_in(column) if column else ''}.{method}"
+    if kind in ("word", "quoted", "function"):
+        return stand_in(text)
+    if kind == "sign" and text == "#":
+        return "?"  # not a comment, which would silently cut the expression short
+    return " " if kind == "space" else _SIGNS.get(text, text)
+
+
+def _convert(node: ast.expr, names: Mapping[str, str], depth: int) -> Node:
+    def call(function: str, *arguments: ast.expr, keywords: Any = ()) -> Call:
+        if any(keyword.arg is None for keyword in keywords):
+            raise ValueError("arguments cannot be unpacked")
+        return Call(
+            function,
+            tuple(_convert(argument, names, depth + 1) for argument in arguments),
+            tuple((word.arg, _convert(word.value, names, depth + 1)) for word in keywords),
+        )
+
+    if depth > _MAX_DEPTH:
+        raise ValueError(f"it nests more than {_MAX_DEPTH} operations")
+    match node:
+        case ast.Name(id=key) if key in names:
+            return Name(names[key])
+        case ast.Constant(value=bool() | str() as value):
+            return value
+        case ast.Constant(value=int() | float() as number):
+            return float(number)
+        case ast.List(elts=items) | ast.Tuple(elts=items):
+            return call("c", *items)
+        case ast.UnaryOp(op=op, operand=x):
+            return call(type(op).__name__, x)
+        case ast.BinOp(left=a, op=op, right=b) if type(op).__name__ in OPERATORS:
+            return call(type(op).__name__, a, b)
+        case ast.BoolOp(op=op, values=[a, *rest]):
+            return call(type(op).__name__, a, rest[0] if len(rest) == 1 else ast.BoolOp(op, rest))
+        case ast.Compare(left=a, ops=[ast.In()], comparators=[b]):
+            return call("isin", a, b)
+        case ast.Compare(left=a, ops=[op], comparators=[b]) if type(op).__name__ in OPERATORS:
+            return call(type(op).__name__, a, b)
+        case ast.Call(func=ast.Attribute(value=x, attr=method)) if method in METHODS:
+            return call(method, x, *node.args, keywords=node.keywords)
+        case ast.Call(func=ast.Name(id=key), args=[ast.Constant(value=str() as column)]) if (
+            names.get(key) == "Q"
+        ):
+            return Name(column)
+        case ast.Call(func=ast.Name(id=key)) if key in names:
+            if names[key] not in FUNCTIONS:
+                raise ValueError(
+                    f"{names[key]!r} is not one of the functions that formulas know"
+                    f"{suggestion(names[key], FUNCTIONS) or '.'} Formulas run no code of your "
+                    "own: compute it as a column of the frame"
+                )
+            return call(names[key], *node.args, keywords=node.keywords)
+    raise ValueError(
+        "formulas take arithmetic, single comparisons and a fixed set of functions; "
+        "compute anything else as a column of the frame"
+    )
+
+
+def columns_of(node: Node) -> Iterator[str]:
+    if isinstance(node, Name):
+        yield node.column
+    elif isinstance(node, Call):
+        for child in (*node.arguments, *(value for _, value in node.keywords)):
+            yield from columns_of(child)
+
+
+def evaluate(text: str, node: Node, columns: Mapping[str, Column], memory: Memory) -> Column:
+    """The expression's values, on columns that are complete and finite."""
+    try:
+        with np.errstate(all="ignore"):
+            values = _value(node, columns, memory)
+    except ValueError as error:
+        raise ValueError(f"cannot compute {text!r}: {error}") from None
+    except (TypeError, IndexError, OverflowError, AttributeError) as error:
+        raise ValueError(
+            f"cannot compute {text!r}: check the number, names and kinds of its arguments"
+        ) from error
+    n = len(next(iter(columns.values())))
+    if not isinstance(values, Labels) and (
+        not isinstance(values, np.ndarray) or values.shape[:1] != (n,)
+    ):
+        raise ValueError(f"{text!r} must give a value for each row, not a single one")
+    if isinstance(values, Labels):
+        undefined: Any = values.codes < 0
+    else:
+        undefined = np.any(~np.isfinite(values.reshape(len(values), -1)), axis=1)
+    if undefined.any():
+        row = int(undefined.argmax())
+        example = ", ".join(
+            f"{name} is {column[row]:g}"
+            for name, column in columns.items()
+            if not isinstance(column, Labels)
+        )
+        raise ValueError(
+            f"{text!r} is infinite or undefined in {undefined.sum():,} of the rows, as where "
+            f"{example or 'it first fails'}; change the transform, or drop those rows"
+        )
+    return values
+
+
+def _value(node: Node, columns: Mapping[str, Column], memory: Memory) -> Any:
+    if isinstance(node, Name):
+        return columns[node.column]
+    if not isinstance(node, Call):
+        return node
+    function = OPERATORS.get(node.function) or FUNCTIONS[node.function]
+
+    def argument(child: Node) -> Any:
+        value = _value(child, columns, memory)
+        if isinstance(value, Labels) and not function.takes_labels:
+            raise not_numbers(" and ".join(map(repr, columns_of(child))), value)
+        if isinstance(value, list) and not function.takes_lists:
+            raise ValueError("a list can only give the knots of a spline or the values of isin")
+        if isinstance(value, np.ndarray) and value.ndim > 1:
+            raise ValueError("a transform with several columns cannot be used inside another")
+        return value
+
+    keywords = {name: argument(child) for name, child in node.keywords}
+    return function.compute(memory, *map(argument, node.arguments), **keywords)

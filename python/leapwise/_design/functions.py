@@ -1,0 +1,156 @@
+"""The closed set of functions that an expression may call. Nothing else is ever run."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from leapwise._design import transforms
+from leapwise._design.column import Column, Labels, as_labels, label
+from leapwise._design.names import listed
+from leapwise._design.transforms import Memory, statistic
+from leapwise._types import Floats
+
+
+class Function(NamedTuple):
+    compute: Callable[..., Any]  # takes the memory first
+    takes_labels: bool = False
+    takes_lists: bool = False
+
+
+def _elementwise(compute: Callable[..., Any], arity: int = 1) -> Function:
+    def call(_: Memory, *arguments: Floats) -> Any:
+        if len(arguments) != arity:  # NumPy would write its result into one more
+            raise TypeError(f"expected {arity} argument(s), got {len(arguments)}")
+        return compute(*arguments)
+
+    return Function(call)
+
+
+def _test(compare: Callable[..., Any], arity: int = 2) -> Function:
+    """1 or 0, and NaN where an argument is undefined."""
+    return _elementwise(lambda *xs: np.where(np.isnan(sum(xs)), np.nan, compare(*xs)), arity)
+
+
+def _where(condition: Floats, yes: Floats, no: Floats) -> Floats:
+    return np.where(np.isnan(condition), np.nan, np.where(condition, yes, no))
+
+
+def _log(_: Memory, x: Floats, base: float = np.e) -> Any:
+    return np.log(x) / np.log(base)
+
+
+def _clip(_: Memory, x: Floats, lower: float = -np.inf, upper: float = np.inf) -> Floats:
+    return np.clip(x, lower, upper)
+
+
+def _round(_: Memory, x: Floats, digits: float = 0) -> Floats:
+    return np.round(x, int(digits))
+
+
+def _list(_: Memory, *values: object) -> list[object]:
+    if not all(isinstance(value, str | int | float) for value in values):
+        raise TypeError("a list may hold only numbers or quoted text")
+    return list(values)
+
+
+def _position(memory: Memory, x: Labels, level: object) -> int | None:
+    """Where the level is. New rows may lack it, but in the fit that would be a slip."""
+    if label(level) in x.levels:
+        return x.levels.index(label(level))
+    if memory.rows is not None:
+        raise ValueError(f"there is no level {label(level)!r} among {listed(x.levels)}")
+    return None
+
+
+def _isin(memory: Memory, x: Column, values: list[object]) -> Floats:
+    if not isinstance(values, list):
+        raise TypeError("isin takes a list")
+    if not isinstance(x, Labels) and not any(isinstance(value, str) for value in values):
+        return np.where(np.isnan(x), np.nan, np.isin(x, np.array(values)))
+    x = as_labels(x)
+    positions = [at for value in values if (at := _position(memory, x, value)) is not None]
+    return np.where(x.codes < 0, np.nan, np.isin(x.codes, positions))
+
+
+def _equal(memory: Memory, a: Any, b: Any) -> Any:
+    if not isinstance(a, Labels | np.ndarray):
+        a, b = b, a
+    if isinstance(b, str | int | float):
+        return _isin(memory, a, [b])
+    if isinstance(a, Labels) or isinstance(b, Labels):
+        a = as_labels(a)
+        return (a.codes == as_labels(b).with_levels(a.levels).codes).astype(np.float64)
+    return _test(np.equal).compute(memory, a, b)
+
+
+def _factor(memory: Memory, x: Column, ref: object = None) -> Labels:
+    x = as_labels(x)
+    if ref is None or (first := _position(memory, x, ref)) is None:
+        return x
+    return x.with_levels([x.levels[first], *x.levels[:first], *x.levels[first + 1 :]])
+
+
+_UNARY = (
+    *("abs", "sign", "sqrt", "cbrt", "square", "exp", "exp2", "expm1", "log2", "log10", "log1p"),
+    *("sin", "cos", "tan", "arcsin", "arccos", "arctan", "sinh", "cosh", "tanh", "arcsinh"),
+    *("floor", "ceil"),
+)
+
+# These may also be written with `np.` in front.
+_NUMPY = {
+    **{name: _elementwise(getattr(np, name)) for name in _UNARY},
+    **{name: _elementwise(getattr(np, name), 2) for name in ("power", "minimum", "maximum")},
+    **{name: Function(statistic(getattr(np, name))) for name in ("mean", "median", "min", "max")},
+    "log": Function(_log),
+    "clip": Function(_clip),
+    "round": Function(_round),
+    "where": _elementwise(_where, 3),
+    "quantile": Function(transforms.quantile),
+    "isin": Function(_isin, takes_labels=True, takes_lists=True),
+}
+
+FUNCTIONS = {
+    **_NUMPY,
+    **{f"{module}.{name}": f for module in ("np", "numpy") for name, f in _NUMPY.items()},
+    **dict.fromkeys(("np.std", "numpy.std"), Function(statistic(np.std))),
+    **dict.fromkeys(("sd", "std"), Function(statistic(np.std, ddof=1))),
+    **dict.fromkeys(("C", "factor", "as.factor"), Function(_factor, takes_labels=True)),
+    "I": Function(lambda _, x: x, takes_labels=True),
+    "c": Function(_list, takes_labels=True),
+    "ifelse": _NUMPY["where"],
+    "pmin": _NUMPY["minimum"],
+    "pmax": _NUMPY["maximum"],
+    "center": Function(transforms.center),
+    "scale": Function(transforms.scale),
+    "poly": Function(transforms.poly),
+    "bs": Function(transforms.bs, takes_lists=True),
+    "ns": Function(transforms.ns, takes_lists=True),
+    "cr": Function(transforms.cr, takes_lists=True),
+}
+
+# `x.mean()` is `mean(x)`.
+METHODS = ("mean", "median", "min", "max", "std", "quantile", "abs", "round", "clip", "isin")
+
+# By the name of the operator's class in Python's syntax tree.
+OPERATORS = {
+    "Add": _elementwise(np.add, 2),
+    "Sub": _elementwise(np.subtract, 2),
+    "Mult": _elementwise(np.multiply, 2),
+    "Div": _elementwise(np.divide, 2),
+    "FloorDiv": _elementwise(np.floor_divide, 2),
+    "Mod": _elementwise(np.mod, 2),
+    "Pow": _NUMPY["power"],
+    "USub": _elementwise(np.negative),
+    "UAdd": _elementwise(np.positive),
+    "Lt": _test(np.less),
+    "LtE": _test(np.less_equal),
+    "Gt": _test(np.greater),
+    "GtE": _test(np.greater_equal),
+    "And": _test(np.logical_and),
+    "Or": _test(np.logical_or),
+    "Not": _test(np.logical_not, 1),
+    "Invert": _test(np.logical_not, 1),
+    "Eq": Function(_equal, takes_labels=True),
+    "NotEq": Function(lambda memory, a, b: 1 - _equal(memory, a, b), takes_labels=True),
+}

@@ -1,0 +1,156 @@
+"""The design of a table whose columns need coding: a formula's, or a frame with factors."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from leapwise._design.blocks import Block, Variable, build, width_of
+from leapwise._design.coding import Coding
+from leapwise._design.column import Column, Labels
+from leapwise._design.design import Design, Factor
+from leapwise._design.formula import Formula
+from leapwise._design.options import Options
+from leapwise._design.rows import gaps_of, keep_rows, read_weighting, refuse_infinite, take
+from leapwise._design.rules import Rules, settle_rules
+from leapwise._design.table import Table
+from leapwise._design.text import check_text
+from leapwise._design.transforms import Memory
+from leapwise._design.units import (
+    before_splitting,
+    block_names,
+    check_expansion,
+    margins,
+    split_blocks,
+    term_names,
+    whole_blocks,
+)
+from leapwise._types import Floats, Ints
+
+_MOST_REPEATED = 10_000_000  # rows that a transform learns from, once repeated by frequency
+
+
+def tabular_design(
+    formula: Formula,
+    table: Table,
+    inputs: Sequence[str] | None,
+    options: Options,
+    learn_from: Ints | None,
+) -> Design:
+    terms, split = formula.terms, bool(options.get("split_factors", False))
+    intercept = formula.intercept and bool(options.get("intercept", True))
+    if split:
+        rules = before_splitting(terms, options)
+    else:
+        rules = settle_rules(term_names(terms), options, margins(terms, options))
+    predictors = dict.fromkeys(variable for unit in rules.units for variable in terms[unit])
+    variables = list(dict.fromkeys([formula.response, *predictors, *formula.offsets]))
+
+    weighting = read_weighting(options, table, table.index)
+    sources = {name: table[name] for variable in variables for name in variable.sources}
+    gaps = gaps_of([*sources.items(), *weighting.named(options)])
+    kept = keep_rows(gaps, weighting.counting(table.n), options.get("missing") == "drop")
+    weights, frequencies = (take(values, kept.rows) for values in weighting)
+    sources = {name: take(column, kept.rows) for name, column in sources.items()}
+    refuse_infinite(sources.items())
+    n = table.n if kept.rows is None else len(kept.rows)
+
+    computed = any(variable.expression is not None for variable in variables)
+    teaching = _teaching_rows(table.n, kept.rows, learn_from, frequencies) if computed else None
+    count = n if frequencies is None else max(n, frequencies.sum())
+    learnt, values = {}, {}
+    for variable in variables:
+        column = variable.compute(sources, memory := Memory(teaching))
+        if variable is formula.response or variable in formula.offsets:
+            role = "response" if variable is formula.response else "offset"
+            column = variable.as_single(role, column)
+        learnt[variable], column = _settled(replace(variable, learnt=memory.learnt), column, count)
+        values[learnt[variable]] = column
+
+    if split:
+        rules, blocks = split_blocks(terms, rules.units, learnt, intercept, options, n)
+    else:
+        blocks = whole_blocks(terms, rules, learnt, intercept)
+        check_expansion(blocks, n)
+    coding = Coding(
+        learnt[formula.response],
+        tuple(blocks),
+        rules.term_of,
+        intercept,
+        inputs,
+        tuple(learnt[offset] for offset in formula.offsets),
+        _remembered(options.get("weights")),
+        _remembered(options.get("frequencies")),
+        tuple(kept.dropped),
+        split,
+    )
+    y: Any = values[coding.outcome]
+    for offset in coding.offsets:
+        y = y - values[offset]
+    factors = _factors(blocks, rules, values)
+    return Design(
+        build(blocks, values, n),
+        y,
+        weights,
+        frequencies,
+        rules.terms(tuple(block_names(blocks)), coding.of_column),
+        coding,
+        table.n,
+        table.index,
+        *kept,
+        factors,
+        any(variable.learnt for variable in values),
+    )
+
+
+def _teaching_rows(
+    n_given: int, kept: Ints | None, learn_from: Ints | None, frequencies: Floats | None
+) -> Ints:
+    """The rows that transforms learn from, among those kept, each as often as it counts."""
+    rows = np.arange(n_given if kept is None else len(kept))
+    if learn_from is not None:
+        position = np.full(n_given, -1)
+        position[rows if kept is None else kept] = rows
+        rows = position[learn_from][position[learn_from] >= 0]
+    if frequencies is None:
+        return rows
+    counts = frequencies[rows]
+    counts = counts * min(1.0, _MOST_REPEATED / max(1.0, counts.sum()))
+    return np.repeat(rows, np.ceil(counts).astype(np.int64))
+
+
+def _settled(variable: Variable, column: Column, count: float) -> tuple[Variable, Column]:
+    """The variable with its width or with the levels that occur, and its values to match."""
+    if not isinstance(column, Labels):
+        return replace(variable, width=column.shape[1] if column.ndim == 2 else 1), column
+    if not column.declared:
+        check_text(variable.name, column, count)
+    levels = tuple(column.used())
+    return replace(variable, levels=levels), column.with_levels(levels)
+
+
+def _remembered(weights: object) -> str | bool:
+    return weights if isinstance(weights, str) else weights is not None
+
+
+def _factors(
+    blocks: Sequence[Block], rules: Rules, values: Mapping[Variable, Column]
+) -> tuple[Factor, ...]:
+    terms: dict[Variable, dict[int, None]] = defaultdict(dict)
+    levels: dict[Variable, dict[int, int]] = defaultdict(dict)
+    start = 0
+    for block, term in zip(blocks, rules.term_of.tolist(), strict=True):
+        width, stride = width_of(block), 1
+        for variable, kept in block:
+            if variable.levels:
+                terms[variable][term] = None
+                levels[variable] |= {start + j: kept[j // stride % len(kept)] for j in range(width)}
+            stride *= len(kept)
+        start += width
+    return tuple(
+        Factor(v.name, tuple(column.levels), column.codes, tuple(terms[v]), levels[v])
+        for v in terms
+        if isinstance(column := values[v], Labels)
+    )

@@ -1,0 +1,155 @@
+"""From a formula's terms to blocks of columns: hierarchy, the coding of factors, and splitting."""
+
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from itertools import product
+
+from leapwise._design.blocks import Block, Part, Variable, column_names, width_of
+from leapwise._design.formula import Product
+from leapwise._design.names import INTERCEPT, Lookup, as_list, distinct
+from leapwise._design.options import MAX_CREATED_CELLS, MAX_EXPANSION, Options
+from leapwise._design.rules import Rules, settle_rules
+
+Learnt = Mapping[Variable, Variable]  # from a formula's variable to that with its levels
+
+
+def term_names(terms: Sequence[Product]) -> Sequence[str]:
+    names = [":".join(variable.name for variable in term) for term in terms]
+    return distinct(names, lambda: [":".join(v.code for v in term) for term in terms])
+
+
+def block_names(blocks: Sequence[Block]) -> Sequence[str]:
+    def names(spelt_out: bool = True) -> list[str]:
+        return [name for block in blocks for name in column_names(block, spelt_out)]
+
+    return distinct(names(False), names, [INTERCEPT])
+
+
+def margins(units: Sequence[Iterable[Hashable]], options: Options) -> list[tuple[int, int]]:
+    """Each interaction with the largest of its parts that are candidates."""
+    if not options.get("hierarchy", True):
+        return []
+    position = {frozenset(unit): i for i, unit in enumerate(units)}
+    beneath: dict[frozenset[Hashable], set[int]] = {}
+
+    def largest(key: frozenset[Hashable]) -> set[int]:
+        if key not in beneath:
+            parts = (key - {item} for item in key if len(key) > 1)
+            found = ({position[part]} if part in position else largest(part) for part in parts)
+            beneath[key] = set().union(*found)
+        return beneath[key]
+
+    return [(a, b) for key, a in position.items() if len(key) > 1 for b in sorted(largest(key))]
+
+
+def _block(term: Product, learnt: Learnt, spanned: Callable[[frozenset[Variable]], bool]) -> Block:
+    """A factor loses its first level where the rest of the term is `spanned` by other terms."""
+    parts = []
+    for variable in term:
+        known = learnt[variable]
+        if known.levels is None:
+            parts.append(Part(known, range(known.width)))
+        else:
+            reduced = len(known.levels) > 1 and spanned(frozenset(term) - {variable})
+            parts.append(Part(known, range(reduced, len(known.levels))))
+    return tuple(parts)
+
+
+def whole_blocks(
+    terms: Sequence[Product], rules: Rules, learnt: Learnt, intercept: bool
+) -> list[Block]:
+    """Blocks that span all their levels in every allowed model, with few columns to spare."""
+    number = dict(
+        zip((frozenset(terms[u]) for u in rules.units), rules.term_of.tolist(), strict=True)
+    )
+    forced, needs = set(rules.forced), set(rules.needs)
+
+    def block(term: Product) -> Block:
+        def spanned(rest: frozenset[Variable]) -> bool:
+            if not rest:
+                return intercept
+            own, other = number[frozenset(term)], number.get(rest)
+            return other == own or other in forced or (own, other) in needs
+
+        return _block(term, learnt, spanned)
+
+    return [block(terms[unit]) for unit in rules.units]
+
+
+def before_splitting(terms: Sequence[Product], options: Options) -> Rules:
+    """The exclusion of whole terms, which must be settled before any level is known."""
+    names = term_names(terms)
+    lookup = Lookup(names)
+    whole = [name for name in as_list("exclude", options.get("exclude")) if lookup.get(name)]
+    return settle_rules(names, {"exclude": whole}, margins(terms, options))
+
+
+def split_blocks(
+    terms: Sequence[Product],
+    used: Sequence[int],
+    learnt: Learnt,
+    intercept: bool,
+    options: Options,
+    n: int,
+) -> tuple[Rules, list[Block]]:
+    """R's dummies for the `used` terms, each a term of its own."""
+    present = {frozenset(terms[unit]) for unit in used}
+    whole = {}
+
+    def spanned(rest: frozenset[Variable]) -> bool:
+        return rest in present if rest else intercept
+
+    for unit in used:
+        whole[unit] = _block(terms[unit], learnt, spanned)
+        # Without an intercept, the first factor keeps all its levels and stands in for one.
+        intercept |= len(terms[unit]) == 1 and whole[unit][0].variable.levels is not None
+    check_expansion(list(whole.values()), n)
+
+    blocks: list[Block] = []
+    names: list[str] = []
+    aliases, factor_names = {}, []
+    for unit, (term, name) in enumerate(zip(terms, term_names(terms), strict=True)):
+        # An excluded term stays whole and unread, for the rules to refer to.
+        unread = tuple(Part(learnt.get(variable, variable), range(1)) for variable in term)
+        dummies = _dummies(whole[unit]) if unit in whole else [unread]
+        aliases[name] = range(len(blocks), len(blocks) + len(dummies))
+        blocks += dummies
+        is_split = unit in whole and any(part.variable.levels for part in whole[unit])
+        names += [_dummy_name(block) for block in dummies] if is_split else [name]
+        factor_names += [name] * is_split
+    unique = distinct(names, lambda: [_dummy_name(block, True) for block in blocks], factor_names)
+    keys = [[(v, kept.start if v.levels else None) for v, kept in block] for block in blocks]
+    rules = settle_rules(unique, options, margins(keys, options), aliases)
+    return rules, [blocks[unit] for unit in rules.units]
+
+
+def _dummies(block: Block) -> list[Block]:
+    choices = [
+        [Part(v, range(i, i + 1)) for i in kept] if v.levels else [Part(v, kept)]
+        for v, kept in block
+    ]
+    return [parts[::-1] for parts in product(*choices[::-1])]
+
+
+def _dummy_name(block: Block, spelt_out: bool = False) -> str:
+    return ":".join(
+        column_names((part,), spelt_out)[0] if part.variable.levels else part.variable.name
+        for part in block
+    )
+
+
+def check_expansion(blocks: Sequence[Block], n: int) -> None:
+    """Refuse, before any is made, too many columns that are not simply those of the table."""
+    created = [
+        block
+        for block in blocks
+        if len(block) > 1 or block[0].variable.levels or block[0].variable.expression
+    ]
+    count = sum(map(width_of, created))
+    if count > MAX_EXPANSION or count * n > MAX_CREATED_CELLS:
+        widest = max(created, key=width_of)
+        raise ValueError(
+            f"factors, interactions and transforms would make {count:,} columns of {n:,} rows, "
+            f"and the limits are {MAX_EXPANSION:,} columns and {MAX_CREATED_CELLS:,} values. "
+            f"The widest term is {':'.join(part.variable.name for part in widest)!r}, with "
+            f"{width_of(widest):,}; exclude terms or merge levels"
+        )
