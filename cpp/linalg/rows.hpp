@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 #include <span>
 #include <stdexcept>
 #include <vector>
@@ -23,6 +24,14 @@ struct Matrix {
   Number type = Number::f64;
 
   double at(std::int64_t row, int column) const;
+  // The same, where the type of the entries is known.
+  template <class T>
+  double get(std::int64_t row, int column) const {
+    T value;
+    std::memcpy(&value, static_cast<const char*>(data) + row * row_stride + column * column_stride,
+                sizeof value);
+    return static_cast<double>(value);
+  }
 };
 
 // A view of [X y]. A row of zero weight or frequency is never read.
@@ -59,6 +68,13 @@ struct Totals {
   double n = 0;               // those rows, each counted by its frequency
   double weight_sum = 0;      // of weight times frequency
   double log_weight_sum = 0;  // of log(weight) times frequency
+
+  void operator+=(const Totals& other) {
+    rows += other.rows;
+    n += other.n;
+    weight_sum += other.weight_sum;
+    log_weight_sum += other.log_weight_sum;
+  }
 };
 
 // A mean as origin + shift, where the origin is one of the column's values. One double would lose
@@ -78,6 +94,7 @@ struct Standardized {
   std::vector<Mean> mean;     // by column of [X y]; zeros without an intercept
   std::vector<double> scale;  // 1 for a constant column
   Totals totals;
+  bool intercept = true;
   Buffer<double> storage;
   double* lent = nullptr;  // if set, used in place of `storage`: triangle_height() × width entries
 };
@@ -98,8 +115,8 @@ struct Summary {
   // False, with `out` unusable, if the route is quick and the columns need the careful one.
   [[nodiscard]] bool standardize(Standardized& out, Runtime& runtime) const;
   // The weighted sum of squared errors on these rows, in the data's units, of a model fitted to
-  // `training`: the `columns` and `coef` of a Fit. Costs size² if quick, else size × width. A quick
-  // summary is accurate enough only where training.triangle.from_gram.
+  // `training`: the ascending `columns` and `coef` of a Fit. Costs size² if quick, else size ×
+  // width. A quick summary is accurate enough only where training.triangle.from_gram.
   double squared_error(const Standardized& training, std::span<const int> columns,
                        std::span<const double> coef) const;
   // The summary of the given columns alone, which must ascend.

@@ -1,0 +1,82 @@
+// A few of the caller's rows, copied as contiguous columns of doubles and centred.
+#pragma once
+
+#include "linalg/rows.hpp"
+
+namespace leapwise {
+
+// Enough rows to pay for the sums across lanes, and few enough that a tile stays in the L1 cache.
+inline constexpr int block_rows = 256;
+
+// The distance between the columns of a block. A power of two would share one set of the cache.
+constexpr int block_stride(int rows) { return padded(rows) | 8; }
+
+// Calls visit(T{}) with the C++ type of a matrix's entries.
+template <class Visit>
+auto with_type(Number type, Visit visit) {
+  // clang-format off
+  switch (type) {
+    case Number::f32: return visit(float{});
+    case Number::i64: return visit(std::int64_t{});
+    case Number::i32: return visit(std::int32_t{});
+    case Number::i16: return visit(std::int16_t{});
+    case Number::i8: return visit(std::int8_t{});
+    case Number::u64: return visit(std::uint64_t{});
+    case Number::u32: return visit(std::uint32_t{});
+    case Number::u16: return visit(std::uint16_t{});
+    case Number::u8: return visit(std::uint8_t{});
+    default: return visit(double{});
+  }
+  // clang-format on
+}
+
+struct Spread {
+  Mean mean;
+  double reach;  // the sum of the distances from the origin: zero if constant, NaN if any value is
+};
+
+class Block {
+ public:
+  // Holds up to `capacity` rows of `columns` columns.
+  Block(const Rows& rows, int capacity, int columns, Target target);
+
+  // Moves on to the next rows of positive weight. False if there are none.
+  bool advance();
+  // Copies `count` columns of [X y] from `first` on, to the positions from `position` on.
+  void read(int first, int count, int position);
+  // Throws NotFinite.
+  Spread measure(int position);
+  // Writes (column - mean) × unit × √weight, then zeros up to height().
+  void center(int position, const Mean& mean, double unit);
+
+  double* column(int position) { return values_.data() + std::size_t(position) * stride_; }
+  int stride() const { return stride_; }
+  int height() const { return padded(count_); }
+  const Totals& totals() const { return totals_; }
+  double largest_root() const { return root_[heaviest_]; }
+
+ private:
+  void read(const Matrix& matrix, int first, int count, double* to);
+
+  const Rows rows_;
+  const int capacity_, stride_;
+  const Target target_;
+  std::int64_t next_ = 0;
+  int count_ = 0, heaviest_ = 0, first_ = 0;
+  Totals totals_;
+  std::vector<std::int64_t> held_;
+  Buffer<double> values_, share_, root_;  // share of the block's weight; square root of the weight
+};
+
+// Copies the listed rows of `columns` columns from `first` on, as columns `stride` apart.
+// `consecutive` promises that the list counts up by one.
+LEAPWISE_KERNEL(void gather(const Matrix& from, int first, int columns, const std::int64_t* rows,
+                            int count, bool consecutive, double* to, int stride))
+
+// The next two work on whole vectors.
+LEAPWISE_KERNEL(Spread spread_about(double origin, const double* x, const double* share,
+                                    int height))
+LEAPWISE_KERNEL(void center_and_scale(double* x, Mean mean, double unit, const double* root,
+                                      int height))
+
+}  // namespace leapwise

@@ -1,0 +1,40 @@
+// The kernels of Summary. A matrix holds (i, j) at i * stride + j for i ≤ j, and is a whole number
+// of vectors each way.
+#pragma once
+
+#include "linalg/rows.hpp"
+
+namespace leapwise {
+
+inline void throw_if_stopped(Runtime& runtime) {
+  if (runtime.stopped()) throw Stopped();
+}
+
+// From this width on, one call of a kernel is long enough to need checks of its own.
+inline constexpr int long_width = 256;
+
+// Contiguous columns, padded with zeros to whole vectors each way.
+struct Columns {
+  double* data;
+  std::size_t stride;
+  int height, width;
+
+  double* operator[](int j) const { return data + j * stride; }
+};
+
+// Adds B'B to the products.
+LEAPWISE_KERNEL(void add_products(double* products, int stride, Columns b, Runtime& runtime))
+
+// Adds D other D + row row' to the products, where D is diagonal.
+LEAPWISE_KERNEL(void add_scaled(double* products, const double* other, int stride, int width,
+                                const double* d, const double* row))
+
+// Replaces R by the triangle of R stacked on B, and leaves B spoilt.
+LEAPWISE_KERNEL(void absorb(double* r, int stride, Columns b, Runtime& runtime))
+
+// Writes the triangle of D products D, which has a unit diagonal wherever D is not zero, as `width`
+// contiguous columns. Fails if any diagonal entry of the inverse is above `limit`.
+LEAPWISE_KERNEL(bool cholesky(const double* products, int stride, int width, const double* d,
+                              double limit, double* r, Runtime& runtime))
+
+}  // namespace leapwise

@@ -1,0 +1,178 @@
+#include "linalg/products.hpp"
+
+#include "runtime/simd_begin.hpp"
+
+namespace leapwise::LEAPWISE_TARGET {
+namespace {
+
+// Work goes by tiles of four columns. Only AVX-512 has the registers for all 16 pairs at once.
+constexpr int tile = 4;
+constexpr int at_once = lanes == 8 ? 4 : 2;
+
+// Adds the sum of the lanes of v[c] to out[c].
+inline void add_sums(double* out, const Vec (&v)[tile]) {
+#if LEAPWISE_VECTOR_BYTES == 16
+  for (int c = 0; c < tile; c += 2)
+    store(out + c, load(out + c) + (__builtin_shufflevector(v[c], v[c + 1], 0, 2) +
+                                    __builtin_shufflevector(v[c], v[c + 1], 1, 3)));
+#elif LEAPWISE_VECTOR_BYTES == 32
+  const Vec a = _mm256_hadd_pd(v[0], v[1]), b = _mm256_hadd_pd(v[2], v[3]);
+  store(out, load(out) + (__builtin_shufflevector(a, b, 0, 1, 4, 5) +
+                          __builtin_shufflevector(a, b, 2, 3, 6, 7)));
+#else
+  Vec pair[2];
+  for (int c = 0; c < tile; c += 2)
+    pair[c / 2] = __builtin_shufflevector(v[c], v[c + 1], 0, 8, 2, 10, 4, 12, 6, 14) +
+                  __builtin_shufflevector(v[c], v[c + 1], 1, 9, 3, 11, 5, 13, 7, 15);
+  const Vec both = __builtin_shufflevector(pair[0], pair[1], 0, 1, 8, 9, 4, 5, 12, 13) +
+                   __builtin_shufflevector(pair[0], pair[1], 2, 3, 10, 11, 6, 7, 14, 15);
+  _mm256_storeu_pd(out, _mm256_loadu_pd(out) + (__builtin_shufflevector(both, both, 0, 1, 2, 3) +
+                                                __builtin_shufflevector(both, both, 4, 5, 6, 7)));
+#endif
+}
+
+// Adds the product of columns i + k and j + c to out[k * stride + c], for k < Count and c < tile.
+template <int Count>
+[[gnu::always_inline]] inline void add_dots(double* out, std::size_t stride, const Columns& b,
+                                            int i, int j) {
+  const double *left = b[i], *right = b[j];
+  Vec total[Count][tile];
+#pragma GCC unroll 16
+  for (int k = 0; k < Count * tile; ++k) total[k / tile][k % tile] = Vec{};
+  int row = 0;
+  do {
+    Vec x[Count];
+#pragma GCC unroll 4
+    for (int k = 0; k < Count; ++k) x[k] = load(left + k * b.stride + row);
+#pragma GCC unroll 4
+    for (int c = 0; c < tile; ++c) {
+      const Vec y = load(right + c * b.stride + row);
+#pragma GCC unroll 4
+      for (int k = 0; k < Count; ++k) total[k][c] += x[k] * y;
+    }
+  } while ((row += lanes) < b.height);
+#pragma GCC unroll 4
+  for (int k = 0; k < Count; ++k) add_sums(out + k * stride, total[k]);
+}
+
+inline void add_tile(double* out, std::size_t stride, const Columns& b, int i, int j) {
+  for (int k = 0; k < tile; k += at_once) add_dots<at_once>(out + k * stride, stride, b, i + k, j);
+}
+
+// Subtracts t[k * tile + c] times column i + k from column j + c, for k < Terms and c < Count.
+template <int Terms, int Count>
+[[gnu::always_inline]] inline void subtract(const Columns b, int i, int j, const double* t) {
+  const double* left = b[i];
+  double* right = b[j];
+  Vec factor[Terms][Count];
+#pragma GCC unroll 16
+  for (int k = 0; k < Terms * Count; ++k)
+    factor[k / Count][k % Count] = splat(t[k / Count * tile + k % Count]);
+  for (int row = 0; row < b.height; row += lanes) {
+    Vec x[Terms];
+#pragma GCC unroll 4
+    for (int k = 0; k < Terms; ++k) x[k] = load(left + k * b.stride + row);
+#pragma GCC unroll 4
+    for (int c = 0; c < Count; ++c) {
+      Vec y = load(right + c * b.stride + row);
+#pragma GCC unroll 4
+      for (int k = 0; k < Terms; ++k) y -= factor[k][c] * x[k];
+      store(right + c * b.stride + row, y);
+    }
+  }
+}
+
+// The reflections that clear one tile of B. Reflection k is I - scale v v', where v is `head` in
+// row k of the tile's part of R, and column k of the tile in B.
+struct Reflections {
+  double head[tile] = {}, scale[tile] = {};
+  double overlap[tile][tile] = {};  // products of the tile's columns of B
+  bool any = false;
+};
+
+// What is left of a column this small is rounding error, and its square may have underflowed.
+constexpr double negligible_squares = 1e-200;
+
+// Finds reflection K and the later ones, applying each to the rest of the tile.
+template <int K>
+inline void reflect_tile(double* r, std::size_t stride, const Columns& b, int i, Reflections& h) {
+  double* row = r + (i + K) * stride + i;
+  const double* dots = h.overlap[K];
+  add_dots<1>(h.overlap[K], 0, b, i + K, i);
+  if (dots[K] > negligible_squares) {
+    const double squares = row[K] * row[K] + dots[K];
+    const double diagonal = -std::copysign(std::sqrt(squares), row[K]);
+    h.head[K] = row[K] - diagonal;
+    h.scale[K] = 1 / (squares - row[K] * diagonal);
+    h.any = true;
+    row[K] = diagonal;
+    if constexpr (K + 1 < tile) {
+      double t[tile];
+      for (int c = K + 1; c < tile; ++c) {
+        t[c] = h.scale[K] * (h.head[K] * row[c] + dots[c]);
+        row[c] -= h.head[K] * t[c];
+      }
+      subtract<1, tile - K - 1>(b, i + K, i + K + 1, t + K + 1);
+    }
+  }
+  if constexpr (K + 1 < tile) reflect_tile<K + 1>(r, stride, b, i, h);
+}
+
+// Applies the reflections of tile i to tile j. Each acts on what the earlier ones leave, which
+// their overlaps give with no further pass over B.
+inline void apply(double* r, std::size_t stride, const Columns& b, int i, int j,
+                  const Reflections& h) {
+  typedef double Quad __attribute__((vector_size(tile * sizeof(double))));
+  double t[tile * tile] = {};
+  add_tile(t, tile, b, i, j);
+  Quad step[tile];
+#pragma GCC unroll 4
+  for (int k = 0; k < tile; ++k) {
+    double* entries = r + (i + k) * stride + j;
+    Quad row, along;
+    std::memcpy(&row, entries, sizeof row);
+    std::memcpy(&along, t + k * tile, sizeof along);
+    along += h.head[k] * row;
+    for (int l = 0; l < k; ++l) along -= h.overlap[k][l] * step[l];
+    step[k] = h.scale[k] * along;
+    row -= h.head[k] * step[k];
+    std::memcpy(entries, &row, sizeof row);
+    std::memcpy(t + k * tile, &step[k], sizeof along);
+  }
+  for (int c = 0; c < tile; c += at_once) subtract<tile, at_once>(b, i, j + c, t + c);
+}
+
+}  // namespace
+
+void add_products(double* products, int stride, Columns b, Runtime& runtime) {
+  constexpr int panel = 128;  // columns that stay in the L2 cache while all earlier ones pass
+  for (int from = 0; from < b.width; from += panel) {
+    if (from >= long_width) throw_if_stopped(runtime);
+    const int to = std::min(from + panel, b.width);
+    for (int i = 0; i < to; i += tile)
+      for (int j = std::max(i, from); j < to; j += tile)
+        add_tile(products + std::size_t(i) * stride + j, stride, b, i, j);
+  }
+}
+
+void add_scaled(double* products, const double* other, int stride, int width, const double* d,
+                const double* row) {
+  for (int i = 0; i < width; ++i, products += stride, other += stride)
+    for (int j = i / lanes * lanes; j < width; j += lanes)
+      store(products + j,
+            load(products + j) + (load(other + j) * d[i] * load(d + j) + row[i] * load(row + j)));
+}
+
+void absorb(double* r, int stride, Columns b, Runtime& runtime) {
+  for (int i = 0; i < b.width; i += tile) {
+    if (b.width - i > long_width) throw_if_stopped(runtime);
+    Reflections h;
+    reflect_tile<0>(r, stride, b, i, h);
+    if (!h.any) continue;
+    for (int j = i + tile; j < b.width; j += tile) apply(r, stride, b, i, j, h);
+  }
+}
+
+}  // namespace leapwise::LEAPWISE_TARGET
+
+#include "runtime/simd_end.hpp"

@@ -1,0 +1,46 @@
+// The rules for a column's scale that tall and wide data share.
+#pragma once
+
+#include <cmath>
+#include <limits>
+
+#include "linalg/rows.hpp"
+
+namespace leapwise {
+
+// The unit of a column that has been constant so far.
+inline constexpr double largest_unit = 0x1p896;
+
+// Lowers a unit until `magnitude`, which must be finite, is safe to square in it. The steps are
+// coarse so that units seldom change, and powers of two so that they never change a digit.
+inline double unit_for(double magnitude, double unit) {
+  while (magnitude * unit > 0x1p64) unit *= 0x1p-128;
+  return unit;
+}
+
+// Sets the mean and scale of column j from its centred squares in the given unit, and returns the
+// factor that gives it length 1. That is 0 if it varies by no more than the rounding of its values.
+inline double set_scale(Standardized& out, int j, const Mean& mean, double squares, double unit) {
+  constexpr double rounding = 2 * std::numeric_limits<double>::epsilon();
+  const double length = std::sqrt(squares), scale = length / unit;
+  if (!std::isfinite(scale)) throw NotFinite(j);
+  const bool varies = scale > rounding * std::abs(mean.value()) * std::sqrt(out.totals.weight_sum);
+  out.mean[j] = mean;
+  out.scale[j] = varies ? scale : 1;
+  return varies ? 1 / length : 0;
+}
+
+// Sizes `out` for a triangle of `height` rows, and returns where its entries go.
+inline double* lay_out(Standardized& out, const Totals& totals, bool intercept, int height,
+                       int width) {
+  if (!out.lent) out.storage.resize(std::size_t(height) * width);
+  double* r = out.lent ? out.lent : out.storage.data();
+  out.triangle = {r, height, width - 1, height, height == width, false};
+  out.mean.resize(width);
+  out.scale.resize(width);
+  out.totals = totals;
+  out.intercept = intercept;
+  return r;
+}
+
+}  // namespace leapwise

@@ -1,0 +1,223 @@
+#include <algorithm>
+#include <cmath>
+
+#include "linalg/block.hpp"
+#include "linalg/products.hpp"
+#include "linalg/rows.hpp"
+#include "linalg/scaling.hpp"
+
+namespace leapwise {
+namespace {
+
+// The quick route holds while no column of [X y] has a variance inflation factor above this. Its
+// relative error in any RSS is then about this times the precision of a double.
+constexpr double inflation_limit = 1e6;
+
+double* row_of(Summary& s, int i) { return s.matrix.data() + std::size_t(i) * s.stride; }
+const double* row_of(const Summary& s, int i) {
+  return s.matrix.data() + std::size_t(i) * s.stride;
+}
+
+// Makes room in column j for entries of this magnitude, in a unit no larger than `most`.
+void fit_unit(Summary& s, int j, double magnitude, double most = largest_unit) {
+  if (!std::isfinite(magnitude)) throw NotFinite(j);
+  const double unit = unit_for(magnitude, std::min(most, s.unit[j]));
+  if (unit != s.unit[j] && s.totals.rows > 0) {
+    const double ratio = unit / s.unit[j];
+    for (int i = 0; i < s.width; ++i) {
+      row_of(s, i)[j] *= ratio;
+      if (s.route == Route::quick) row_of(s, j)[i] *= ratio;
+    }
+  }
+  s.unit[j] = unit;
+}
+
+// The mean of two sets of rows, with these shares of the weight.
+Mean pooled(const Mean& a, const Mean& b, double share_a, double share_b) {
+  const double gap = b - a;
+  return share_a >= share_b ? Mean{a.origin, a.shift + gap * share_b}
+                            : Mean{b.origin, b.shift - gap * share_a};
+}
+
+void add_columns(Summary& s, const Columns& columns, Runtime& runtime) {
+  const auto add = s.route == Route::quick ? LEAPWISE_DISPATCH(s.target, add_products)
+                                           : LEAPWISE_DISPATCH(s.target, absorb);
+  add(s.matrix.data(), s.stride, columns, runtime);
+}
+
+// Adds `count` rows, already centred and in the summary's units, whose entries are entry(i, j).
+template <class Entry>
+void add_entries(Summary& s, int count, Runtime& runtime, Entry entry) {
+  const int stride = block_stride(std::min(count, block_rows));
+  Buffer<double> block(std::size_t(s.stride) * stride);
+  for (int from = 0; from < count; from += block_rows) {
+    const int held = std::min(block_rows, count - from);
+    const Columns columns{block.data(), std::size_t(stride), padded(held), s.width};
+    for (int j = 0; j < s.width; ++j) {
+      for (int i = 0; i < held; ++i) columns[j][i] = entry(from + i, j);
+      std::fill(columns[j] + held, columns[j] + columns.height, 0.0);
+    }
+    add_columns(s, columns, runtime);
+  }
+}
+
+}  // namespace
+
+Summary::Summary(int columns, bool centred, Route how, Target simd)
+    : width(columns), stride(padded(columns)), intercept(centred), route(how), target(simd) {
+  clear();
+}
+
+void Summary::clear() {
+  totals = {};
+  mean.assign(width, Mean{});
+  unit.assign(width, largest_unit);
+  matrix.assign(std::size_t(stride) * stride, 0.0);
+}
+
+// Pooling two sets of rows adds (Wa Wb / W) gap gap' to their products. A block brings that term
+// along if it is centred not on its own mean but √(Wa / W) of the way to the earlier rows' mean.
+void Summary::add(const Rows& rows, Runtime& runtime) {
+  if (rows.count == 0) return;
+  constexpr int at_once = 64;  // columns copied before they are centred, while still in the cache
+  const std::int64_t blocks = (rows.count + block_rows - 1) / block_rows;
+  Block block(rows, padded(static_cast<int>((rows.count + blocks - 1) / blocks)), width, target);
+  for (int done = 1; block.advance(); ++done) {
+    if (done % 16 == 0 || width > long_width) throw_if_stopped(runtime);
+    const double all = totals.weight_sum + block.totals().weight_sum;
+    const double earlier = totals.weight_sum / all, later = block.totals().weight_sum / all;
+    const double pull = std::sqrt(earlier);
+    for (int j = 0; j < width; ++j) {
+      if (j % at_once == 0) block.read(j, std::min(at_once, width - j), j);
+      const Spread spread = block.measure(j);
+      if (totals.rows == 0) mean[j] = spread.mean;
+      const double lean = pull * (spread.mean - mean[j]);
+      fit_unit(*this, j, (spread.reach + std::abs(lean)) * block.largest_root());
+      block.center(j, {spread.mean.origin, spread.mean.shift - lean}, unit[j]);
+      mean[j] = pooled(mean[j], spread.mean, earlier, later);
+    }
+    add_columns(*this, {block.column(0), std::size_t(block.stride()), block.height(), width},
+                runtime);
+    totals += block.totals();
+  }
+}
+
+void Summary::merge(const Summary& other, Runtime& runtime) {
+  if (other.totals.rows == 0) return;
+  if (totals.rows == 0) {
+    *this = other;
+    return;
+  }
+  const double all = totals.weight_sum + other.totals.weight_sum;
+  const double own = totals.weight_sum / all, others = other.totals.weight_sum / all;
+  const double root = std::sqrt(own * other.totals.weight_sum);
+  std::vector<double> work(2 * stride);
+  double *ratio = work.data(), *between = ratio + stride;
+  for (int j = 0; j < width; ++j) {
+    const double gap = root * (other.mean[j] - mean[j]);
+    fit_unit(*this, j, std::abs(gap), other.unit[j]);
+    ratio[j] = unit[j] / other.unit[j];
+    between[j] = gap * unit[j];
+    mean[j] = pooled(mean[j], other.mean[j], own, others);
+  }
+  if (route == Route::quick) {
+    LEAPWISE_DISPATCH(target, add_scaled)
+    (matrix.data(), other.matrix.data(), stride, width, ratio, between);
+  } else {
+    add_entries(*this, width + 1, runtime, [&](int i, int j) {
+      return i == 0 ? between[j] : row_of(other, i - 1)[j] * ratio[j];
+    });
+  }
+  totals += other.totals;
+}
+
+bool Summary::standardize(Standardized& out, Runtime& runtime) const {
+  double* r = lay_out(out, totals, intercept, width, width);
+  if (route == Route::quick) {
+    std::vector<double> factor(stride);
+    for (int j = 0; j < width; ++j)
+      factor[j] = set_scale(out, j, mean[j], row_of(*this, j)[j], unit[j]);
+    out.triangle.from_gram = true;
+    return LEAPWISE_DISPATCH(target, cholesky)(matrix.data(), stride, width, factor.data(),
+                                               inflation_limit, r, runtime);
+  }
+  std::vector<double> sign(width);
+  for (int j = 0; j < width; ++j, r += width) {
+    if (j > long_width) throw_if_stopped(runtime);
+    sign[j] = row_of(*this, j)[j] < 0 ? -1 : 1;
+    double squares = 0;
+    for (int i = 0; i <= j; ++i) {
+      r[i] = sign[i] * row_of(*this, i)[j];
+      squares += r[i] * r[i];
+    }
+    const double factor = set_scale(out, j, mean[j], squares, unit[j]);
+    for (int i = 0; i <= j; ++i) r[i] *= factor;
+    std::fill(r + j + 1, r + width, 0.0);
+  }
+  return true;
+}
+
+// The errors are the centred columns times v, plus a constant from the difference of the means.
+double Summary::squared_error(const Standardized& training, std::span<const int> columns,
+                              std::span<const double> coef) const {
+  const int size = static_cast<int>(columns.size());
+  struct Entry {
+    int column;
+    double value;
+  };
+  std::vector<Entry> v(size + 1);
+  double bias = 0;
+  for (int k = 0; k <= size; ++k) {
+    const int j = k < size ? columns[k] : width - 1;
+    const double slope = (k < size ? -coef[k] : 1) / training.scale[j];
+    bias += slope * (mean[j] - training.mean[j]);
+    v[k] = {j, slope / unit[j]};
+  }
+  double squares = 0;
+  if (route == Route::quick) {
+    for (int k = 0; k <= size; ++k) {
+      const double* row = row_of(*this, v[k].column);
+      double beyond = 0;
+      for (int l = k + 1; l <= size; ++l) beyond += row[v[l].column] * v[l].value;
+      squares += v[k].value * (row[v[k].column] * v[k].value + 2 * beyond);
+    }
+  } else {
+    for (int i = 0; i < width; ++i) {
+      double error = 0;
+      for (const Entry& entry : v) error += row_of(*this, i)[entry.column] * entry.value;
+      squares += error * error;
+    }
+  }
+  const double scale = training.scale[width - 1];
+  return (std::max(squares, 0.0) + totals.weight_sum * bias * bias) * scale * scale;
+}
+
+Summary Summary::select(std::span<const int> columns, Runtime& runtime) const {
+  Summary part(static_cast<int>(columns.size()), intercept, route, target);
+  part.totals = totals;
+  for (int j = 0; j < part.width; ++j) {
+    part.mean[j] = mean[columns[j]];
+    part.unit[j] = unit[columns[j]];
+  }
+  // Rows of a triangle stay as they are until the first column that is left out.
+  int copied = 0;
+  for (; copied < part.width && (route == Route::quick || columns[copied] == copied); ++copied)
+    for (int j = copied; j < part.width; ++j)
+      row_of(part, copied)[j] = row_of(*this, columns[copied])[columns[j]];
+  if (copied < part.width)
+    add_entries(part, columns.back() + 1 - copied, runtime,
+                [&](int i, int j) { return row_of(*this, copied + i)[columns[j]]; });
+  return part;
+}
+
+Summary Summary::uncentered(Runtime& runtime) const {
+  Summary raw = *this;
+  const double root = std::sqrt(totals.weight_sum);
+  for (int j = 0; j < width; ++j) fit_unit(raw, j, root * std::abs(mean[j].value()));
+  add_entries(raw, 1, runtime, [&](int, int j) { return root * mean[j].value() * raw.unit[j]; });
+  raw.mean.assign(width, Mean{});
+  raw.intercept = false;
+  return raw;
+}
+
+}  // namespace leapwise
