@@ -1,0 +1,61 @@
+// An orthonormal frame whose first `rank` directions span the model's columns.
+#pragma once
+
+#include <memory>
+
+#include "linalg/givens.hpp"
+#include "runtime/buffer.hpp"
+#include "runtime/runtime.hpp"
+
+namespace leapwise {
+
+inline constexpr double rank_squares = rank_tolerance * rank_tolerance;
+
+// Not cleared, so rows that are never reached cost no memory.
+class RowStore {
+ public:
+  RowStore(int rows, int length);
+  RowsView view() const { return {data_.get(), stride_}; }
+  double* operator[](int i) const { return view()[i]; }
+
+ private:
+  std::ptrdiff_t stride_;
+  std::unique_ptr<double[]> data_;
+};
+
+// Column p is the response. Columns that are asked about must be outside the model.
+class Frame {
+ public:
+  // Rotates a copy of an upper triangle. Wide data is only read.
+  static std::unique_ptr<Frame> of(const Triangle& triangle, Runtime& runtime);
+  virtual ~Frame() = default;
+
+  int rank() const { return rank_; }
+  // A row for each direction of the model. Rotating the rows rotates the directions.
+  RowsView directions() const { return rows_.view(); }
+  int direction_length() const { return length_; }
+
+  // Makes the residual of column j the next direction, unless j depends on the model.
+  virtual bool take(int j) = 0;
+  // Releases the last direction, to which every model column but j is orthogonal.
+  virtual void release(int j) = 0;
+
+  virtual int residual_length() const = 0;
+  // Writes the part of column j that is outside the model's span, and returns its squares.
+  virtual double residual(int j, double* out) = 0;
+  // The products of column j with the directions.
+  virtual void coordinates(int j, double* out) const = 0;
+  // The p + 1 products of the columns with a combination of directions, valid until the next call.
+  virtual const double* products(const double* direction) = 0;
+  // The p + 1 products of the columns with the residual of the response.
+  virtual void residual_products(double* out) = 0;
+
+ protected:
+  Frame(int rows, int length) : rows_(rows, length), length_(length) {}
+
+  RowStore rows_;
+  const int length_;
+  int rank_ = 0;
+};
+
+}  // namespace leapwise

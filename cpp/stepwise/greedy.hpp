@@ -1,0 +1,25 @@
+// The single steps that the paths, the local search and the stepwise procedures share.
+#pragma once
+
+#include <optional>
+
+#include "stepwise/moves.hpp"
+
+namespace leapwise {
+
+// Each makes the best move by p-value and drops any term that it leaves idle. They return the move,
+// or nothing if there is none, or if it would take the model past `limit` columns.
+std::optional<Move> step_forward(Walker& walker, double freedom, int limit);
+std::optional<Move> step_backward(Walker& walker, double freedom, int limit);
+
+// The next removal that an unallowed model needs: rivals first, and then idle terms.
+std::optional<Move> needed_removal(Walker& walker, double freedom);
+
+// Moves to the model of every term that some allowed model holds; it may hold rivals and idle
+// terms. Gives up, and returns false, on reaching `limit` columns or being stopped.
+bool add_everything(Walker& walker, double limit, Runtime& runtime);
+
+// The same, but throws std::invalid_argument if that model has no residual degrees of freedom.
+void start_full(Walker& walker, double freedom, Runtime& runtime);
+
+}  // namespace leapwise

@@ -1,0 +1,33 @@
+// Scores the terms that could enter or leave the walker's model.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "stepwise/f_test.hpp"
+#include "stepwise/walker.hpp"
+
+namespace leapwise {
+
+struct Move {
+  int term;
+  int df;      // the change in size: negative for a removal
+  double rss;  // after the move
+  bool tied = false;
+};
+
+// The best move of each df, which is all that any rule can choose. Ties keep the earlier term in.
+std::vector<Move> additions(Walker& walker);
+std::vector<Move> removals(Walker& walker);
+// Removals of terms that are held with a rival, each with the terms that need it.
+std::vector<Move> rival_removals(Walker& walker);
+
+// `freedom` is the residual degrees of freedom of the model of size 0.
+FTest test_of(const Move& move, Walker& walker, double freedom);
+// The addition with the least p-value, or the removal with the greatest.
+std::optional<Move> best_by_p_value(const std::vector<Move>& moves, Walker& walker, double freedom);
+
+// Returns the terms that moved. Some others may be idle afterwards.
+Subset make(const Move& move, Walker& walker);
+
+}  // namespace leapwise

@@ -1,0 +1,29 @@
+// Scores the exchanges of one held term for one absent term.
+#pragma once
+
+#include <vector>
+
+#include "stepwise/walker.hpp"
+
+namespace leapwise {
+
+// A model one move away, and the RSS that it is expected to have.
+struct Neighbour {
+  Subset terms;
+  int size;
+  double rss;
+};
+
+// A local search moves only for a gain that rounding cannot explain, so it ends.
+inline bool improves(double rss, double on) { return rss < on * (1 - 1e-10); }
+
+// The best exchange that leads to each size. The walker ends with the model that it began with.
+std::vector<Neighbour> best_swaps(Walker& walker, Runtime& runtime);
+
+// Makes the best exchange within the size until none improves.
+void swap_to_rest(Walker& walker, Runtime& runtime);
+
+// The subset less `out` and with `in`; all are in ascending order.
+Subset exchanged(const Subset& terms, std::span<const int> out, std::span<const int> in);
+
+}  // namespace leapwise

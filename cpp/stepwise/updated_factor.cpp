@@ -1,0 +1,262 @@
+#include "stepwise/updated_factor.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numeric>
+
+#include "linalg/factor.hpp"
+
+namespace leapwise {
+namespace {
+
+// A downdated sum of squares is recomputed once it falls below this share of its peak.
+constexpr double trusted_share = 1e-4;
+// Squares this close to the rank tolerance are always recomputed.
+constexpr double doubtful_from = rank_squares / 16, doubtful_to = rank_squares * 1e4;
+
+template <class T>
+void move_to_end(std::vector<T>& values, int i) {
+  std::rotate(values.begin() + i, values.begin() + i + 1, values.end());
+}
+
+void normalise(double* x, int length, double squares) {
+  const double scale = 1 / std::sqrt(squares);
+  for (int i = 0; i < length; ++i) x[i] *= scale;
+}
+
+}  // namespace
+
+UpdatedFactor::UpdatedFactor(const Triangle& triangle, Runtime& runtime)
+    : p_(triangle.p),
+      target_(runtime.target),
+      frame_(Frame::of(triangle, runtime)),
+      r_(std::min(triangle.rows, p_), std::min(triangle.rows, p_)),
+      place_(p_, -1),
+      z_(triangle.rows),
+      scratch_(triangle.rows) {}
+
+bool UpdatedFactor::add(int j) {
+  if (!frame_->take(j)) return false;
+  const int last = size();
+  place_[j] = last;
+  basis_.push_back(j);
+  frame_->coordinates(j, scratch_.data());
+  for (int i = 0; i <= last; ++i) r_[i][last] = scratch_[i];
+  frame_->coordinates(p_, z_.data());
+  if (keeps_variances_) {
+    variances_.push_back(0);
+    variance_peak_.push_back(0);
+  }
+  if (keeps_tableau_) tableau_.emplace_back(padded(p_));
+  account_for_last(1);
+  return true;
+}
+
+void UpdatedFactor::drop(int j) {
+  const int from = place_[j];
+  const auto rotate = LEAPWISE_DISPATCH(target_, rotate_back);
+  rotate(r_.view(), size(), from, z_.data(), frame_->directions(), frame_->direction_length());
+  move_to_end(basis_, from);
+  if (keeps_variances_) {
+    move_to_end(variances_, from);
+    move_to_end(variance_peak_, from);
+  }
+  if (keeps_tableau_) move_to_end(tableau_, from);
+  if (!squares_peak_.empty()) residuals_.squares[j] = residuals_.products[j] = squares_peak_[j] = 0;
+  account_for_last(-1);
+
+  frame_->release(j);
+  basis_.pop_back();
+  place_[j] = -1;
+  for (int i = from; i < size(); ++i) place_[basis_[i]] = i;
+  if (keeps_tableau_) tableau_.pop_back();
+  if (!keeps_variances_) return;
+  variances_.pop_back();
+  variance_peak_.pop_back();
+  for (int i = 0; i < size(); ++i)
+    if (variances_[i] < trusted_share * variance_peak_[i]) refresh_place(i);
+}
+
+// The last direction has just come (+1) or is about to go (-1). With w its products with the
+// columns and u the last column of R⁻¹, its share of the variances is u², and of the tableau u w'.
+void UpdatedFactor::account_for_last(double sign) {
+  const int last = size() - 1;
+  const bool keeps_residuals = !squares_peak_.empty();
+  const double* w = keeps_residuals ? frame_->products(frame_->directions()[last]) : nullptr;
+  const auto accumulate = LEAPWISE_DISPATCH(target_, accumulate);
+  rss_ = -1;
+  coef_known_ = residuals_checked_ = false;
+  if (keeps_residuals) {
+    accumulate(residuals_.products.data(), -sign * z_[last], w, p_ + 1);
+    for (int j = 0; j < p_; ++j) {
+      residuals_.squares[j] -= sign * w[j] * w[j];
+      squares_peak_[j] = std::max(squares_peak_[j], residuals_.squares[j]);
+    }
+    rss_peak_ = std::max(rss_peak_, residuals_.products[p_]);
+  }
+  if (!keeps_variances_) return;
+  double* u = scratch_.data();
+  std::fill_n(u, last, 0.0);
+  u[last] = 1;
+  LEAPWISE_DISPATCH(target_, solve_upper)(r_.view(), size(), u);
+  for (int i = 0; i <= last; ++i) {
+    variances_[i] += sign * u[i] * u[i];
+    variance_peak_[i] = std::max(variance_peak_[i], variances_[i]);
+  }
+  if (keeps_tableau_)
+    for (int i = 0; i <= last; ++i) accumulate(tableau_[i].data(), sign * u[i], w, p_);
+}
+
+void UpdatedFactor::refresh_place(int i) {
+  double* row = scratch_.data();
+  LEAPWISE_DISPATCH(target_, invert_row)(r_.view(), size(), i, row);
+  variances_[i] = variance_peak_[i] = LEAPWISE_DISPATCH(target_, inner)(row, row, size());
+  if (!keeps_tableau_) return;
+  const int length = frame_->direction_length();
+  double* direction = workspace(1, length)[0];
+  for (int l = i; l < size(); ++l)
+    LEAPWISE_DISPATCH(target_, accumulate)(direction, row[l], frame_->directions()[l], length);
+  std::copy_n(frame_->products(direction), p_, tableau_[i].data());
+}
+
+double UpdatedFactor::rss() {
+  if (rss_ < 0) rss_ = exact_as_zero(frame_->residual(p_, scratch_.data()));
+  return rss_;
+}
+
+const std::vector<double>& UpdatedFactor::coef() {
+  if (!coef_known_) {
+    coef_.assign(z_.begin(), z_.begin() + size());
+    LEAPWISE_DISPATCH(target_, solve_upper)(r_.view(), size(), coef_.data());
+    coef_known_ = true;
+  }
+  return coef_;
+}
+
+const UpdatedFactor::Residuals& UpdatedFactor::residuals() {
+  if (residuals_checked_) return residuals_;
+  auto& [squares, products] = residuals_;
+  if (squares_peak_.empty()) {
+    squares.resize(p_);
+    products.resize(p_ + 1);
+    squares_peak_.assign(p_, rss_peak_ = std::numeric_limits<double>::infinity());
+  }
+  bool products_are_stale = rss() < trusted_share * rss_peak_ && rss_peak_ > rank_squares;
+  for (int j = 0; j < p_; ++j) {
+    const bool lost = squares[j] < std::max(trusted_share * squares_peak_[j], doubtful_to);
+    if (!lost || place_[j] >= 0 || squares_peak_[j] < doubtful_from) continue;
+    squares[j] = squares_peak_[j] = frame_->residual(j, scratch_.data());
+    products_are_stale |= squares[j] > rank_squares;
+  }
+  if (products_are_stale) {
+    frame_->residual_products(products.data());
+    rss_peak_ = rss();
+  }
+  residuals_checked_ = true;
+  return residuals_;
+}
+
+const std::vector<double>& UpdatedFactor::variances() {
+  if (!keeps_variances_) {
+    keeps_variances_ = true;
+    variances_.resize(size());
+    variance_peak_.resize(size());
+    for (int i = 0; i < size(); ++i) refresh_place(i);
+  }
+  return variances_;
+}
+
+const std::vector<Buffer<double>>& UpdatedFactor::tableau() {
+  if (!keeps_tableau_) {
+    residuals();
+    tableau_.assign(size(), Buffer<double>(padded(p_)));
+    keeps_tableau_ = true;
+    keeps_variances_ = false;  // computing them afresh fills the tableau too
+    variances();
+  }
+  return tableau_;
+}
+
+RowsView UpdatedFactor::workspace(int rows, int length) {
+  workspace_.assign(std::size_t(rows) * length, 0.0);
+  return {workspace_.data(), length};
+}
+
+Trial UpdatedFactor::try_adding(std::span<const int> columns) {
+  const int length = frame_->residual_length(), width = static_cast<int>(columns.size());
+  const RowsView gained = workspace(std::min(width, length) + 1, length);
+  const auto project_out = LEAPWISE_DISPATCH(target_, project_out);
+  int df = 0;
+  for (int j : columns) {
+    frame_->residual(j, gained[df]);
+    const double squares = project_out(gained, df, length, gained[df]);
+    if (squares > rank_squares && df < length) normalise(gained[df++], length, squares);
+  }
+  frame_->residual(p_, gained[df]);
+  return {df, exact_as_zero(project_out(gained, df, length, gained[df]))};
+}
+
+// The rows of R⁻¹ for the dropped places span the coordinates that the model loses.
+Trial UpdatedFactor::try_dropping(std::span<const int> columns, std::span<const int> waiting) {
+  const int k = size(), width = static_cast<int>(columns.size());
+  const RowsView lost = workspace(width, k);
+  const auto project_out = LEAPWISE_DISPATCH(target_, project_out);
+  const auto inner = LEAPWISE_DISPATCH(target_, inner);
+  for (int i = 0; i < width; ++i) {
+    LEAPWISE_DISPATCH(target_, invert_row)(r_.view(), k, place_[columns[i]], lost[i]);
+    const double before = inner(lost[i], lost[i], k), after = project_out(lost, i, k, lost[i]);
+    // Nearly parallel rows give a blurred span, above all for deciding rank in.
+    if (after < (waiting.empty() ? 1e-10 : 1e-6) * before) return refit_without(columns, waiting);
+    normalise(lost[i], k, after);
+  }
+
+  std::vector<double> store(std::size_t(width + 1) * width);
+  const RowsView regained{store.data(), width};
+  int count = 0;
+  const auto still_lost = [&](const double* coordinates) {
+    for (int i = 0; i < width; ++i) regained[count][i] = inner(lost[i], coordinates, k);
+    return project_out(regained, count, width, regained[count]);
+  };
+  for (int j : waiting) {
+    if (count == width) break;
+    frame_->coordinates(j, scratch_.data());
+    const double squares = still_lost(scratch_.data());
+    if (squares > rank_squares) normalise(regained[count++], width, squares);
+  }
+  return {width - count, exact_as_zero(rss() + still_lost(z_.data()))};
+}
+
+// Slower than try_dropping, but as accurate as the factor: Householder QR of the coordinates of
+// the columns that stay.
+Trial UpdatedFactor::refit_without(std::span<const int> columns, std::span<const int> waiting) {
+  const int k = size();
+  const RowsView kept = workspace(k + static_cast<int>(waiting.size()) + 1, k);
+  int count = 0;
+  for (int place = 0; place < k; ++place) {
+    if (std::ranges::find(columns, basis_[place]) != columns.end()) continue;
+    for (int i = 0; i <= place; ++i) kept[count][i] = r_[i][place];
+    ++count;
+  }
+  for (int j : waiting) frame_->coordinates(j, kept[count++]);
+  std::copy_n(z_.data(), k, kept[count]);
+  std::vector<int> all(count);
+  std::iota(all.begin(), all.end(), 0);
+  Factor factor(target_);
+  factor.load({kept.data, k, count, k, false}, all);
+  for (int i : all) factor.eliminate(i);
+  return {k - factor.rank(), exact_as_zero(rss() + factor.residual_squares(count))};
+}
+
+std::vector<int> UpdatedFactor::places_spanning(int j) {
+  variances();
+  double* t = scratch_.data();
+  frame_->coordinates(j, t);
+  LEAPWISE_DISPATCH(target_, solve_upper)(r_.view(), size(), t);
+  std::vector<int> places;
+  for (int i = 0; i < size(); ++i)
+    if (t[i] * t[i] > rank_squares * variances_[i]) places.push_back(i);
+  return places;
+}
+
+}  // namespace leapwise

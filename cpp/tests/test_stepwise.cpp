@@ -1,0 +1,165 @@
+// The updated factor and the searches on it, against fresh Householder fits of every subset.
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <numeric>
+#include <random>
+
+#include "stepwise/moves.hpp"
+#include "stepwise/paths.hpp"
+#include "stepwise/swaps.hpp"
+#include "tests/check.hpp"
+
+using namespace leapwise;
+
+namespace {
+
+bool near(double a, double b, double share = 1e-8) { return std::abs(a - b) <= share * b + 1e-20; }
+
+struct Data {
+  std::vector<double> values;
+  Triangle triangle;
+};
+
+// Neighbouring columns differ by `spread`. Every `dependent`-th is the sum of the two before it.
+Data make_data(std::mt19937& random, int rows, int p, bool upper, double spread, int dependent) {
+  std::normal_distribution<double> normal;
+  Data data{std::vector<double>(std::size_t(rows) * (p + 1)), {}};
+  data.triangle = {data.values.data(), rows, p, rows, upper};
+  for (int j = 0; j <= p; ++j) {
+    double* x = &data.values[std::size_t(j) * rows];
+    const bool is_sum = dependent && j < p && j >= 2 && j % dependent == 0;
+    for (int i = 0; i < data.triangle.height(j); ++i)
+      x[i] = j == 0 || j == p ? normal(random)
+                              : x[i - rows] + (is_sum ? x[i - 2 * rows] : spread * normal(random));
+    const double length = std::sqrt(std::inner_product(x, x + rows, x, 0.0));
+    for (int i = 0; i < rows; ++i) x[i] /= length;
+  }
+  return data;
+}
+
+Terms make_terms(std::mt19937& random, int p, bool groups, bool rules) {
+  std::vector<int> of_column{0};
+  int count = 1;
+  while (std::ssize(of_column) < p)
+    of_column.push_back(groups && random() % 3 == 0 ? int(random() % count) : count++);
+  if (!rules) return Terms(of_column);
+  const auto any = [&] { return int(random() % count); };
+  const int a = any(), b = any();
+  std::vector<std::pair<int, int>> needs{{any(), any()}, {any(), any()}, {a, b}};
+  if (random() % 2) needs.emplace_back(b, a);
+  return Terms(of_column, random() % 2 ? Subset{any()} : Subset{}, needs,
+               random() % 2 ? std::vector<Subset>{{any(), any(), any()}} : std::vector<Subset>{});
+}
+
+std::map<int, double> least_rss_by_size(const Terms& terms, Fitter& fitter) {
+  std::map<int, double> least;
+  for (int bits = 0; bits < 1 << terms.count(); ++bits) {
+    Subset subset;
+    for (int t = 0; t < terms.count(); ++t)
+      if (bits >> t & 1) subset.push_back(t);
+    if (!terms.allows(subset)) continue;
+    const Fit fit = fitter.fit(subset);
+    double& rss = least.try_emplace(fit.size(), fit.rss).first->second;
+    rss = std::min(rss, fit.rss);
+  }
+  return least;
+}
+
+void check_path(const Selection& path, const Terms& terms, Fitter& fitter,
+                const std::map<int, double>& least) {
+  int last = -1;
+  for (const Choice& choice : path) {
+    const Fit fresh = fitter.fit(choice.fit.terms);
+    CHECK(terms.allows(fresh.terms) && !fitter.has_idle_term(fresh));
+    CHECK(fresh.size() > std::exchange(last, fresh.size()));
+    CHECK(choice.fit.columns == fresh.columns && near(choice.fit.rss, fresh.rss));
+    for (int i = 0; i < fresh.size(); ++i)
+      CHECK(std::abs(choice.fit.coef[i] - fresh.coef[i]) < 1e-7 * (1 + std::abs(fresh.coef[i])));
+    CHECK(choice.rss_bound <= least.at(last) * (1 + 1e-8));
+    CHECK(!choice.proved || near(fresh.rss, least.at(last)));
+  }
+}
+
+// No model that is one addition, removal or exchange of a term away is the better of its size.
+void check_fixed_point(const std::map<int, Fit>& best, const Terms& terms, Fitter& fitter) {
+  for (const auto& [size, model] : best)
+    for (int out = -1; out < terms.count(); ++out)
+      for (int in = -1; in < terms.count(); ++in) {
+        Subset subset = model.terms;
+        std::erase(subset, out);
+        if (!terms.allows(subset)) continue;
+        if (in >= 0 && !std::ranges::binary_search(subset, in))
+          subset = exchanged(subset, {}, {&in, 1});
+        if (!terms.allows(subset)) continue;
+        const Fit other = fitter.fit(subset);
+        if (other.size() == size || in < 0 || out < 0)
+          CHECK(best.at(other.size()).rss <= other.rss * (1 + 1e-8));
+      }
+}
+
+void searches_agree_with_refitting(Target target, int seed) {
+  std::mt19937 random(seed);
+  const int p = 9;
+  const bool wide = seed & 1;
+  const Data data = make_data(random, wide ? 6 : p + 1, p, !wide, 1, seed & 2 ? 4 : 0);
+  const Terms terms = make_terms(random, p, seed & 4, seed & 8);
+  const Problem problem{data.triangle, terms};
+  Runtime runtime(1, target);
+  Fitter fitter(data.triangle, terms, target);
+  const std::map<int, double> least = least_rss_by_size(terms, fitter);
+  const double freedom = wide ? 6 : 30;
+
+  const Selection forward = forward_path(problem, freedom, false, runtime);
+  const Selection swapped = forward_path(problem, freedom, true, runtime);
+  const Selection backward = wide ? Selection{} : backward_path(problem, freedom, runtime);
+  CHECK(forward.empty() == least.empty() && swapped.size() == forward.size());
+  for (std::size_t i = 0; i < forward.size(); ++i) CHECK(swapped[i].fit.rss <= forward[i].fit.rss);
+
+  std::map<int, Fit> best;
+  for (const Subset& subset : improve(problem, {}, 1e9, runtime, freedom)) {
+    const Fit fit = fitter.fit(subset);
+    CHECK(terms.allows(subset) && !fitter.has_idle_term(fit));
+    CHECK(best.emplace(fit.size(), fit).second);
+  }
+  check_fixed_point(best, terms, fitter);
+  for (const Selection* path : {&forward, &swapped, &backward}) {
+    check_path(*path, terms, fitter, least);
+    if (path == &swapped) continue;
+    for (const Choice& choice : *path)
+      CHECK(best.at(choice.fit.size()).rss <= choice.fit.rss * (1 + 1e-8));
+  }
+}
+
+// Columns as collinear as a spectrum's. Every maintained vector is compared with fresh fits.
+void long_walks_do_not_drift(Target target, bool upper) {
+  std::mt19937 random(1);
+  const int p = 40;
+  const Data data = make_data(random, p + 1, p, upper, 1e-4, 0);
+  const Terms terms = Terms::singles(p);
+  Runtime runtime(1, target);
+  Fitter fitter(data.triangle, terms, target);
+  Walker walker({data.triangle, terms}, runtime);
+  walker.factor.tableau();
+  for (int step = 1; step <= 10000; ++step) {
+    const int t = random() % p;
+    walker.holds(t) ? walker.drop({&t, 1}) : walker.add({&t, 1});
+    if (step % 500) continue;
+    const Subset model = walker.terms();
+    CHECK(near(walker.rss(), fitter.fit(model).rss, 1e-10));
+    const Move in = additions(walker).at(0), out = removals(walker).at(0);
+    CHECK(near(in.rss, fitter.fit(exchanged(model, {}, {&in.term, 1})).rss));
+    CHECK(near(out.rss, fitter.fit(exchanged(model, {&out.term, 1}, {})).rss));
+    const Neighbour swap = best_swaps(walker, runtime).at(0);
+    CHECK(near(swap.rss, fitter.fit(swap.terms).rss, 1e-6));
+  }
+}
+
+}  // namespace
+
+int main() {
+  for (Target target : supported_targets()) {
+    for (int seed = 0; seed < 800; ++seed) searches_agree_with_refitting(target, seed);
+    for (bool upper : {true, false}) long_walks_do_not_drift(target, upper);
+  }
+}
