@@ -3,3 +3,8 @@
 from leapwise._errors import Interrupted as Interrupted
 from leapwise._errors import SearchTooLarge as SearchTooLarge
 from leapwise._job import Progress as Progress
+from leapwise._results import Model as Model
+from leapwise._results import Subsets as Subsets
+from leapwise._results import Summary as Summary
+from leapwise._results import load_model as load_model
+from leapwise._results import ols as ols
