@@ -67,7 +67,8 @@ class Model(Estimates, Displayed):
         ----------
         new : frame, dict or array
             Needs only the columns that the model uses, matched by name. An array has all the
-            columns of X. A row with a missing value gets NaN.
+            columns of X. A row gets NaN if it has a missing value, or breaks a dependence
+            that made a column aliased.
         interval : {"confidence", "prediction"}, optional
             For the mean response, or for one new observation.
         level : float

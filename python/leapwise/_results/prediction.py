@@ -1,22 +1,26 @@
-"""A model's predictions for new rows, and their intervals."""
+"""Predictions for new rows, and their intervals."""
 
 import warnings
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from leapwise import _core
 from leapwise._checks import one_of
 from leapwise._design import check_index, index_of
 from leapwise._design.table import as_frame, as_numbers, read_vector
-from leapwise._results.display import counted, listed
+from leapwise._problem import Problem
+from leapwise._results.columns import columns_of, fitted
+from leapwise._results.display import listed
 from leapwise._results.estimates import Estimates
-from leapwise._types import Floats
+from leapwise._results.listing import Listing
+from leapwise._types import Bools, Floats
 
 if TYPE_CHECKING:
     import pandas as pd
 
-# A new row breaks a dependence among columns if it misses by this share of their spread.
-_BROKEN = 1e-6
+# New rows may miss a dependence by this many standard deviations, as rounded data do.
+_NEGLIGIBLE = 1e-4
 
 
 def predict(
@@ -27,9 +31,11 @@ def predict(
     if weights is not None and interval != "prediction":
         raise ValueError("weights matter only with interval='prediction'")
     X, offset = model.problem.coding.columns(new, model.term_numbers)
-    if model.size < X.shape[1]:
-        _warn_if_undetermined(model, X)
     fit = model._fitted(X) if offset is None else model._fitted(X) + offset
+    if model.size < X.shape[1]:
+        rows, culprits = _undetermined(model, X)
+        fit[rows] = np.nan
+        _explain_nan(model.problem, culprits)
     if interval is None:
         return fit
 
@@ -65,24 +71,49 @@ def _new_weights(model: Estimates, new: Any, given: Any, n: int, index: Any) -> 
     return weights
 
 
-def _warn_if_undetermined(model: Estimates, X: Floats) -> None:
-    """Leaving out an aliased column is harmless only in rows that keep the same dependence."""
+def predict_all(found: Listing, new: Any) -> Floats:
+    """Rows by models."""
+    problem, used = found.problem, np.flatnonzero(found.support.any(axis=0))
+    X, offset = problem.coding.columns(new, used.tolist())
+    columns, gaps = columns_of(problem.terms, used), np.isnan(X)
+    held = found.support[:, problem.terms.of_column[columns]]
+    values = fitted(problem.triangle, columns, found.coefs[:, columns].T, np.where(gaps, 0, X))
+    if gaps.any():  # a missing value spoils only the models that use it
+        values[gaps @ held.T] = np.nan
+    culprits: list[int] = []
+    for row in np.flatnonzero(held.sum(axis=1) > found.sizes):
+        model = Estimates(problem, found.support[row].nonzero()[0].tolist(), selected=True)
+        rows, broken = _undetermined(model, X[:, held[row]])
+        values[rows, row] = np.nan
+        culprits += broken
+    _explain_nan(problem, culprits)
+    return values if offset is None else values + offset[:, None]
+
+
+def _undetermined(model: Estimates, X: Floats) -> tuple[Bools, list[int]]:
+    """The rows that break a dependence among the model's columns, and the columns that do it.
+
+    Their predictions would depend on which column was left out, and so on the order of the columns.
+    """
     triangle, columns, kept = model.problem.triangle, model._columns, model._solved.columns
-    scaled = (X - triangle.mean[columns]) / triangle.scale[columns]
     aliased = np.delete(np.arange(len(columns)), model._estimated)
-    unit_root = model._root * triangle.scale[kept, None]
-    basis = np.linalg.qr(triangle.r[:, kept])[0]
-    combinations = unit_root @ (basis.T @ triangle.r[:, columns[aliased]])
-    others = scaled[:, model._estimated]
-    misses = np.abs(scaled[:, aliased] - others @ combinations)
-    spread = np.abs(others) @ np.abs(combinations) + triangle.weight_sum**-0.5
-    broken = misses > _BROKEN * spread
-    if broken.any():
-        names = [model.problem.terms.columns[j] for j in columns[aliased[broken.any(axis=0)]]]
-        rows = counted(broken.any(axis=1).sum(), "row")
+    basis, r = np.linalg.qr(triangle.r[:, kept])
+    combinations = np.linalg.solve(r, basis.T @ triangle.r[:, columns[aliased]])
+    mean, scale = triangle.mean[columns], triangle.scale[columns]
+    scaled = (X - mean) / scale
+    misses = np.abs(scaled[:, aliased] - scaled[:, model._estimated] @ combinations)
+    spread = triangle.r[:, columns].any(axis=0) * triangle.weight_sum**-0.5
+    slack = _NEGLIGIBLE * spread + _core.rank_tolerance * (np.abs(X) + np.abs(mean)) / scale
+    broken = misses > slack[:, aliased] + slack[:, model._estimated] @ np.abs(combinations)
+    return broken.any(axis=1), columns[aliased[broken.any(axis=0)]].tolist()
+
+
+def _explain_nan(problem: Problem, culprits: list[int]) -> None:
+    if culprits:
+        names = [problem.terms.columns[j] for j in sorted(set(culprits))]
         warnings.warn(
-            f"the data do not determine the prediction for {rows}: "
-            f"{listed(names, 4)} depended on other columns in the fit but not there, "
-            "and is taken to have no effect",
+            f"some predictions are NaN, as the data do not determine them: {listed(names, 4)} "
+            "depended on other columns in the fit, and does not in those rows. Exclude such "
+            "columns, or fit on rows like the new ones",
             stacklevel=4,
         )

@@ -13,7 +13,6 @@ import numpy as np
 from leapwise import _core, _criteria
 from leapwise._checks import real_number, whole_number
 from leapwise._design import Coding
-from leapwise._design.blocks import width_of
 from leapwise._files import write_atomically
 from leapwise._problem import Problem
 from leapwise._results.columns import restrict_terms, restrict_triangle
@@ -115,10 +114,9 @@ def _terms(content: dict[str, Any], coding: Coding) -> Terms:
     for labels in (names, columns):
         texts = {label for label in labels if isinstance(label, str)}
         _require(len(texts) == len(labels), "its terms and columns must have distinct names")
-    numbers = list(dict.fromkeys(coding.term_of_block.tolist()))
-    _require(numbers == list(range(len(names))), "its terms do not match its coding")
-    widths = [width_of(block) for block in coding.blocks_of(numbers)]
-    _require(all(widths) and sum(widths) == len(columns), "its columns do not match its coding")
+    of_column = coding.of_column
+    _require(len(of_column) == len(columns), "its columns do not match its coding")
+    _require(len(set(of_column.tolist())) == len(names), "its terms do not match its coding")
 
     def term(value: object) -> int:
         return whole_number("a term in a rule", value, 0, len(names) - 1)
@@ -126,7 +124,7 @@ def _terms(content: dict[str, Any], coding: Coding) -> Terms:
     return Terms(
         names,
         columns,
-        np.repeat(coding.term_of_block, widths).astype(np.int32),
+        of_column,
         forced=tuple(map(term, _field(content, "forced", list))),
         needs=tuple((term(a), term(b)) for a, b in _field(content, "needs", list)),
     )

@@ -8,9 +8,8 @@ import numpy as np
 
 from leapwise._checks import whole_number
 from leapwise._criteria import choose
-from leapwise._results import listing_plots
+from leapwise._results import listing_plots, prediction
 from leapwise._results.aliases import Aliases
-from leapwise._results.columns import columns_of, fitted
 from leapwise._results.display import Description, Displayed, ranges
 from leapwise._results.listing import Listing
 from leapwise._results.listing_text import describe
@@ -119,14 +118,7 @@ class Subsets(Listing, Displayed):
         numpy.ndarray
             Rows by models, in the order of `table`.
         """
-        used = np.flatnonzero(self.support.any(axis=0))
-        X, offset = self.problem.coding.columns(new, used.tolist())
-        columns, gaps = columns_of(self.problem.terms, used), np.isnan(X)
-        X = np.where(gaps, 0, X)
-        values = fitted(self.problem.triangle, columns, self.coefs[:, columns].T, X)
-        if gaps.any():  # a missing value spoils only the models that use it
-            values[gaps @ self.support[:, self.problem.terms.of_column[columns]].T] = np.nan
-        return values if offset is None else values + offset[:, None]
+        return prediction.predict_all(self, new)
 
     def plot(
         self,
