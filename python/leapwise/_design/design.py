@@ -12,10 +12,7 @@ from leapwise._types import Floats, Ints
 
 class Factor(NamedTuple):
     name: str
-    levels: tuple[str, ...]
     codes: Ints  # the level of each row of X
-    terms: tuple[int, ...]  # those that use it
-    level_of_column: dict[int, int]  # for each column of X that uses it
 
 
 @dataclass(frozen=True, eq=False)

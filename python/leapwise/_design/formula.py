@@ -36,7 +36,10 @@ def read_formula(text: str, table: Table, reserved: Collection[str]) -> Formula:
         raise ValueError(
             f"the formula {text!r} needs a response, a ~ and terms, as in 'y ~ a + b' or 'y ~ .'"
         )
-    return _Reader(text, tilde.start(), table, reserved).formula()
+    try:
+        return _Reader(text, tilde.start(), table, reserved).formula()
+    except RecursionError:
+        raise ValueError("the formula nests too many brackets; write it as a sum") from None
 
 
 class _Reader:

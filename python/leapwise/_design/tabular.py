@@ -1,20 +1,19 @@
 """The design of a table whose columns need coding: a formula's, or a frame with factors."""
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from leapwise._design.blocks import Block, Variable, build, width_of
+from leapwise._design.blocks import Variable, build
 from leapwise._design.coding import Coding
 from leapwise._design.column import Column, Labels
 from leapwise._design.design import Design, Factor
 from leapwise._design.formula import Formula
 from leapwise._design.options import Options
 from leapwise._design.rows import gaps_of, keep_rows, read_weighting, refuse_infinite, take
-from leapwise._design.rules import Rules, settle_rules
+from leapwise._design.rules import settle_rules
 from leapwise._design.table import Table
 from leapwise._design.text import check_text
 from leapwise._design.transforms import Memory
@@ -89,7 +88,6 @@ def tabular_design(
     y: Any = values[coding.outcome]
     for offset in coding.offsets:
         y = y - values[offset]
-    factors = _factors(blocks, rules, values)
     return Design(
         build(blocks, values, n),
         y,
@@ -100,7 +98,7 @@ def tabular_design(
         table.n,
         table.index,
         *kept,
-        factors,
+        tuple(Factor(v.name, c.codes) for v, c in values.items() if isinstance(c, Labels)),
         any(variable.learnt for variable in values),
     )
 
@@ -133,24 +131,3 @@ def _settled(variable: Variable, column: Column, count: float) -> tuple[Variable
 
 def _remembered(weights: object) -> str | bool:
     return weights if isinstance(weights, str) else weights is not None
-
-
-def _factors(
-    blocks: Sequence[Block], rules: Rules, values: Mapping[Variable, Column]
-) -> tuple[Factor, ...]:
-    terms: dict[Variable, dict[int, None]] = defaultdict(dict)
-    levels: dict[Variable, dict[int, int]] = defaultdict(dict)
-    start = 0
-    for block, term in zip(blocks, rules.term_of.tolist(), strict=True):
-        width, stride = width_of(block), 1
-        for variable, kept in block:
-            if variable.levels:
-                terms[variable][term] = None
-                levels[variable] |= {start + j: kept[j // stride % len(kept)] for j in range(width)}
-            stride *= len(kept)
-        start += width
-    return tuple(
-        Factor(v.name, tuple(column.levels), column.codes, tuple(terms[v]), levels[v])
-        for v in terms
-        if isinstance(column := values[v], Labels)
-    )
