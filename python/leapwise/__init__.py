@@ -8,3 +8,7 @@ from leapwise._results import Subsets as Subsets
 from leapwise._results import Summary as Summary
 from leapwise._results import load_model as load_model
 from leapwise._results import ols as ols
+from leapwise._stepwise import Steps as Steps
+from leapwise._stepwise import backward as backward
+from leapwise._stepwise import forward as forward
+from leapwise._stepwise import stepwise as stepwise
