@@ -171,6 +171,7 @@ def test_transforms_learn_from_the_given_rows_alone(mtcars, term):
         ("mpg ~ poly(cyl, 3)", "distinct values"),
         ("mpg ~ bs(wt, df=1e9)", "df must be from 3 to 1,000"),
         ("mpg ~ C(cyl, ref=5)", "no level '5'"),
+        ("mpg ~ C(cyl + 1e17)", "would be rounded"),
         ("mpg ~ sqrt(wt, hp)", "arguments"),
         ("mpg ~ mine(wt)", "compute it as a column"),
         ("mpg ~ I(wt.cumsum())", "compute it as a column"),

@@ -153,7 +153,7 @@ class Coding:
                 f"fitted by formula, not {type(data).__name__}"
             )
         array, width = as_array(argument, data), len(self.inputs)
-        if len(array.shape) == 1:
+        if len(array.shape) < 2:
             array = np.asarray(array).reshape((-1, 1) if width == 1 else (1, -1))
         if array.ndim != 2 or array.shape[1] != width:
             raise ValueError(

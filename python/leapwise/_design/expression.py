@@ -17,7 +17,7 @@ from leapwise._design.text import not_numbers
 from leapwise._design.transforms import Memory
 
 MAX_LENGTH = 5_000
-_MAX_DEPTH = 200
+_MAX_DEPTH = 100
 
 TOKEN = re.compile(
     r"""(?P<text>"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')

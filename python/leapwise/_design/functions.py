@@ -85,6 +85,8 @@ def _equal(memory: Memory, a: Any, b: Any) -> Any:
 
 
 def _factor(memory: Memory, x: Column, ref: object = None) -> Labels:
+    if not isinstance(x, Labels) and np.abs(x).max() >= 2**53:
+        raise ValueError("codes this long would be rounded; give the column a categorical dtype")
     x = as_labels(x)
     if ref is None or (first := _position(memory, x, ref)) is None:
         return x

@@ -47,7 +47,7 @@ def make_design(X: Any, y: Any, options: Options, *, learn_from: Ints | None = N
             raise TypeError(f"the formula comes first; {_FORMS}")
         table.require([response := y])
     else:
-        response = _response_name(getattr(y, "name", None), table)
+        response = _response_name(y, table)
         values = read_vector("y", y, table.n)
         index = check_index("y", y, table.index)
         if matrix is not None and not reserved:
@@ -106,10 +106,9 @@ def _check_shape(table: Table) -> None:
         )
 
 
-def _response_name(own: object, table: Table) -> str:
+def _response_name(y: Any, table: Table) -> str:
     """The name of y if it has one, and never that of a column of X."""
-    if own is None and isinstance(table.names, Numbered):
-        return "y"
+    own = next(iter(y.columns), None) if hasattr(y, "columns") else getattr(y, "name", None)
     name = own if isinstance(own, str) and own and own not in table else "y"
     while name in table:
         name += "_"
