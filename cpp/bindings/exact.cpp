@@ -1,7 +1,76 @@
+// leapwise._core.exact: one search, which Python may pause, store and hand on.
+#include <tuple>
+
 #include "bindings/convert.hpp"
+#include "exact/search.hpp"
 
 namespace leapwise::bindings {
+namespace {
 
-void bind_exact(py::module_) {}
+using ScoreFields = std::tuple<std::vector<double>, std::vector<double>, bool, bool>;
+using PieceFields = std::tuple<Subset, Subset, int, std::vector<double>>;
+
+class BoundSearch {
+ public:
+  BoundSearch(py::handle triangle, py::handle terms, int min_size, int max_size, int n_best,
+              double gap, ScoreFields score, double within, Runtime& runtime)
+      : terms_(to_terms(terms)), problem_{to_triangle(triangle), terms_, min_size, max_size} {
+    auto& [slope, offset, logarithmic, exact_fits_count] = score;
+    const py::gil_scoped_release released;
+    search_.emplace(problem_, Goal{n_best, gap, {slope, offset, logarithmic, exact_fits_count}, within}, runtime);
+  }
+
+  Search& search() { return *search_; }
+
+  void restore(std::vector<Subset> models, std::vector<PieceFields> pieces) {
+    SearchState state{std::move(models), {}};
+    for (auto& [forced, excluded, lo, bounds] : pieces)
+      state.pieces.push_back({forced, excluded, lo, bounds});
+    search_->restore(std::move(state));
+  }
+
+  std::pair<std::vector<Subset>, std::vector<PieceFields>> state() {
+    SearchState state = search_->state();
+    std::vector<PieceFields> pieces;
+    for (const Piece& piece : state.pieces)
+      pieces.emplace_back(piece.forced, piece.excluded, piece.lo, piece.bounds);
+    return {std::move(state.models), std::move(pieces)};
+  }
+
+  py::tuple result() {
+    ExactResult found;
+    {
+      const py::gil_scoped_release released;
+      found = search_->result();
+    }
+    return py::make_tuple(from_selection(found.models, terms_, problem_.triangle.p), found.open_sizes);
+  }
+
+ private:
+  const Terms terms_;
+  const Problem problem_;
+  std::optional<Search> search_;
+};
+
+}  // namespace
+
+void bind_exact(py::module_ module) {
+  using Released = py::call_guard<py::gil_scoped_release>;
+  module.attr("max_models") = max_models;
+  py::class_<BoundSearch>(module, "Search")
+      .def(py::init<py::handle, py::handle, int, int, int, double, ScoreFields, double, Runtime&>(),
+           py::keep_alive<1, 2>(), py::keep_alive<1, 10>())
+      .def("restore", &BoundSearch::restore, Released())
+      .def("state", &BoundSearch::state)
+      .def("result", &BoundSearch::result)
+      .def("run", [](BoundSearch& self, double time_limit, double patience, double until) {
+             return self.search().run({time_limit, patience}, until);
+           }, Released())
+      .def("advance", [](BoundSearch& self, double until, double deadline) { self.search().advance({until, deadline}); }, Released())
+      .def("estimate_seconds", [](BoundSearch& self) { return self.search().estimate_seconds(); }, Released())
+      .def_property_readonly("finished", [](BoundSearch& self) { return self.search().finished(); })
+      .def_property_readonly("seconds_needed", [](BoundSearch& self) { return self.search().seconds_needed(); })
+      .def_property_readonly("nodes", [](BoundSearch& self) { return self.search().nodes(); });
+}
 
 }  // namespace leapwise::bindings

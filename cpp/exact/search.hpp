@@ -1,23 +1,86 @@
-// The exact search: the best models of every size by leaps and bounds.
+// The exact search: the best models of every size, or by a criterion, by leaps and bounds.
 #pragma once
 
-#include <limits>
+#include <memory>
+#include <utility>
+#include <vector>
 
+#include "exact/dependence.hpp"
+#include "exact/explorer.hpp"
+#include "exact/leaderboard.hpp"
+#include "exact/piece.hpp"
 #include "model/selection.hpp"
 #include "runtime/runtime.hpp"
 
 namespace leapwise {
 
 struct Budget {
-  static constexpr double unlimited = std::numeric_limits<double>::infinity();
+  static constexpr double unlimited = infinity;
   double time_limit = unlimited;  // seconds on the runtime's clock
   double patience = unlimited;    // give up once the search clearly needs more seconds than this
+};
+
+// All that a search needs to go on, here or elsewhere.
+struct SearchState {
+  std::vector<Subset> models;
+  std::vector<Piece> pieces;
 };
 
 struct ExactResult {
   Selection models;
   bool finished = false;
   double seconds_needed = 0;  // the estimate, where the search gave up; else 0
+  std::vector<std::pair<int, double>> open_sizes;  // with no model yet, and their RSS bounds
+};
+
+class Search {
+ public:
+  // The problem's terms and triangle, and the runtime, must outlive the search.
+  Search(const Problem& problem, Goal goal, Runtime& runtime);
+
+  // Offers the state's models and replaces the pieces left. It is checked first.
+  void restore(SearchState state);
+  SearchState state();
+
+  // Works until the search ends, the budget does, the runtime stops, or its clock passes `until`.
+  // Sizes are proved together if the budget allows, and otherwise from the ends inwards.
+  void run(const Budget& budget, double until = infinity);
+  // Works on all sizes together, with no planning, for one slice.
+  void advance(const Slice& slice);
+
+  bool finished() const { return pieces_.empty(); }
+  // The time that the pieces left would take on one thread of a typical machine.
+  double estimate_seconds(double deadline = infinity);
+  // The estimate that made run() give up, or 0.
+  double seconds_needed() const { return plan_.gave_up; }
+  ExactResult result();
+  std::int64_t nodes() const;
+
+ private:
+  void seed(double deadline);
+  void advance_end(bool smallest, const Slice& slice);
+  std::vector<Piece> explore(std::vector<Piece> pieces, const Slice& slice);
+  Explorer& explorer(int thread);
+  std::int64_t work() const;
+  std::vector<double> open_bounds() const;
+  void report_progress();
+
+  const Problem problem_;
+  Runtime& runtime_;
+  const Dependence dependence_;
+  const int max_size_;
+  Leaderboard board_;
+  Judge judge_;
+  std::vector<Piece> pieces_;
+  std::vector<std::unique_ptr<Explorer>> explorers_;
+
+  // The plan. All times are in seconds.
+  struct {
+    bool seeded = false;
+    double next_estimate = 0, needed = 0, finish_at = -1, gave_up = 0;
+    double together = 0, smallest = 0, largest = 0;  // spent so far
+    double work = 0;                                 // done in that time
+  } plan_;
 };
 
 // The best model of each size, with an RSS within the relative `gap` of the least.

@@ -8,11 +8,12 @@
 namespace leapwise {
 
 // Orthogonal steps move each column by a few units in the last place, and so the residual by
-// that times the length of [coef; -1]. Cholesky moves the products instead.
+// that times the length of [coef; -1]. Cholesky moves the products instead. The last part leaves
+// room for the search's own margins, so that its bounds can recognise a tie.
 double rss_error(const Triangle& triangle, double rss, double coef_squares) {
   constexpr double unit = 32 * std::numeric_limits<double>::epsilon();
   const double squares = 1 + coef_squares;
-  return rss == 0 ? 0 : unit * (std::sqrt(rss * squares) + (triangle.from_gram ? squares : 0));
+  return rss == 0 ? 0 : unit * (std::sqrt(rss * squares) + (triangle.from_gram ? squares : 0)) + 1e-12 * rss;
 }
 
 Fitter::Fitter(const Triangle& triangle, const Terms& terms, Target target)
@@ -49,6 +50,7 @@ bool Fitter::has_idle_term(const Fit& model) {
     if (terms_.width(t) > redundant) continue;
     Subset rest = model.terms;
     std::erase(rest, t);
+    for (int dependent : terms_.needed_by(t)) std::erase(rest, dependent);
     if (terms_.allows(rest) && fit(std::move(rest)).size() >= model.size()) return true;
   }
   return false;

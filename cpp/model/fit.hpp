@@ -29,7 +29,7 @@ class Fitter {
   Fitter(const Triangle& triangle, const Terms& terms, Target target);
 
   Fit fit(Subset subset);
-  // True if a term that no rule holds in the model could leave it with no loss of rank.
+  // True if a term could leave the model, with any that need it, at no loss of rank.
   bool has_idle_term(const Fit& fit);
 
  private:

@@ -42,7 +42,7 @@ Runtime::Runtime(Runtime& parent, int thread_count)
 bool Runtime::stopped() {
   if (poll_ && !stop_ && std::this_thread::get_id() == caller_ &&
       Clock::now() - polled_ >= poll_interval) {
-    if (poll_(progress)) stop();
+    if (poll_(*this)) stop();
     polled_ = Clock::now();
   }
   return stop_ || (parent_ && parent_->stopped());

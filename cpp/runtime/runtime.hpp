@@ -13,13 +13,13 @@ namespace leapwise {
 
 struct Progress {
   std::atomic<std::int64_t> done{0}, total{0};  // sizes proved, splits searched, steps taken
-  std::atomic<double> seconds_left{-1};         // negative where unknown
+  std::atomic<double> finish_at{-1};  // on the runtime's clock; negative where unknown
 };
 
 class Runtime {
  public:
   // Called on the constructing thread about every 50 ms of work. True stops the work.
-  using Poll = std::function<bool(const Progress&)>;
+  using Poll = std::function<bool(const Runtime&)>;
 
   explicit Runtime(int threads = 1, Target target = default_target(), Poll poll = {});
   // For one part of the parent's job: it stops when the parent does, and counts its own progress.
@@ -39,6 +39,14 @@ class Runtime {
   // start: a build without OpenMP runs them in turn.
   void parallel(int count, const std::function<void(int)>& work);
 
+  // A part of a job that runs out of work lends its threads to the parts that have not.
+  void lend_threads(int count) { spare_ += count; }
+  bool can_borrow_threads() const { return parent_ && parent_->spare_ > 0; }
+  int borrow_threads() { return parent_ ? parent_->spare_.exchange(0) : 0; }
+  void return_threads(int count) {
+    if (parent_) parent_->lend_threads(count);
+  }
+
  private:
   using Clock = std::chrono::steady_clock;
 
@@ -48,6 +56,7 @@ class Runtime {
   const Clock::time_point start_ = Clock::now();
   Clock::time_point polled_ = start_;
   std::atomic<bool> stop_{false};
+  std::atomic<int> spare_{0};
 };
 
 // The threads that OpenMP would give the calling thread, within OMP_NUM_THREADS and threadpoolctl.

@@ -2,9 +2,9 @@
 
 import sys
 import threading
-import time
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Literal, Self, TypeVar
 
@@ -49,7 +49,6 @@ class Job:
         self.failure: BaseException | None = None
         self._unit, self._progress, self._stop = unit, progress, stop
         self._bar: Any = None
-        self._start = time.monotonic()
         self._watcher = weakref.proxy(self)  # the core borrows this reference
         self.runtime = _core.Runtime(_thread_count(threads), self._watcher)
 
@@ -66,7 +65,7 @@ class Job:
 
     @property
     def seconds(self) -> float:
-        return time.monotonic() - self._start
+        return self.runtime.seconds
 
     def poll(self, done: int, total: int, seconds_left: float = -1) -> bool:
         """Report progress, and return whether to stop. The core calls this, as do Python loops."""
@@ -76,6 +75,14 @@ class Job:
         if self.failure is None and self._stop is not None and self._stop.is_set():
             self.failure = KeyboardInterrupt()
         return self.failure is not None
+
+    @contextmanager
+    def catching(self) -> Iterator[None]:
+        """Hold a Ctrl-C that lands in Python code until `finish`, as the core does with its own."""
+        try:
+            yield
+        except KeyboardInterrupt as error:
+            self.failure = error
 
     def finish(self, result: Result) -> Result:
         """Return the result, unless the work was cut short: then raise the cause."""

@@ -1,0 +1,39 @@
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+from leapwise._core import Runtime
+from leapwise._terms import Terms
+from leapwise._triangle import Triangle
+
+_Piece: TypeAlias = tuple[list[int], list[int], int, list[float]]
+
+max_models: int
+
+class Search:
+    """See cpp/exact/search.hpp. Times are seconds on the runtime's clock."""
+
+    def __init__(
+        self,
+        triangle: Triangle,
+        terms: Terms,
+        min_size: int,
+        max_size: int,
+        n_best: int,
+        gap: float,
+        score: tuple[Sequence[float], Sequence[float], bool, bool],
+        within: float,
+        runtime: Runtime,
+        /,
+    ) -> None: ...
+    def restore(self, models: list[list[int]], pieces: list[_Piece], /) -> None: ...
+    def state(self) -> tuple[list[list[int]], list[_Piece]]: ...
+    def result(self) -> tuple[tuple[Any, ...], list[tuple[int, float]]]: ...
+    def run(self, time_limit: float, patience: float, until: float, /) -> None: ...
+    def advance(self, until: float, deadline: float, /) -> None: ...
+    def estimate_seconds(self) -> float: ...
+    @property
+    def finished(self) -> bool: ...
+    @property
+    def seconds_needed(self) -> float: ...
+    @property
+    def nodes(self) -> int: ...

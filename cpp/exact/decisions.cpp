@@ -1,0 +1,130 @@
+#include "exact/decisions.hpp"
+
+#include <algorithm>
+#include <iterator>
+
+namespace leapwise {
+
+Decisions::Decisions(const Terms& terms, const Dependence& dependence)
+    : plain(!terms.has_groups() && !terms.has_rules() && dependence.circuits.empty()),
+      terms_(terms),
+      dependence_(dependence),
+      state_(terms.count(), open),
+      trail_(terms.count()) {
+  if (plain) return;
+  circuits_of_.resize(terms.count());
+  for (int i = 0; i < std::ssize(dependence.circuits); ++i)
+    for (int t : dependence.circuits[i]) circuits_of_[t].push_back(i);
+
+  std::vector<bool> placed(terms.count());
+  const auto bundle = [&](int t) {
+    Subset together{t};
+    std::ranges::set_intersection(terms.needs(t), terms.needed_by(t), std::back_inserter(together));
+    for (int member : together) placed[member] = true;
+    return together;
+  };
+  for (int t = 0; t < terms.count(); ++t) {
+    if (placed[t]) continue;
+    std::vector<Subset> slot{bundle(t)};
+    for (int rival : terms.rivals(t))
+      if (!placed[rival] && std::ranges::all_of(slot, [&](const Subset& other) {
+            return std::ranges::binary_search(terms.rivals(rival), other[0]);
+          }))
+        slot.push_back(bundle(rival));
+    slots_.push_back(std::move(slot));
+  }
+}
+
+bool Decisions::include_by_rule(int term) {
+  const int first = length_;
+  set(term, in);
+  for (int needed : terms_.needs(term)) {
+    if (state_[needed] == out) return false;
+    if (state_[needed] == open) set(needed, in);
+  }
+  for (int i = first, last = length_; i < last; ++i)
+    for (int rival : terms_.rivals(trail_[i])) {
+      if (state_[rival] == in) return false;
+      if (state_[rival] == open) exclude_by_rule(rival);
+    }
+  return std::ranges::all_of(circuits_of_[term],
+                             [&](int i) { return break_symmetry(dependence_.circuits[i]); });
+}
+
+void Decisions::exclude_by_rule(int term) {
+  set(term, out);
+  for (int dependent : terms_.needed_by(term))
+    if (state_[dependent] == open) set(dependent, out);
+}
+
+// Beside the last term of a circuit, a model that wins its ties lacks at least two of the others.
+bool Decisions::break_symmetry(const Subset& circuit) {
+  const int last = circuit.back();
+  const auto lacking =
+      std::count_if(circuit.begin(), circuit.end() - 1, [&](int t) { return state_[t] != in; });
+  if (state_[last] == open && lacking < 2) set(last, out);
+  if (state_[last] != in) return true;
+  if (lacking == 2)
+    for (int t : circuit)
+      if (state_[t] == open) set(t, out);
+  return lacking >= 2;
+}
+
+bool Decisions::adopt(const Piece& piece) {
+  undo_to(0);
+  for (int t : piece.excluded)
+    if (state_[t] == open) exclude(t);
+  for (const Subset* list : {&terms_.forced(), &piece.forced})
+    for (int t : *list)
+      if (state_[t] == out || (state_[t] == open && !include(t))) return false;
+  return true;
+}
+
+Piece Decisions::piece(int length) const {
+  Piece result;
+  for (int t : trail().first(length)) (state_[t] == in ? result.forced : result.excluded).push_back(t);
+  std::ranges::sort(result.forced);
+  std::ranges::sort(result.excluded);
+  return result;
+}
+
+Subset Decisions::forced() const {
+  Subset result;
+  for (int t : trail())
+    if (state_[t] == in) result.push_back(t);
+  return result;
+}
+
+bool Decisions::all_after(const Subset& subset) const {
+  auto next = subset.begin();
+  for (int t = 0; t < terms_.count(); ++t) {
+    const bool held = next != subset.end() && *next == t;
+    next += held;
+    if (held == (state_[t] == out)) return held;
+  }
+  return false;
+}
+
+void Decisions::reachable_sizes(int base, std::span<const int> widths, int& lo, int& hi) {
+  const int room = hi - base;
+  if (room < 0) return;
+  reach_.assign(room + 1, 0);
+  reach_[0] = 1;
+  for (const std::vector<Subset>& slot : slots_) {
+    next_reach_ = reach_;
+    for (const Subset& together : slot) {
+      int least = 0, most = 0;
+      for (int t : together) {
+        most += widths[t];
+        least += std::min(widths[t], dependence_.sure_width[t]);
+      }
+      for (int added = std::max(least, 1); added <= most; ++added)
+        for (int k = added; k <= room; ++k) next_reach_[k] |= reach_[k - added];
+    }
+    reach_.swap(next_reach_);
+  }
+  while (lo <= hi && (lo < base || !reach_[lo - base])) ++lo;
+  while (lo <= hi && !reach_[hi - base]) --hi;
+}
+
+}  // namespace leapwise

@@ -1,0 +1,65 @@
+// The terms forced in and out on the way to a node, with all that the rules make of them.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "exact/dependence.hpp"
+#include "exact/piece.hpp"
+
+namespace leapwise {
+
+class Decisions {
+ public:
+  enum State : std::uint8_t { open, in, out };
+
+  Decisions(const Terms& terms, const Dependence& dependence);
+
+  // No groups, rules or circuits: each decision concerns one column and implies nothing.
+  const bool plain;
+
+  State state(int term) const { return state_[term]; }
+  // The terms in the order that they were decided.
+  std::span<const int> trail() const { return {trail_.data(), std::size_t(length_)}; }
+  int length() const { return length_; }
+  void undo_to(int length) {
+    while (length_ > length) state_[trail_[--length_]] = open;
+  }
+
+  // Both take an open term and follow the rules from it. False means that no model is left.
+  bool include(int term) { return plain ? (set(term, in), true) : include_by_rule(term); }
+  void exclude(int term) { plain ? set(term, out) : exclude_by_rule(term); }
+  // Starts afresh.
+  bool adopt(const Piece& piece);
+
+  // The first `length` decisions, as a piece without sizes.
+  Piece piece(int length) const;
+  Subset forced() const;
+  // Whether every model here comes after this one by the tie rule.
+  bool all_after(const Subset& subset) const;
+  // Narrows a range of sizes to what whole terms can add up to. `widths` has each open term's
+  // columns that are independent of the forced ones, whose rank is `base`.
+  void reachable_sizes(int base, std::span<const int> widths, int& lo, int& hi);
+
+ private:
+  void set(int term, State state) {
+    state_[term] = state;
+    trail_[length_++] = term;
+  }
+  bool include_by_rule(int term);
+  void exclude_by_rule(int term);
+  bool break_symmetry(const Subset& circuit);
+
+  const Terms& terms_;
+  const Dependence& dependence_;
+  std::vector<State> state_;
+  std::vector<int> trail_;
+  int length_ = 0;
+  std::vector<std::vector<int>> circuits_of_;
+  // Each slot is a list of alternatives, and each of those a set of terms that need each other.
+  std::vector<std::vector<Subset>> slots_;
+  std::vector<std::uint8_t> reach_, next_reach_;
+};
+
+}  // namespace leapwise

@@ -1,0 +1,182 @@
+#include "exact/dependence.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <random>
+#include <set>
+#include <utility>
+
+namespace leapwise {
+namespace {
+
+// Coefficients below this are rounding noise or too small to trust a swap on.
+constexpr double clear_coefficient = 1e-6;
+
+bool is_clearly_independent(const Triangle& triangle) {
+  if (!triangle.upper || triangle.rows < triangle.p) return false;
+  for (int j = 0; j < triangle.p; ++j)
+    if (std::abs(triangle.column(j)[j]) <= rank_tolerance) return false;
+  return true;
+}
+
+bool are_twins(const Triangle& triangle, int a, int b) {
+  double apart = 0, opposed = 0;
+  for (int i = 0; i < triangle.rows; ++i) {
+    const double x = triangle.column(a)[i], y = triangle.column(b)[i];
+    apart += (x - y) * (x - y);
+    opposed += (x + y) * (x + y);
+  }
+  return std::min(apart, opposed) <= rank_tolerance * rank_tolerance;
+}
+
+}  // namespace
+
+Dependence::Dependence(const Problem& problem, Runtime& runtime)
+    : rank(std::min(problem.triangle.p, problem.triangle.rows)), problem_(problem) {
+  const Terms& terms = problem.terms;
+  sure_width.assign(terms.count(), 0);
+  if (is_clearly_independent(problem.triangle)) {
+    for (int t = 0; t < terms.count(); ++t) sure_width[t] = terms.width(t);
+    return;
+  }
+  for (int t = 0; t < terms.count(); ++t)
+    if (is_free(t)) swappable_.push_back(terms.columns(t)[0]);
+  find_twins();
+  if (problem.triangle.p <= 2 * problem.triangle.rows + 64)
+    find_circuits(runtime);
+  else
+    find_rank(runtime);
+}
+
+// The rank matters only if the search can reach it, so a high one is not pursued.
+void Dependence::find_rank(Runtime& runtime) {
+  const Triangle& triangle = problem_.triangle;
+  const double affordable = std::max(3.0, 5e8 / (double(triangle.rows) * triangle.p));
+  std::vector<int> columns(triangle.p);
+  std::iota(columns.begin(), columns.end(), 0);
+  Factor factor(runtime.target);
+  factor.load(triangle, columns);
+  for (int j : columns)
+    if (factor.eliminate(j) &&
+        (factor.rank() > std::min<double>(problem_.max_size, affordable) || runtime.stopped()))
+      return;
+  rank = factor.rank();
+}
+
+bool Dependence::is_free(int t) const {
+  const Terms& terms = problem_.terms;
+  return terms.width(t) == 1 && terms.needs(t).empty() && terms.needed_by(t).empty() &&
+         terms.rivals(t).empty() && !std::ranges::binary_search(terms.forced(), t);
+}
+
+// Twins have the same projection on a random direction, up to sign, so sorting finds them.
+void Dependence::find_twins() {
+  const Triangle& triangle = problem_.triangle;
+  std::minstd_rand random;
+  std::vector<double> direction(triangle.rows);
+  for (double& x : direction) x = (random() / double(random.max()) - 0.5) / std::sqrt(triangle.rows);
+  std::vector<std::pair<double, int>> keys;
+  for (int j : swappable_) {
+    const double* x = triangle.column(j);
+    if (std::all_of(x, x + triangle.rows, [](double entry) { return entry == 0; }))
+      redundant.push_back(problem_.terms.of_column(j));
+    else
+      keys.emplace_back(std::abs(std::inner_product(x, x + triangle.rows, direction.data(), 0.0)), j);
+  }
+  std::ranges::sort(keys);
+  std::vector<bool> taken(keys.size());
+  for (std::size_t a = 0; a < keys.size(); ++a) {
+    if (taken[a]) continue;
+    int first = keys[a].second;
+    for (std::size_t b = a + 1; b < keys.size() && keys[b].first - keys[a].first <= rank_tolerance; ++b) {
+      if (taken[b] || !are_twins(triangle, first, keys[b].second)) continue;
+      taken[b] = true;
+      redundant.push_back(problem_.terms.of_column(std::max(first, keys[b].second)));
+      first = std::min(first, keys[b].second);
+    }
+  }
+  std::ranges::sort(redundant);
+}
+
+void Dependence::find_circuits(Runtime& runtime) {
+  const Terms& terms = problem_.terms;
+  std::vector<int> columns;
+  for (int j = 0; j < problem_.triangle.p; ++j)
+    if (!std::ranges::binary_search(redundant, terms.of_column(j))) columns.push_back(j);
+  Factor factor(runtime.target);
+  factor.load(problem_.triangle, columns);
+  std::vector<bool> involved(problem_.triangle.p);
+  std::vector<double> coef(columns.size());
+  for (int i = 0; i < std::ssize(columns); ++i) {
+    if (runtime.stopped()) return;
+    if (factor.eliminate(i)) continue;
+    involved[columns[i]] = true;
+    factor.solve(i, factor.rank(), coef.data());
+    Subset circuit;
+    bool clear = true;
+    for (int k = 0; k < factor.rank(); ++k) {
+      if (std::abs(coef[k]) <= rank_tolerance) continue;
+      const int j = columns[factor.pivots()[k]], t = terms.of_column(j);
+      involved[j] = true;
+      if (std::ranges::binary_search(terms.forced(), t)) continue;
+      clear &= is_free(t) && std::abs(coef[k]) > clear_coefficient;
+      circuit.push_back(t);
+    }
+    circuit.push_back(terms.of_column(columns[i]));
+    if (clear && is_free(circuit.back()) && circuit.size() > 1 && std::ssize(circuit) <= 64)
+      circuits.push_back(std::move(circuit));
+  }
+  rank = factor.rank();
+  for (int j : columns) sure_width[terms.of_column(j)] += !involved[j];
+}
+
+// The first few, by the tie rule, of the models that swap one free term for a later one.
+std::vector<Subset> Dependence::later_equivalents(const Fit& fit, Target target, int most) const {
+  const Terms& terms = problem_.terms;
+  std::vector<int> columns = fit.columns;
+  for (int j : swappable_)
+    if (!std::ranges::binary_search(fit.terms, terms.of_column(j))) columns.push_back(j);
+  Factor factor(target);
+  factor.load(problem_.triangle, columns);
+  for (int i = 0; i < fit.size(); ++i) factor.eliminate(i);
+  std::vector<std::pair<int, int>> swaps;  // minus the term that leaves, and the one that enters
+  std::vector<double> coef(fit.size());
+  for (int i = fit.size(); i < std::ssize(columns); ++i) {
+    if (factor.residual_squares(i) > rank_tolerance * rank_tolerance) continue;
+    factor.solve(i, factor.rank(), coef.data());
+    for (int k = 0; k < factor.rank(); ++k) {
+      const int j = columns[factor.pivots()[k]];
+      if (j < columns[i] && is_free(terms.of_column(j)) && std::abs(coef[k]) > clear_coefficient)
+        swaps.emplace_back(-terms.of_column(j), terms.of_column(columns[i]));
+    }
+  }
+  std::ranges::sort(swaps);
+  swaps.resize(std::min<std::size_t>(swaps.size(), most));
+  std::vector<Subset> models;
+  for (auto [leaves, enters] : swaps) {
+    Subset model = fit.terms;
+    std::erase(model, -leaves);
+    model.insert(std::ranges::lower_bound(model, enters), enters);
+    models.push_back(std::move(model));
+  }
+  return models;
+}
+
+// Every basis of a span is reached from the first by swaps to later columns.
+bool Dependence::offer_equivalents(Leaderboard& board, Judge& judge, Runtime& runtime) const {
+  if (redundant.empty() && circuits.empty()) return true;
+  const int most = board.goal().within > 0 ? max_models : board.goal().n_best + 1;
+  const double start = runtime.seconds();
+  std::set<Subset> expanded;
+  for (bool grew = true; std::exchange(grew, false);)
+    for (const Entry& entry : board.standings()) {
+      if (runtime.stopped() && runtime.seconds() > start + 0.05) return false;
+      if (!expanded.insert(entry.fit.terms).second) continue;
+      for (Subset& model : later_equivalents(entry.fit, runtime.target, most))
+        grew |= judge.offer(std::move(model), entry.fit.size(), entry.fit.rss);
+    }
+  return true;
+}
+
+}  // namespace leapwise

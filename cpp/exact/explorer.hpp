@@ -1,0 +1,47 @@
+// One thread's walk through the tree of a piece.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "exact/dependence.hpp"
+#include "exact/leaderboard.hpp"
+#include "exact/piece.hpp"
+#include "exact/pool.hpp"
+#include "runtime/runtime.hpp"
+
+namespace leapwise {
+
+// Below this many columns a search ends before a second thread could start.
+inline constexpr int fewest_columns_to_share = 28;
+
+// What all threads of a search share.
+struct Ground {
+  const Problem& problem;
+  const Dependence& dependence;
+  Leaderboard& board;
+  Runtime& runtime;
+};
+
+// When to pause, on the runtime's clock. Work is counted in vector operations, roughly.
+struct Slice {
+  double until = infinity;     // at the next branch after this
+  double deadline = infinity;  // at once, even if part of a node's work is lost
+  std::int64_t work = INT64_MAX;
+};
+
+class Explorer {
+ public:
+  virtual ~Explorer() = default;
+
+  // Searches the piece. What it hands to idle threads, or leaves on pausing, goes to the pool.
+  virtual void explore(const Piece& piece, Pool& pool, const Slice& slice) = 0;
+  // The work that the piece needs, estimated from random paths that cost about `effort`.
+  virtual double estimate(const Piece& piece, std::int64_t effort, double deadline) = 0;
+
+  std::int64_t nodes = 0, work = 0;
+};
+
+LEAPWISE_KERNEL(std::unique_ptr<Explorer> make_explorer(const Ground& ground))
+
+}  // namespace leapwise

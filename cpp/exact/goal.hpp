@@ -1,0 +1,27 @@
+// What the exact search looks for.
+#pragma once
+
+#include <vector>
+
+namespace leapwise {
+
+// The most models that one search keeps.
+inline constexpr int max_models = 200'000;
+
+// A criterion as a table by size: slope[k] * f(rss) + offset[k], where f is log or the identity.
+struct Score {
+  std::vector<double> slope, offset;
+  bool logarithmic = false;
+  bool exact_fits_count = true;  // if so the smallest wins; if not, none is listed
+};
+
+struct Goal {
+  int n_best = 1;
+  double gap = 0;     // a model need only be found if its RSS is better by this share
+  Score score;        // if given, all sizes compete in one ranking
+  double within = 0;  // with a score: also keep every model this close to the best
+
+  bool across_sizes() const { return !score.slope.empty(); }
+};
+
+}  // namespace leapwise

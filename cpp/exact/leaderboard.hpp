@@ -1,0 +1,53 @@
+// The best models so far, shared by all threads, and the RSS that each size must now beat.
+#pragma once
+
+#include <atomic>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "exact/goal.hpp"
+#include "exact/ranking.hpp"
+
+namespace leapwise {
+
+class Leaderboard {
+ public:
+  Leaderboard(Goal goal, int min_size, int max_size);
+
+  // A model of this size is wanted only if its RSS is at most this. It never rises.
+  double cutoff(int size) const { return cutoffs_[size].load(std::memory_order_relaxed); }
+
+  // Whether some size has more tied models than it needs.
+  bool crowded() const { return crowded_.load(std::memory_order_relaxed); }
+  // If models of this size with at least this RSS can only lose or tie: the subset that they must
+  // come before to matter.
+  std::optional<Subset> tie_to_beat(int size, double least_rss) const;
+
+  // False where a fit of this subset, expected to have this size, would be wasted.
+  bool may_want(const Subset& subset, int size, double least_rss) const;
+  bool admits(const Fit& fit) const;
+  void add(Fit fit);
+
+  // The answer so far, in order. With `spares`, also the runners-up that show a tie.
+  std::vector<Entry> standings(bool spares = false);
+  // The best score that models with these RSS, one for each size, could have.
+  double least_score(const std::vector<double>& rss) const;
+  const Goal& goal() const { return goal_; }
+
+ private:
+  double score(int size, double rss) const;
+  double rss_for(int size, double score) const;
+  int ranking_of(int size) const { return goal_.across_sizes() ? 0 : size - min_size_; }
+  const Entry* last_tied(int size, double least_rss) const;
+  void publish(int size);
+
+  const Goal goal_;
+  const int min_size_, max_size_;
+  mutable std::mutex mutex_;
+  std::vector<Ranking> rankings_;
+  std::vector<std::atomic<double>> cutoffs_;
+  std::atomic<bool> crowded_{false};
+};
+
+}  // namespace leapwise

@@ -1,0 +1,156 @@
+#include "exact/search.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+
+namespace leapwise {
+namespace {
+
+int largest_size(const Problem& problem, const Goal& goal, int rank) {
+  const int most = std::min(problem.max_size, rank);
+  if (!goal.across_sizes()) return most;
+  const auto scored = std::min(goal.score.slope.size(), goal.score.offset.size());
+  return std::min(most, static_cast<int>(scored) - 1);
+}
+
+void check(const Subset& subset, const Terms& terms) {
+  int previous = -1;
+  for (int t : subset)
+    if (t <= std::exchange(previous, t) || t >= terms.count())
+      throw std::invalid_argument("the saved search names terms that are not there");
+}
+
+}  // namespace
+
+Search::Search(const Problem& problem, Goal goal, Runtime& runtime)
+    : problem_(problem),
+      runtime_(runtime),
+      dependence_(problem_, runtime),
+      max_size_(largest_size(problem, goal, dependence_.rank)),
+      board_(std::move(goal), problem.min_size, max_size_),
+      judge_(problem_, board_, runtime.target) {
+  Piece all{{}, dependence_.redundant, 0, std::vector<double>(max_size_ + 1)};
+  all.keep_sizes(problem.min_size, max_size_);
+  // Where columns are dependent, all models of full rank tie. Alone, that size is quickly settled.
+  Piece full;
+  if (max_size_ == dependence_.rank && max_size_ < problem.triangle.p) {
+    full = all;
+    full.keep_sizes(max_size_, max_size_);
+    all.keep_sizes(0, max_size_ - 1);
+  }
+  if (!all.empty()) pieces_.push_back(std::move(all));
+  if (!full.empty()) pieces_.push_back(std::move(full));
+}
+
+void Search::restore(SearchState state) {
+  for (const Subset& model : state.models) check(model, problem_.terms);
+  for (Piece& piece : state.pieces) {
+    check(piece.forced, problem_.terms);
+    check(piece.excluded, problem_.terms);
+    if (piece.lo < 0 || piece.lo > problem_.triangle.p)
+      throw std::invalid_argument("the saved search names sizes that are not there");
+    piece.keep_sizes(problem_.min_size, max_size_);
+  }
+  std::erase_if(state.pieces, [](const Piece& piece) { return piece.empty(); });
+  for (Subset& model : state.models) judge_.offer(std::move(model));
+  pieces_ = std::move(state.pieces);
+}
+
+SearchState Search::state() {
+  SearchState result{{}, pieces_};
+  for (Entry& entry : board_.standings(true)) result.models.push_back(std::move(entry.fit.terms));
+  return result;
+}
+
+Explorer& Search::explorer(int thread) {
+  if (thread >= std::ssize(explorers_)) explorers_.resize(thread + 1);
+  if (!explorers_[thread])
+    explorers_[thread] = LEAPWISE_DISPATCH(runtime_.target, make_explorer)(
+        {problem_, dependence_, board_, runtime_});
+  return *explorers_[thread];
+}
+
+std::vector<Piece> Search::explore(std::vector<Piece> pieces, const Slice& slice) {
+  const bool shares = problem_.triangle.p >= fewest_columns_to_share;
+  const int borrowed = shares ? runtime_.borrow_threads() : 0;
+  const int threads = shares ? runtime_.threads + borrowed : 1;
+  explorers_.resize(std::max<std::size_t>(explorers_.size(), threads));
+  Pool pool(std::move(pieces));
+  runtime_.parallel(threads, [&](int thread) {
+    try {
+      while (const std::optional<Piece> piece = pool.take()) {
+        explorer(thread).explore(*piece, pool, slice);
+        pool.done();
+      }
+    } catch (...) {
+      pool.pause();
+      throw;
+    }
+  });
+  runtime_.return_threads(borrowed);
+  return std::move(pool).left();
+}
+
+void Search::advance(const Slice& slice) { pieces_ = explore(std::move(pieces_), slice); }
+
+std::int64_t Search::nodes() const {
+  std::int64_t total = 0;
+  for (const auto& each : explorers_) total += each ? each->nodes : 0;
+  return total;
+}
+
+std::int64_t Search::work() const {
+  std::int64_t total = 0;
+  for (const auto& each : explorers_) total += each ? each->work : 0;
+  return total;
+}
+
+// For each size, the least RSS that a model not yet seen could have.
+std::vector<double> Search::open_bounds() const {
+  std::vector<double> bounds(max_size_ + 1, infinity);
+  for (const Piece& piece : pieces_)
+    for (int size = piece.lo; size <= piece.hi(); ++size)
+      if (const double bound = piece.bounds[size - piece.lo]; bound <= board_.cutoff(size))
+        bounds[size] = std::min(bounds[size], bound);
+  return bounds;
+}
+
+ExactResult Search::result() {
+  const bool complete = dependence_.offer_equivalents(board_, judge_, runtime_);
+  const Goal& goal = board_.goal();
+  std::vector<double> bounds = open_bounds();
+  ExactResult result{{}, finished(), plan_.gave_up, {}};
+  std::vector<Entry> standings = board_.standings();
+  std::vector<bool> seen(max_size_ + 1);
+  for (const Entry& entry : standings) {
+    const int size = entry.fit.size();
+    seen[size] = true;
+    if (!complete) bounds[size] = std::min(bounds[size], entry.fit.rss);
+  }
+  for (int size = problem_.min_size; size <= max_size_; ++size) {
+    if (!seen[size] && bounds[size] < infinity) result.open_sizes.emplace_back(size, bounds[size]);
+    // A gap passes over models down to the cutoff.
+    if (goal.gap > 0 && board_.cutoff(size) > rank_tolerance * rank_tolerance &&
+        size > 0 && size < problem_.triangle.p)
+      bounds[size] = std::min(bounds[size], board_.cutoff(size));
+  }
+  const double best_unseen = board_.least_score(bounds);
+  result.models.reserve(standings.size());
+  for (Entry& entry : standings) {
+    const double bound = bounds[entry.fit.size()], rss = entry.fit.rss;
+    const bool proved = (goal.across_sizes() ? best_unseen : bound) > entry.high;
+    result.models.push_back({std::move(entry.fit), proved, entry.tied, std::min(rss, bound)});
+  }
+  return result;
+}
+
+ExactResult best_subsets(const Problem& problem, double gap, const Budget& budget,
+                         Runtime& runtime) {
+  Goal goal;
+  goal.gap = gap;
+  Search search(problem, std::move(goal), runtime);
+  search.run(budget);
+  return search.result();
+}
+
+}  // namespace leapwise

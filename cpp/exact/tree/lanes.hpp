@@ -1,0 +1,129 @@
+// Vector operations of the tree. Like all of this folder, it is included in a SIMD region.
+//
+// A lane that holds NaN belongs to no candidate: it fails every comparison and stays NaN.
+#pragma once
+
+namespace leapwise::LEAPWISE_TARGET {
+
+typedef std::int64_t Bits __attribute__((vector_size(LEAPWISE_VECTOR_BYTES)));
+
+inline constexpr double absent = std::numeric_limits<double>::quiet_NaN();
+
+inline Bits lane_numbers() {
+  Bits numbers;
+  for (int i = 0; i < lanes; ++i) numbers[i] = i;
+  return numbers;
+}
+
+inline Vec magnitude(Vec v) { return Vec(Bits(v) & INT64_MAX); }
+
+// larger() and smaller() keep `best` where x is NaN. The masked forms avoid a false warning of GCC.
+#if LEAPWISE_VECTOR_BYTES == 64
+inline Vec larger(Vec x, Vec best) { return _mm512_maskz_max_pd(0xff, x, best); }
+inline Vec smaller(Vec x, Vec best) { return _mm512_maskz_min_pd(0xff, x, best); }
+inline Vec root(Vec v) { return _mm512_maskz_sqrt_pd(0xff, v); }
+inline unsigned at_most(Vec a, Vec b) { return _mm512_cmp_pd_mask(a, b, _CMP_LE_OQ); }
+#elif LEAPWISE_VECTOR_BYTES == 32
+inline Vec larger(Vec x, Vec best) { return _mm256_max_pd(x, best); }
+inline Vec smaller(Vec x, Vec best) { return _mm256_min_pd(x, best); }
+inline Vec root(Vec v) { return _mm256_sqrt_pd(v); }
+inline unsigned at_most(Vec a, Vec b) { return _mm256_movemask_pd(Vec(a <= b)); }
+#elif defined(__x86_64__)
+inline Vec larger(Vec x, Vec best) { return _mm_max_pd(x, best); }
+inline Vec smaller(Vec x, Vec best) { return _mm_min_pd(x, best); }
+inline Vec root(Vec v) { return _mm_sqrt_pd(v); }
+inline unsigned at_most(Vec a, Vec b) { return _mm_movemask_pd(Vec(a <= b)); }
+#else
+inline Vec larger(Vec x, Vec best) { return x > best ? x : best; }
+inline Vec smaller(Vec x, Vec best) { return x < best ? x : best; }
+inline Vec root(Vec v) { return Vec{std::sqrt(v[0]), std::sqrt(v[1])}; }
+inline unsigned at_most(Vec a, Vec b) { return (a[0] <= b[0]) | (a[1] <= b[1]) << 1; }
+#endif
+
+inline int count_bits(unsigned bits) {
+  return lanes == 2 ? (bits & 1) + (bits >> 1) : __builtin_popcount(bits);
+}
+
+inline double largest(Vec v) {
+#if LEAPWISE_VECTOR_BYTES == 64
+  v = larger(v, __builtin_shufflevector(v, v, 4, 5, 6, 7, 0, 1, 2, 3));
+  v = larger(v, __builtin_shufflevector(v, v, 2, 3, 0, 1, 6, 7, 4, 5));
+#elif LEAPWISE_VECTOR_BYTES == 32
+  v = larger(v, __builtin_shufflevector(v, v, 2, 3, 0, 1));
+#endif
+  return v[0] > v[1] ? v[0] : v[1];
+}
+
+// The position of the largest of score(0), score(lanes), ..., or -1 if all are NaN. The position
+// rides in the low bits of the score, so near ties go either way.
+template <class ScoreAt>
+inline int position_of_largest(int width, ScoreAt score) {
+  constexpr std::int64_t low_bits = (1 << 24) - 1;
+  Vec best = splat(-1);
+  Bits position = lane_numbers();
+  for (int q = 0; q < width; q += lanes, position += lanes) {
+    const Vec clamped = smaller(splat(1e300), larger(splat(1e-300), score(q)));
+    best = larger(Vec((Bits(clamped) & ~low_bits) | position), best);
+  }
+  const double top = largest(best);
+  return top < 0 ? -1 : int(std::bit_cast<std::int64_t>(top) & low_bits);
+}
+
+// Lists the positions where x is not NaN. `list` needs room for width + lanes entries.
+inline int list_present(const double* x, int width, int* list) {
+  int count = 0;
+#if LEAPWISE_VECTOR_BYTES == 64
+  __m256i positions = _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7);
+  for (int q = 0; q < width; q += lanes) {
+    const unsigned present = at_most(load(x + q), load(x + q));
+    _mm256_storeu_si256(reinterpret_cast<__m256i*>(list + count),
+                        _mm256_maskz_compress_epi32(present, positions));
+    positions = _mm256_add_epi32(positions, _mm256_set1_epi32(lanes));
+    count += count_bits(present);
+  }
+#else
+  for (int q = 0; q < width; ++q) {
+    list[count] = q;
+    count += x[q] == x[q];
+  }
+#endif
+  return count;
+}
+
+// Moves chosen entries of a row to its front, in order.
+class Packer {
+ public:
+  explicit Packer(int capacity) : list_(capacity + 8), masks_(capacity / lanes + 1) {}
+
+  // Chooses the positions where x is not NaN.
+  void choose(const double* x, int width) {
+    width_ = width;
+    count_ = list_present(x, width, list_.data());
+    for (int q = 0; q < width; q += lanes) masks_[q / lanes] = at_most(load(x + q), load(x + q));
+  }
+  int count() const { return count_; }
+  const int* list() const { return list_.data(); }
+
+  // `to` may be `from`. It is padded with `fill`, and needs room for one vector more than that.
+  void pack(const double* from, double* to, double fill) const {
+#if LEAPWISE_VECTOR_BYTES == 64
+    const std::uint8_t* masks = masks_.data();
+    for (int q = 0, width = width_; q < width; q += lanes) {
+      const unsigned chosen = *masks++;
+      store(to, _mm512_mask_compress_pd(splat(fill), chosen, load(from + q)));
+      to += count_bits(chosen);
+    }
+    _mm512_mask_storeu_pd(to, _bzhi_u32(0xff, -count_ & 7), splat(fill));
+#else
+    for (int i = 0; i < count_; ++i) to[i] = from[list_[i]];
+    for (int i = count_; i < padded(count_); ++i) to[i] = fill;
+#endif
+  }
+
+ private:
+  std::vector<int> list_;
+  std::vector<std::uint8_t> masks_;
+  int width_ = 0, count_ = 0;
+};
+
+}  // namespace leapwise::LEAPWISE_TARGET

@@ -1,0 +1,115 @@
+// A node of the tree, and the workspace that one thread's nodes share.
+//
+// A node has forced columns F and m candidates C. S is the Schur complement of C given F, and H its
+// inverse. Both carry a small shift on the diagonal that exceeds their rounding errors, down for S
+// and up for H, so every RSS that they give is a lower bound however ill-conditioned they are.
+// Errors can only loosen a bound; where they would loosen it much, the node is rebuilt from R.
+#pragma once
+
+#include "exact/tree/lazy_matrix.hpp"
+
+namespace leapwise::LEAPWISE_TARGET {
+
+// Candidates keep their positions in a frame of `width` lanes until it pays to pack them.
+struct Node {
+  int forced, m, width;
+  int lo, hi;  // the sizes still open
+  const int* column;  // of the triangle, at each position; the columns of a term are adjacent
+
+  double rss_forced;  // of F
+  double rss_floor;   // below this, rss_forced has lost its digits
+  double* c;          // partial covariances with the response; NaN off the candidates
+  double* s_diag;
+  LazyMatrix S;       // its own diagonal is NaN
+
+  // With many more candidates than rows, H would bound nothing and is left out.
+  bool has_inverse;
+  int rank_limit;  // at least the rank of F and C
+  double rss_all;  // of F and C
+  double slack;    // cutoffs are stretched by this, for the error in inverting R
+  double* beta;    // H c; NaN off the candidates
+  double* h_diag;
+  const double* h_floor;  // below this, h_diag has lost its digits
+  LazyMatrix H;
+
+  // A basis of the dependencies among candidates given F. H is then a generalised inverse, and
+  // dropping a column of a dependency is free.
+  int nullity;
+  double* nulls;
+
+  // The dual bound: diag(D) - H is positive definite, and v is the dual point. D is 0 for a column
+  // that takes no part.
+  bool has_dual;
+  double *D, *v;
+  std::int64_t tightened_at;  // in nodes
+  int dual_below;             // the dual bound rests until m is below this
+
+  bool flat;  // its models all tie, so it branches in the order of the tie rule
+
+  int top() const { return forced + m; }
+  bool is_open() const { return lo <= hi; }
+  bool present(int j) const { return c[j] == c[j]; }
+
+  static constexpr int vectors = 6;
+  void allocate_vectors(Arena& arena) {
+    c = arena.take(vectors * width + 8);
+    s_diag = c + width;
+    beta = s_diag + width;
+    h_diag = beta + width;
+    D = h_diag + width;
+    v = D + width;
+  }
+};
+
+// Thrown to leave the tree at once.
+struct Pause {};
+
+struct Workspace {
+  Workspace(const Ground& shared, Explorer& counters)
+      : ground(shared),
+        triangle(shared.problem.triangle),
+        terms(shared.problem.terms),
+        board(shared.board),
+        nodes(counters.nodes),
+        work(counters.work),
+        shift((32 + std::min(triangle.p, triangle.rows)) * std::numeric_limits<double>::epsilon()),
+        decisions(terms, shared.dependence),
+        judge(shared.problem, board, shared.runtime.target),
+        factor(shared.runtime.target),
+        packer(padded(triangle.p)),
+        rows(arena.take<int>(padded(triangle.p) + 16)),
+        drop_cost(arena.take(padded(triangle.p) + 8)),
+        scratch(arena.take(4 * padded(triangle.p) + 8)) {}
+
+  const Ground ground;
+  const Triangle& triangle;
+  const Terms& terms;
+  Leaderboard& board;
+  std::int64_t &nodes, &work;
+  const double shift;
+  double deadline = infinity;
+  std::int64_t next_check = 0;
+  bool probing = false;  // only counting work, so nothing is offered
+
+  Arena arena;
+  Decisions decisions;
+  Judge judge;
+  Factor factor;
+  Packer packer;
+  int* const rows;
+  double* const drop_cost;
+  double* const scratch;
+
+  int term_at(const Node& node, int j) const { return terms.of_column(node.column[j]); }
+  // A pivot this small, in a column of length 1, cannot be told from zero on S or H.
+  double small_pivot() const { return 256 * shift; }
+
+  // Counts work inside a long step, which a stop or the deadline may abandon.
+  void spend(std::int64_t amount) {
+    if ((work += amount) < next_check) return;
+    next_check = work + (1 << 20);
+    if (ground.runtime.stopped() || ground.runtime.seconds() > deadline) throw Pause();
+  }
+};
+
+}  // namespace leapwise::LEAPWISE_TARGET

@@ -1,0 +1,197 @@
+// Builds a node from the triangle by orthogonal steps: at the start of a piece, and wherever
+// columns are so nearly dependent that S or H has lost its digits.
+#pragma once
+
+#include "exact/tree/node.hpp"
+
+namespace leapwise::LEAPWISE_TARGET {
+
+// S is stored up to this width (half a gigabyte), and H is used up to that.
+inline constexpr int widest_stored = 8192, widest_inverse = 1024;
+
+// out = z'z. With `triangular`, column j of z is zero above row j - lag.
+inline void fill_products(Workspace& w, const double* z, int rows, int width, int lag, double* out) {
+  for (int i = 0; i < width; i += 8) {
+    const int from = std::clamp(i - lag, 0, rows);
+    double* block = out + std::size_t(i) * width;
+    eight_products(z, width, from, rows, i, i + 8, block);
+    for (int q = 0; q < i; ++q)
+      for (int k = 0; k < 8; ++k) out[std::size_t(q) * width + i + k] = block[k * width + q];
+    w.spend(std::int64_t(rows - from + 8) * i);
+  }
+}
+
+// Loads the forced columns, then `extra`, and eliminates the forced. Returns their number.
+inline int eliminate_forced(Workspace& w, std::span<const int> extra) {
+  std::vector<int> columns;
+  for (int t : w.decisions.forced())
+    for (int j : w.terms.columns(t)) columns.push_back(j);
+  std::sort(columns.begin(), columns.end());
+  const int count = static_cast<int>(columns.size());
+  columns.insert(columns.end(), extra.begin(), extra.end());
+  w.factor.load(w.triangle, columns);
+  for (int i = 0; i < count; ++i) {
+    w.factor.eliminate(i);
+    w.spend(std::ssize(columns) * w.triangle.rows / 8);
+  }
+  return count;
+}
+
+// Where each candidate is in the factor, and the length of its residual given F.
+struct Residuals {
+  std::vector<int> position;
+  std::vector<double> length;
+  int response;
+};
+
+inline void build_forward(Workspace& w, Node& node, const Residuals& of) {
+  const Factor& factor = w.factor;
+  const int width = node.width, rows = factor.rows() - node.forced;
+  const double* y = factor.column(of.response) + node.forced;
+  const double rss = dot(y, y, rows);
+  node.rss_forced = rss * (1 - w.shift);
+  node.flat |= rss <= rank_tolerance * rank_tolerance;
+  node.rss_floor = node.flat ? -infinity : rss * 1e5 * w.shift;
+
+  // One scan of the pairs needs each row once, so a wide node with no more to do stores none.
+  const bool stored = width <= (node.hi <= node.forced + 2 ? 512 : w.probing ? widest_inverse : widest_stored);
+  node.S = {};
+  if (stored)
+    node.S.allocate(w.arena, width);
+  else
+    node.S.allocate_pending(w.arena, width, std::clamp(node.hi - node.forced, 0, rows) + 2);
+  const Arena::Mark mark = w.arena.mark();
+  double* z = w.arena.take(std::size_t(rows) * width);
+  for (int i = 0; i < width; ++i) {
+    const bool real = i < node.m;
+    const double* x = factor.column(of.position[real ? i : 0]) + node.forced;
+    const double scale = real ? 1 / of.length[i] : 0;
+    for (int r = 0; r < rows; ++r) z[std::size_t(r) * width + i] = scale * x[r];
+    node.c[i] = real ? scale * dot(x, y, rows) : absent;
+    node.s_diag[i] = 1 - w.shift;
+    w.spend(rows);
+  }
+  node.S.factor = z;
+  node.S.factor_rows = rows;
+  if (!stored) return;
+  fill_products(w, z, rows, width, width, node.S.base);
+  for (int i = 0; i < width; ++i) node.S.base[std::size_t(i) * width + i] = absent;
+  w.arena.release(mark);
+}
+
+// Sets entries of a dependency to zero where the rest would still depend without them.
+inline void clean_null(const Node& node, double* null) {
+  double longest = 0;
+  for (int j = 0; j < node.width; ++j) longest = std::max(longest, std::abs(null[j]));
+  for (int j = 0; j < node.width && longest > 0; ++j) {
+    null[j] /= longest;
+    if (null[j] * null[j] <= 0.01 * rank_tolerance * rank_tolerance * std::max(node.h_diag[j], 1.0))
+      null[j] = 0;
+  }
+}
+
+inline void build_inverse(Workspace& w, Node& node, const Residuals& of) {
+  Factor& factor = w.factor;
+  const int width = node.width, first = node.forced;
+  std::vector<int> basis;                       // positions in the frame
+  std::vector<std::pair<int, int>> dependents;  // with the rank when each was met
+  for (int i = 0; i < node.m; ++i) {
+    if (factor.eliminate(of.position[i]))
+      basis.push_back(i);
+    else
+      dependents.emplace_back(i, factor.rank());
+    w.spend(std::int64_t(node.m) * (w.triangle.upper ? 8 : factor.rows()) / 8);
+  }
+  const int rank = static_cast<int>(basis.size());
+  node.rank_limit = first + rank;
+  node.nullity = node.m - rank;
+  node.nulls = w.arena.take(std::size_t(node.nullity) * width + 8);
+  double* floor = w.arena.take(width);
+  node.h_floor = floor;
+  node.H.allocate(w.arena, width);
+
+  // Row k of u is column k of the inverse of the candidates' block of the factor.
+  const Arena::Mark mark = w.arena.mark();
+  double* u = w.arena.take(std::size_t(rank) * width);
+  std::fill_n(u, std::size_t(rank) * width, 0.0);
+  std::fill_n(node.beta, width, 0.0);
+  const double* y = factor.column(of.response) + first;
+  LazyMatrix inverse{.base = u};
+  std::vector<int> counting(rank);
+  std::iota(counting.begin(), counting.end(), 0);
+  for (int k = 0; k < rank; ++k) {
+    const double* r = factor.column(of.position[basis[k]]) + first;
+    double* row = u + std::size_t(k) * width;
+    inverse.times(r, counting.data(), k, width, row);
+    for (int q = 0; q < width; q += lanes) store(row + q, load(row + q) * (-1 / r[k]));
+    row[basis[k]] = of.length[basis[k]] / r[k];
+    add_multiple(node.beta, y[k], row, width);
+    w.spend(std::int64_t(k) * width / 8);
+  }
+  fill_products(w, u, rank, width, node.nullity, node.H.base);
+
+  double trace = 0, beta_squares = 1;
+  for (int j = 0; j < width; ++j) {
+    node.h_diag[j] = node.H.base[std::size_t(j) * width + j] *= 1 + w.shift;
+    floor[j] = w.small_pivot() * node.h_diag[j];
+    if (j >= node.m) {
+      node.beta[j] = absent;
+      continue;
+    }
+    const double squares = of.length[j] * of.length[j];
+    trace += node.h_diag[j] / squares;
+    beta_squares += node.beta[j] * node.beta[j] / squares;
+  }
+  for (int i = 0; i < node.nullity; ++i) {
+    const auto [j, met_at] = dependents[i];
+    double* null = node.nulls + std::size_t(i) * width;
+    inverse.times(factor.column(of.position[j]) + first, counting.data(), met_at - first, width, null);
+    null[j] = -of.length[j];
+    clean_null(node, null);
+  }
+  w.arena.release(mark);
+
+  // Rounding moves a residual's length by at most e, and (x + e)² <= (1 + t) x² + (1 + 1/t) e².
+  const double rss = factor.residual_squares(of.response);
+  constexpr double unit = 8 * std::numeric_limits<double>::epsilon();
+  const double e = unit * std::sqrt(beta_squares), t = std::min(e / std::sqrt(rss), 1e-6);
+  node.rss_all = rss - (1 + 1 / t) * e * e;
+  node.slack = 1 + t + unit * std::sqrt(trace);
+}
+
+// Keeps the node's sizes and rank_limit, and takes its terms from the decisions.
+inline void rebuild(Workspace& w, Node& node) {
+  std::vector<int> columns;
+  for (int t = 0; t < w.terms.count(); ++t)
+    if (w.decisions.state(t) == Decisions::open)
+      for (int j : w.terms.columns(t)) columns.push_back(j);
+  const int first = eliminate_forced(w, columns);
+  Residuals of{{}, {}, first + static_cast<int>(columns.size())};
+  int* frame = w.arena.take<int>(columns.size() + 1);
+  for (int i = first; i < of.response; ++i) {
+    const double squares = w.factor.residual_squares(i);
+    if (squares <= rank_tolerance * rank_tolerance) continue;
+    frame[of.position.size()] = columns[i - first];
+    of.position.push_back(i);
+    of.length.push_back(std::sqrt(squares));
+  }
+  node.column = frame;
+  node.forced = w.factor.rank();
+  node.m = static_cast<int>(of.position.size());
+  node.width = padded(node.m);
+  node.allocate_vectors(w.arena);
+  std::fill_n(node.c, Node::vectors * node.width, 0.0);
+  node.nullity = 0;
+  node.has_dual = false;
+  node.dual_below = node.m + 1;
+  build_forward(w, node, of);
+
+  const int surplus = node.top() - node.rank_limit;
+  node.has_inverse = !node.flat && node.S.base && node.m > 0 && node.width <= widest_inverse &&
+                     node.hi > node.forced + 2 && surplus <= std::max(24, node.m / 4);
+  node.rss_all /= node.slack;
+  node.slack = 1;
+  if (node.has_inverse) build_inverse(w, node, of);
+}
+
+}  // namespace leapwise::LEAPWISE_TARGET

@@ -1,0 +1,5 @@
+"""The exact search: its two public calls, checkpoints and clusters."""
+
+from leapwise._exact.calls import best_subsets as best_subsets
+from leapwise._exact.calls import top_models as top_models
+from leapwise._exact.driver import search as search

@@ -1,0 +1,129 @@
+"""Runs one exact search within its limits: here or on a cluster, with or without a checkpoint."""
+
+import math
+import os
+from typing import TYPE_CHECKING, Any
+
+from leapwise import _core
+from leapwise._checks import real_number, whole_number
+from leapwise._criteria import Criterion, exact_fits_count
+from leapwise._errors import PATIENCE, too_large
+from leapwise._exact.request import Request, Score, State
+from leapwise._job import Job
+from leapwise._problem import Problem
+from leapwise._results import Subsets
+from leapwise._selection import Selection
+
+if TYPE_CHECKING:
+    from leapwise._exact.checkpoint import Checkpoint
+
+# A cluster is called on only for a search that outlasts this many seconds here.
+_HEAD_START = 0.3
+
+
+def search(
+    problem: Problem,
+    job: Job,
+    *,
+    n_best: int = 1,
+    gap: float = 0.0,
+    time_limit: float | None = None,
+    checkpoint: str | os.PathLike[str] | None = None,
+    executor: Any = None,
+    criterion: Criterion | None = None,
+    within: float | None = None,
+) -> Subsets:
+    """The time limit counts from the start of the job. The caller passes the result to `finish`."""
+    request = _request(problem, n_best, gap, criterion, within)
+    limit = math.inf if time_limit is None else real_number("time_limit", time_limit)
+    patience = PATIENCE if time_limit is None and checkpoint is None else math.inf
+    core = request.start(job.runtime)
+    if checkpoint is None and executor is None:
+        core.run(limit, patience, math.inf)
+    else:
+        store = None if checkpoint is None else _resume(checkpoint, request, core)
+        try:
+            with job.catching():
+                _run_in_stages(core, request, job, limit, patience, store, executor)
+        finally:
+            if store is not None:
+                store.save(State(*core.state()))
+    found, open_sizes = core.result()
+    result = Subsets(problem, Selection(*found), "exact", request.gap, criterion, dict(open_sizes))
+    if core.seconds_needed:
+        raise too_large(core.seconds_needed, result)
+    return result
+
+
+def _request(
+    problem: Problem, n_best: int, gap: float, criterion: Criterion | None, within: float | None
+) -> Request:
+    most = _core.exact.max_models
+    n_best = whole_number("n_best", n_best, 1, most)
+    least, largest = problem.min_size, problem.max_size
+    score = Score()
+    if criterion is not None:
+        largest = min(largest, problem.triangle.r.shape[0])
+        slope, offset = criterion.score_table(largest)
+        exact = exact_fits_count(problem)
+        score = Score(slope.tolist(), offset.tolist(), criterion.logarithmic, exact)
+    elif n_best * (largest - least + 1) > most:
+        p, sizes = len(problem.terms.columns), range(least, min(largest, least + most) + 1)
+        sizes = sizes[: problem.triangle.r.shape[0] + 1]
+        if n_best > 1 and sum(min(n_best, math.comb(p, min(k, p - k, 20))) for k in sizes) > most:
+            raise ValueError(
+                f"n_best={n_best} for each size is more than the limit of {most:,} models: "
+                "lower n_best or max_size, or use top_models"
+            )
+    within = 0.0 if within is None else real_number("within", within, 0, 1e300)
+    gap = real_number("gap", gap, 0, 1e6)
+    return Request(problem.triangle, problem.terms, least, largest, n_best, gap, score, within)
+
+
+def _resume(
+    path: str | os.PathLike[str], request: Request, core: _core.exact.Search
+) -> "Checkpoint":
+    from leapwise._exact.checkpoint import Checkpoint
+
+    store = Checkpoint(path, request)
+    state = store.load()
+    if state is None:
+        store.save(State(*core.state()))  # a path that cannot be written fails now, not in an hour
+        return store
+    try:
+        core.restore(*state)
+    except (TypeError, ValueError):
+        raise store.refusal("is damaged") from None
+    return store
+
+
+def _run_in_stages(
+    core: _core.exact.Search,
+    request: Request,
+    job: Job,
+    limit: float,
+    patience: float,
+    store: "Checkpoint | None",
+    executor: Any,
+) -> None:
+    def going() -> bool:
+        return not (core.finished or core.seconds_needed or job.failure) and job.seconds < limit
+
+    if executor is not None:
+        from leapwise._exact.cluster import Cluster
+
+        cluster = Cluster(executor, request)
+        core.run(limit, math.inf, job.seconds + _HEAD_START)
+        # A search too large even for the cluster is judged here, as any other is.
+        patience *= cluster.size / job.runtime.threads
+        while going() and patience < math.inf and core.estimate_seconds() > patience * job.runtime.threads:
+            core.run(limit, patience, job.seconds + 4)
+            if job.seconds > 25:
+                break
+        if going():
+            cluster.run(core, job, limit, store)
+    elif store is not None:
+        core.run(limit, patience, job.seconds + store.seconds_to_next)
+        while going():
+            store.save(State(*core.state()))
+            core.run(limit, patience, job.seconds + store.seconds_to_next)
