@@ -17,7 +17,9 @@ class BoundSearch {
       : terms_(to_terms(terms)), problem_{to_triangle(triangle), terms_, min_size, max_size} {
     auto& [slope, offset, logarithmic, exact_fits_count] = score;
     const py::gil_scoped_release released;
-    search_.emplace(problem_, Goal{n_best, gap, {slope, offset, logarithmic, exact_fits_count}, within}, runtime);
+    search_.emplace(problem_,
+                    Goal{n_best, gap, {slope, offset, logarithmic, exact_fits_count}, within},
+                    runtime);
   }
 
   Search& search() { return *search_; }
@@ -43,7 +45,8 @@ class BoundSearch {
       const py::gil_scoped_release released;
       found = search_->result();
     }
-    return py::make_tuple(from_selection(found.models, terms_, problem_.triangle.p), found.open_sizes);
+    return py::make_tuple(from_selection(found.models, terms_, problem_.triangle.p),
+                          found.open_sizes);
   }
 
  private:
@@ -63,13 +66,24 @@ void bind_exact(py::module_ module) {
       .def("restore", &BoundSearch::restore, Released())
       .def("state", &BoundSearch::state)
       .def("result", &BoundSearch::result)
-      .def("run", [](BoundSearch& self, double time_limit, double patience, double until) {
-             return self.search().run({time_limit, patience}, until);
-           }, Released())
-      .def("advance", [](BoundSearch& self, double until, double deadline) { self.search().advance({until, deadline}); }, Released())
-      .def("estimate_seconds", [](BoundSearch& self) { return self.search().estimate_seconds(); }, Released())
+      .def(
+          "run",
+          [](BoundSearch& self, double time_limit, double patience, double until) {
+            return self.search().run({time_limit, patience}, until);
+          },
+          Released())
+      .def(
+          "advance",
+          [](BoundSearch& self, double until, double deadline) {
+            self.search().advance({until, deadline});
+          },
+          Released())
+      .def(
+          "estimate_seconds", [](BoundSearch& self) { return self.search().estimate_seconds(); },
+          Released())
       .def_property_readonly("finished", [](BoundSearch& self) { return self.search().finished(); })
-      .def_property_readonly("seconds_needed", [](BoundSearch& self) { return self.search().seconds_needed(); })
+      .def_property_readonly("seconds_needed",
+                             [](BoundSearch& self) { return self.search().seconds_needed(); })
       .def_property_readonly("nodes", [](BoundSearch& self) { return self.search().nodes(); });
 }
 

@@ -9,14 +9,13 @@ namespace {
 // `watcher` is a leapwise._job.Job. Exceptions must not cross the core, so it is handed them.
 std::unique_ptr<Runtime> make_runtime(int threads, py::handle watcher) {
   return std::make_unique<Runtime>(threads, default_target(), [watcher](const Runtime& runtime) {
- const Progress& progress = runtime.progress;
- const double left = progress.finish_at < 0 ? -1 : std::max(progress.finish_at - runtime.seconds(), 0.0);
+    const Progress& progress = runtime.progress;
+    const double left =
+        progress.finish_at < 0 ? -1 : std::max(progress.finish_at - runtime.seconds(), 0.0);
     py::gil_scoped_acquire gil;
     try {
       if (PyErr_CheckSignals() != 0) throw py::error_already_set();
-      return watcher
-          .attr("poll")(progress.done.load(), progress.total.load(), left)
-          .cast<bool>();
+      return watcher.attr("poll")(progress.done.load(), progress.total.load(), left).cast<bool>();
     } catch (py::error_already_set& error) {
       watcher.attr("failure") = error.value();
       return true;
@@ -49,7 +48,8 @@ std::vector<std::string_view> target_names() {
 PYBIND11_MODULE(_core, module) {
   py::class_<Runtime>(module, "Runtime")
       .def(py::init(&make_runtime))
-      .def_readonly("threads", &Runtime::threads).def_property_readonly("seconds", &Runtime::seconds);
+      .def_readonly("threads", &Runtime::threads)
+      .def_property_readonly("seconds", &Runtime::seconds);
   module.def("fit", &fit);
   module.def("available_threads", &available_threads);
   module.def("supported_targets", &target_names);

@@ -29,7 +29,9 @@ class Arena {
 
  private:
   struct Free {
-    void operator()(std::byte* memory) const { AlignedAllocator<std::byte>().deallocate(memory, 0); }
+    void operator()(std::byte* memory) const {
+      AlignedAllocator<std::byte>().deallocate(memory, 0);
+    }
   };
   struct Chunk {
     std::unique_ptr<std::byte, Free> memory;

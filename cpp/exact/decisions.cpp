@@ -82,7 +82,8 @@ bool Decisions::adopt(const Piece& piece) {
 
 Piece Decisions::piece(int length) const {
   Piece result;
-  for (int t : trail().first(length)) (state_[t] == in ? result.forced : result.excluded).push_back(t);
+  for (int t : trail().first(length))
+    (state_[t] == in ? result.forced : result.excluded).push_back(t);
   std::ranges::sort(result.forced);
   std::ranges::sort(result.excluded);
   return result;

@@ -75,21 +75,24 @@ void Dependence::find_twins() {
   const Triangle& triangle = problem_.triangle;
   std::minstd_rand random;
   std::vector<double> direction(triangle.rows);
-  for (double& x : direction) x = (random() / double(random.max()) - 0.5) / std::sqrt(triangle.rows);
+  for (double& x : direction)
+    x = (random() / double(random.max()) - 0.5) / std::sqrt(triangle.rows);
   std::vector<std::pair<double, int>> keys;
   for (int j : swappable_) {
     const double* x = triangle.column(j);
     if (std::all_of(x, x + triangle.rows, [](double entry) { return entry == 0; }))
       redundant.push_back(problem_.terms.of_column(j));
     else
-      keys.emplace_back(std::abs(std::inner_product(x, x + triangle.rows, direction.data(), 0.0)), j);
+      keys.emplace_back(std::abs(std::inner_product(x, x + triangle.rows, direction.data(), 0.0)),
+                        j);
   }
   std::ranges::sort(keys);
   std::vector<bool> taken(keys.size());
   for (std::size_t a = 0; a < keys.size(); ++a) {
     if (taken[a]) continue;
     int first = keys[a].second;
-    for (std::size_t b = a + 1; b < keys.size() && keys[b].first - keys[a].first <= rank_tolerance; ++b) {
+    for (std::size_t b = a + 1; b < keys.size() && keys[b].first - keys[a].first <= rank_tolerance;
+         ++b) {
       if (taken[b] || !are_twins(triangle, first, keys[b].second)) continue;
       taken[b] = true;
       redundant.push_back(problem_.terms.of_column(std::max(first, keys[b].second)));

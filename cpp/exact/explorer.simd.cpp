@@ -25,7 +25,9 @@ namespace {
 class Tree {
  public:
   Tree(const Ground& ground, Explorer& counters)
-      : w(ground, counters), floor_(w.arena.mark()), widths_(w.decisions.plain ? 0 : w.terms.count()) {}
+      : w(ground, counters),
+        floor_(w.arena.mark()),
+        widths_(w.decisions.plain ? 0 : w.terms.count()) {}
 
   void explore(const Piece& piece, Pool& pool, const Slice& slice) {
     piece_ = &piece;
@@ -139,7 +141,8 @@ class Tree {
       compute_drop_costs(w, node);
       while (node.is_open() && node.hi >= node.top() - 1) solve_largest(w, node, node.hi--);
       close_by_drop_costs(w, node);
-      if (node.hi > node.forced + PAR(dmin, 2) && node.is_open() && PAR(dual, 1)) close_by_dual(w, node);
+      if (node.hi > node.forced + PAR(dmin, 2) && node.is_open() && PAR(dual, 1))
+        close_by_dual(w, node);
     }
     if (node.is_open() && node.lo == node.forced + 2 && solve_pairs(w, node)) ++node.lo;
     node.flat = node.rss_forced <= node.rss_all * (1 + 1e-13) && w.board.crowded();
@@ -215,17 +218,21 @@ class Tree {
   // Pending updates are applied where the descendants would otherwise each repeat them.
   void prepare_to_branch(Node& node) {
     if (!node.S.base) return;
-    if (node.lo == node.forced + 3 && node.S.count > (node.m > PAR(sm, 24) ? 0 : 1)) apply_pending(w, node, node.S);
-    else if (node.S.count > PAR(sp, 8)) apply_pending(w, node, node.S);
+    if (node.lo == node.forced + 3 && node.S.count > (node.m > PAR(sm, 24) ? 0 : 1))
+      apply_pending(w, node, node.S);
+    else if (node.S.count > PAR(sp, 8))
+      apply_pending(w, node, node.S);
     if (node.has_inverse && node.H.count > PAR(hp, 8)) apply_pending(w, node, node.H);
   }
 
   void tidy(Level& here) {
     Node& node = here.node;
-    if (!node.has_inverse && !node.flat && node.top() <= node.rank_limit && node.hi > node.forced + 4 &&
-        node.S.base && node.m <= widest_inverse && node.m > 0)
+    if (!node.has_inverse && !node.flat && node.top() <= node.rank_limit &&
+        node.hi > node.forced + 4 && node.S.base && node.m <= widest_inverse && node.m > 0)
       return start_afresh(here);
-    if (node.S.base && padded(node.m) < node.width && node.m < PAR(pk, 0.7) * node.width - PAR(pk0, 4) && node.m > 0) pack(w, node);
+    if (node.S.base && padded(node.m) < node.width &&
+        node.m < PAR(pk, 0.7) * node.width - PAR(pk0, 4) && node.m > 0)
+      pack(w, node);
   }
 
   double probe() {
@@ -233,9 +240,11 @@ class Tree {
     here.mark = w.arena.mark();
     begin_child(w, levels_[0].node, here.node);
     double total = 0, weight = 1;
-    for (std::int64_t before = w.work; settle(here) || (total += weight * double(w.work - before), false);) {
+    for (std::int64_t before = w.work;
+         settle(here) || (total += weight * double(w.work - before), false);) {
       Node& node = here.node;
-      const int position = choose_branch(w, node), term = term_to_decide(w, w.term_at(node, position));
+      const int position = choose_branch(w, node),
+                term = term_to_decide(w, w.term_at(node, position));
       total += weight * double(w.work - before);
       before = w.work;
       const double chance = 0.5;
@@ -254,7 +263,9 @@ class Tree {
   void look_around() {
     next_look_ = w.work + (1 << 17);
     Runtime& runtime = w.ground.runtime;
-    if (pool_->paused() || runtime.stopped() || runtime.seconds() > slice_.until || w.work > slice_.work || (w.triangle.p >= fewest_columns_to_share && runtime.can_borrow_threads()))
+    if (pool_->paused() || runtime.stopped() || runtime.seconds() > slice_.until ||
+        w.work > slice_.work ||
+        (w.triangle.p >= fewest_columns_to_share && runtime.can_borrow_threads()))
       throw Pause();
     for (int depth = 0; depth < depth_ && pool_->hungry(); ++depth) hand_over(depth);
   }

@@ -72,7 +72,8 @@ void Search::run(const Budget& budget, double until) {
       seed(start + std::clamp((limit - start) / 4, 0.02, 3.0));
     plan_.seeded = true;
     // Most searches end before a plan would pay. A wide one could fill the memory meanwhile.
-    plan_.next_estimate = runtime_.seconds() + (p > 256 && max_size_ > 3 ? 0 : std::min(1.0, (limit - start) / 10));
+    plan_.next_estimate =
+        runtime_.seconds() + (p > 256 && max_size_ > 3 ? 0 : std::min(1.0, (limit - start) / 10));
   }
 
   while (!finished() && !runtime_.stopped()) {
@@ -81,12 +82,14 @@ void Search::run(const Budget& budget, double until) {
     const double spent = plan_.together + plan_.smallest + plan_.largest;
     if (now >= plan_.next_estimate) {
       const double typical = estimate_seconds(std::min(limit, now + 5));
-      plan_.needed = spent > 0.01 ? typical * typical_rate * spent / plan_.work : typical / runtime_.threads;
+      plan_.needed =
+          spent > 0.01 ? typical * typical_rate * spent / plan_.work : typical / runtime_.threads;
       const double cost = runtime_.seconds() - now;
       now += cost;
       plan_.finish_at = std::min(now + plan_.needed, limit);
       plan_.next_estimate = now + std::max(30 * std::min(cost, 0.2), std::min(spent / 2, 30.0));
-      if (spent >= trial && std::min(plan_.needed, typical / runtime_.threads) > 1.5 * budget.patience) {
+      if (spent >= trial &&
+          std::min(plan_.needed, typical / runtime_.threads) > 1.5 * budget.patience) {
         plan_.gave_up = plan_.needed;
         return;
       }
@@ -97,11 +100,16 @@ void Search::run(const Budget& budget, double until) {
     const bool fits = plan_.needed < std::min(0.7 * (limit - now), long_search);
     const bool together = fits && plan_.smallest + plan_.largest >= 0.02 * plan_.needed;
     const bool smallest = plan_.largest >= 0.15 * plan_.smallest - 0.01;
-    const double length = together ? infinity : fits ? 0.02 * plan_.needed : smallest ? 1 + spent / 10 : 0.1 + spent / 100;
+    const double length = together   ? infinity
+                          : fits     ? 0.02 * plan_.needed
+                          : smallest ? 1 + spent / 10
+                                     : 0.1 + spent / 100;
     const Slice slice{std::min({until, plan_.next_estimate, now + length}), limit};
     const std::int64_t work_before = work();
     together ? advance(slice) : advance_end(smallest, slice);
-    (together ? plan_.together : smallest ? plan_.smallest : plan_.largest) += runtime_.seconds() - now;
+    (together   ? plan_.together
+     : smallest ? plan_.smallest
+                : plan_.largest) += runtime_.seconds() - now;
     plan_.work += double(work() - work_before);
     if (!finished()) report_progress();
   }

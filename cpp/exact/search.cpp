@@ -65,8 +65,8 @@ SearchState Search::state() {
 Explorer& Search::explorer(int thread) {
   if (thread >= std::ssize(explorers_)) explorers_.resize(thread + 1);
   if (!explorers_[thread])
-    explorers_[thread] = LEAPWISE_DISPATCH(runtime_.target, make_explorer)(
-        {problem_, dependence_, board_, runtime_});
+    explorers_[thread] = LEAPWISE_DISPATCH(
+        runtime_.target, make_explorer)({problem_, dependence_, board_, runtime_});
   return *explorers_[thread];
 }
 
@@ -130,8 +130,8 @@ ExactResult Search::result() {
   for (int size = problem_.min_size; size <= max_size_; ++size) {
     if (!seen[size] && bounds[size] < infinity) result.open_sizes.emplace_back(size, bounds[size]);
     // A gap passes over models down to the cutoff.
-    if (goal.gap > 0 && board_.cutoff(size) > rank_tolerance * rank_tolerance &&
-        size > 0 && size < problem_.triangle.p)
+    if (goal.gap > 0 && board_.cutoff(size) > rank_tolerance * rank_tolerance && size > 0 &&
+        size < problem_.triangle.p)
       bounds[size] = std::min(bounds[size], board_.cutoff(size));
   }
   const double best_unseen = board_.least_score(bounds);

@@ -29,7 +29,7 @@ struct SearchState {
 struct ExactResult {
   Selection models;
   bool finished = false;
-  double seconds_needed = 0;  // the estimate, where the search gave up; else 0
+  double seconds_needed = 0;                       // the estimate, where the search gave up; else 0
   std::vector<std::pair<int, double>> open_sizes;  // with no model yet, and their RSS bounds
 };
 

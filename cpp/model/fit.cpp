@@ -13,7 +13,9 @@ namespace leapwise {
 double rss_error(const Triangle& triangle, double rss, double coef_squares) {
   constexpr double unit = 32 * std::numeric_limits<double>::epsilon();
   const double squares = 1 + coef_squares;
-  return rss == 0 ? 0 : unit * (std::sqrt(rss * squares) + (triangle.from_gram ? squares : 0)) + 1e-12 * rss;
+  return rss == 0
+             ? 0
+             : unit * (std::sqrt(rss * squares) + (triangle.from_gram ? squares : 0)) + 1e-12 * rss;
 }
 
 Fitter::Fitter(const Triangle& triangle, const Terms& terms, Target target)

@@ -13,7 +13,7 @@ namespace leapwise {
 
 struct Progress {
   std::atomic<std::int64_t> done{0}, total{0};  // sizes proved, splits searched, steps taken
-  std::atomic<double> finish_at{-1};  // on the runtime's clock; negative where unknown
+  std::atomic<double> finish_at{-1};            // on the runtime's clock; negative where unknown
 };
 
 class Runtime {

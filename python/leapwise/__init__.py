@@ -2,6 +2,8 @@
 
 from leapwise._errors import Interrupted as Interrupted
 from leapwise._errors import SearchTooLarge as SearchTooLarge
+from leapwise._exact import best_subsets as best_subsets
+from leapwise._exact import top_models as top_models
 from leapwise._job import Progress as Progress
 from leapwise._results import Model as Model
 from leapwise._results import Subsets as Subsets

@@ -12,11 +12,14 @@ inline int choose_branch(Workspace& w, const Node& node) {
     while (!node.present(j)) ++j;
     return j;
   }
-  const auto gain = [&](int q) { return load(node.c + q) * load(node.c + q) / load(node.s_diag + q); };
+  const auto gain = [&](int q) {
+    return load(node.c + q) * load(node.c + q) / load(node.s_diag + q);
+  };
   if (!node.has_inverse || node.hi <= node.forced + 2) return position_of_largest(node.width, gain);
   const auto score = [&](int q) {
     const Vec beta = load(node.beta + q);
-    const Vec delta = node.nullity ? beta * beta / (load(node.h_diag + q) + 1e-300) : load(w.drop_cost + q);
+    const Vec delta =
+        node.nullity ? beta * beta / (load(node.h_diag + q) + 1e-300) : load(w.drop_cost + q);
     return delta + PAR(bc, 0.5) * beta * load(node.c + q) + PAR(bg, 0) * gain(q);
   };
   return position_of_largest(node.width, score);

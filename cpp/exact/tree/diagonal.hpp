@@ -31,9 +31,12 @@ struct SmallMatrix {
     int q = first / float_lanes * float_lanes;
     for (; q + 4 * float_lanes <= stride; q += 4 * float_lanes) block.template operator()<4>(q);
     switch ((stride - q) / float_lanes) {
-      case 1: return block.template operator()<1>(q);
-      case 2: return block.template operator()<2>(q);
-      case 3: return block.template operator()<3>(q);
+      case 1:
+        return block.template operator()<1>(q);
+      case 2:
+        return block.template operator()<2>(q);
+      case 3:
+        return block.template operator()<3>(q);
     }
   }
 
@@ -69,7 +72,8 @@ inline void tighten(Workspace& w, Node& node) {
   double* chosen = w.scratch;
   bool fresh = false;
   for (int j = 0; j < width; ++j) {
-    const bool takes_part = node.present(j) && node.h_diag[j] > node.h_floor[j] && !null_holding(node, j);
+    const bool takes_part =
+        node.present(j) && node.h_diag[j] > node.h_floor[j] && !null_holding(node, j);
     chosen[j] = takes_part ? 0 : absent;
     fresh |= takes_part && node.D[j] == 0;
   }
@@ -99,7 +103,9 @@ inline void tighten(Workspace& w, Node& node) {
     weight[i] = float(std::min(beta * beta / (d[i] * allowance(w, node, node.lo)), 1e6));
     mean += weight[i] / m;
   }
-  for (int i = 0; i < m; ++i) weight[i] = (std::min(weight[i] / mean, float(PAR(wcap, 4))) + float(PAR(wadd, 0.5))) / (1 + PAR(wadd, 0.5));
+  for (int i = 0; i < m; ++i)
+    weight[i] = (std::min(weight[i] / mean, float(PAR(wcap, 4))) + float(PAR(wadd, 0.5))) /
+                (1 + PAR(wadd, 0.5));
   const auto load_difference = [&] {
     for (int i = 0; i < m; ++i) {
       for (int q = 0; q < stride; ++q) V.row(i)[q] = -H.row(i)[q];
@@ -112,7 +118,8 @@ inline void tighten(Workspace& w, Node& node) {
   const int sweeps = fresh ? PAR(sw0, 6) : PAR(sw1, 2);
   const float first_sigma = fresh ? 0.5f : PAR(sig0, 0.1), last_sigma = PAR(sig1, 0.05);
   for (int sweep = 0; sweep < sweeps && feasible; ++sweep) {
-    const float sigma = first_sigma * std::pow(last_sigma / first_sigma, sweep / std::max(sweeps - 1.0f, 1.0f));
+    const float sigma =
+        first_sigma * std::pow(last_sigma / first_sigma, sweep / std::max(sweeps - 1.0f, 1.0f));
     for (int j = 0; j < m; ++j) {
       std::copy_n(V.row(j), stride, p);
       const float room = -1 / p[j];  // how far d[j] could fall

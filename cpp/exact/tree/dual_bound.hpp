@@ -74,7 +74,8 @@ class DualBound {
   }
 
   void multiply(const double* x) {
-    for (int q = 0; q < width; q += lanes) store(product + q, load(x + q) != 0 ? Vec{} : splat(absent));
+    for (int q = 0; q < width; q += lanes)
+      store(product + q, load(x + q) != 0 ? Vec{} : splat(absent));
     const int count = list_present(product, width, w.rows);
     node.H.times(x, w.rows, count, width, product);
     w.work += count * width / 8;
@@ -114,9 +115,12 @@ class DualBound {
     int q = 0;
     for (; q + 3 * float_lanes < width; q += 4 * float_lanes) block.template operator()<4>(q);
     switch ((width - q + float_lanes - 1) / float_lanes) {
-      case 1: return block.template operator()<1>(q);
-      case 2: return block.template operator()<2>(q);
-      case 3: return block.template operator()<3>(q);
+      case 1:
+        return block.template operator()<1>(q);
+      case 2:
+        return block.template operator()<2>(q);
+      case 3:
+        return block.template operator()<3>(q);
     }
   }
 

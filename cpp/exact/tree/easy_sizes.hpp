@@ -38,7 +38,9 @@ template <class Offer>
 inline void follow_leads(Workspace& w, Lead* leads, int count, int size, double slack, Offer take) {
   for (;;) {
     const double cutoff = w.board.cutoff(size) * slack;
-    count = int(std::remove_if(leads, leads + count, [&](const Lead& l) { return l.rss > cutoff; }) - leads);
+    count =
+        int(std::remove_if(leads, leads + count, [&](const Lead& l) { return l.rss > cutoff; }) -
+            leads);
     if (count == 0) return;
     const int batch = 1 + count / 16;
     std::partial_sort(leads, leads + batch, leads + count,
@@ -116,14 +118,18 @@ class PairScreen {
   void scan() {
     const int count = list_present(node.c, node.width, w.rows);
     if (w.probing) {
-      w.work += std::int64_t(count) * node.width / 8 * (node.width <= widest_stored ? 1 : node.S.factor_rows / 4);
+      w.work += std::int64_t(count) * node.width / 8 *
+                (node.width <= widest_stored ? 1 : node.S.factor_rows / 4);
       return;
     }
     if (!node.S.base) return scan_unstored();
     switch (node.S.count) {
-      case 0: return scan_stored<0>(count);
-      case 1: return scan_stored<1>(count);
-      default: return scan_stored<2>(count);
+      case 0:
+        return scan_stored<0>(count);
+      case 1:
+        return scan_stored<1>(count);
+      default:
+        return scan_stored<2>(count);
     }
   }
 
@@ -201,7 +207,8 @@ class PairScreen {
     int count = 0;
     const double t = node.c[i] / node.s_diag[i], rss = node.rss_forced - t * node.c[i];
     for (int q = 0; q < i; q += lanes) {
-      unsigned passed = at_most(r[i] * load(r + q), magnitude(load(s + q) - a[i] * load(node.c + q)));
+      unsigned passed =
+          at_most(r[i] * load(r + q), magnitude(load(s + q) - a[i] * load(node.c + q)));
       for (; passed; passed &= passed - 1) {
         const int j = q + __builtin_ctz(passed);
         if (j >= i) break;

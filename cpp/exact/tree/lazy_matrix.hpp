@@ -81,11 +81,16 @@ struct LazyMatrix {
     int k = 0;
     for (; k + 4 < count; k += 4) some.template operator()<4>(k);
     switch (count - k) {
-      case 0: return some.template operator()<0>(k);
-      case 1: return some.template operator()<1>(k);
-      case 2: return some.template operator()<2>(k);
-      case 3: return some.template operator()<3>(k);
-      default: return some.template operator()<4>(k);
+      case 0:
+        return some.template operator()<0>(k);
+      case 1:
+        return some.template operator()<1>(k);
+      case 2:
+        return some.template operator()<2>(k);
+      case 3:
+        return some.template operator()<3>(k);
+      default:
+        return some.template operator()<4>(k);
     }
   }
 
@@ -93,7 +98,8 @@ struct LazyMatrix {
   void apply(Arena& arena, int width, const int* rows, int row_count) {
     const LazyMatrix old = *this;
     if (!owned) allocate(arena, width);
-    for (int i = 0; i < row_count; ++i) old.row(rows[i], width, base + std::size_t(rows[i]) * width);
+    for (int i = 0; i < row_count; ++i)
+      old.row(rows[i], width, base + std::size_t(rows[i]) * width);
     count = 0;
   }
 
@@ -122,13 +128,27 @@ struct LazyMatrix {
     int q = 0;
     for (; q + 8 * lanes <= width; q += 8 * lanes) block.template operator()<8>(q);
     switch ((width - q) / lanes) {
-      case 1: block.template operator()<1>(q); break;
-      case 2: block.template operator()<2>(q); break;
-      case 3: block.template operator()<3>(q); break;
-      case 4: block.template operator()<4>(q); break;
-      case 5: block.template operator()<5>(q); break;
-      case 6: block.template operator()<6>(q); break;
-      case 7: block.template operator()<7>(q); break;
+      case 1:
+        block.template operator()<1>(q);
+        break;
+      case 2:
+        block.template operator()<2>(q);
+        break;
+      case 3:
+        block.template operator()<3>(q);
+        break;
+      case 4:
+        block.template operator()<4>(q);
+        break;
+      case 5:
+        block.template operator()<5>(q);
+        break;
+      case 6:
+        block.template operator()<6>(q);
+        break;
+      case 7:
+        block.template operator()<7>(q);
+        break;
     }
     for (int k = 0; k < count; ++k) {
       const double* l = pending + std::size_t(k) * width;

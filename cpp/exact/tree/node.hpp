@@ -13,14 +13,14 @@ namespace leapwise::LEAPWISE_TARGET {
 // Candidates keep their positions in a frame of `width` lanes until it pays to pack them.
 struct Node {
   int forced, m, width;
-  int lo, hi;  // the sizes still open
+  int lo, hi;         // the sizes still open
   const int* column;  // of the triangle, at each position; the columns of a term are adjacent
 
   double rss_forced;  // of F
   double rss_floor;   // below this, rss_forced has lost its digits
   double* c;          // partial covariances with the response; NaN off the candidates
   double* s_diag;
-  LazyMatrix S;       // its own diagonal is NaN
+  LazyMatrix S;  // its own diagonal is NaN
 
   // With many more candidates than rows, H would bound nothing and is left out.
   bool has_inverse;

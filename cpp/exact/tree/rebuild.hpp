@@ -10,7 +10,8 @@ namespace leapwise::LEAPWISE_TARGET {
 inline constexpr int widest_stored = 8192, widest_inverse = 1024;
 
 // out = z'z. With `triangular`, column j of z is zero above row j - lag.
-inline void fill_products(Workspace& w, const double* z, int rows, int width, int lag, double* out) {
+inline void fill_products(Workspace& w, const double* z, int rows, int width, int lag,
+                          double* out) {
   for (int i = 0; i < width; i += 8) {
     const int from = std::clamp(i - lag, 0, rows);
     double* block = out + std::size_t(i) * width;
@@ -54,7 +55,9 @@ inline void build_forward(Workspace& w, Node& node, const Residuals& of) {
   node.rss_floor = node.flat ? -infinity : rss * 1e5 * w.shift;
 
   // One scan of the pairs needs each row once, so a wide node with no more to do stores none.
-  const bool stored = width <= (node.hi <= node.forced + 2 ? 512 : w.probing ? widest_inverse : widest_stored);
+  const bool stored = width <= (node.hi <= node.forced + 2 ? 512
+                                : w.probing                ? widest_inverse
+                                                           : widest_stored);
   node.S = {};
   if (stored)
     node.S.allocate(w.arena, width);
@@ -145,7 +148,8 @@ inline void build_inverse(Workspace& w, Node& node, const Residuals& of) {
   for (int i = 0; i < node.nullity; ++i) {
     const auto [j, met_at] = dependents[i];
     double* null = node.nulls + std::size_t(i) * width;
-    inverse.times(factor.column(of.position[j]) + first, counting.data(), met_at - first, width, null);
+    inverse.times(factor.column(of.position[j]) + first, counting.data(), met_at - first, width,
+                  null);
     null[j] = -of.length[j];
     clean_null(node, null);
   }

@@ -48,7 +48,8 @@ inline void close_by_drop_costs(Workspace& w, Node& node) {
   const auto hopeless = [&](int size) {
     const Vec most = splat(allowance(w, node, size));
     int cheap = 0;
-    for (int q = 0; q < node.width; q += lanes) cheap += count_bits(at_most(load(w.drop_cost + q), most));
+    for (int q = 0; q < node.width; q += lanes)
+      cheap += count_bits(at_most(load(w.drop_cost + q), most));
     return cheap < node.top() - size;
   };
   while (node.is_open() && hopeless(node.hi)) --node.hi;

@@ -1,4 +1,5 @@
-// Including and excluding columns: each is a pivot on one of S and H, and a deletion from the other.
+// Including and excluding columns: each is a pivot on one of S and H, and a deletion from the
+// other.
 #pragma once
 
 #include "exact/tree/rebuild.hpp"
@@ -185,12 +186,15 @@ inline bool follow_decisions(Workspace& w, Node& node, int first, int position) 
       decided_count += w.decisions.state(w.term_at(node, w.rows[i])) != Decisions::open;
     }
     const std::span<const int> positions(decided, decided_count);
-    const auto enters = [&](int j) { return w.decisions.state(w.term_at(node, j)) == Decisions::in; };
+    const auto enters = [&](int j) {
+      return w.decisions.state(w.term_at(node, j)) == Decisions::in;
+    };
     for (int j : positions)
       if (!enters(j) && !exclude_column(w, node, j)) return false;
     for (int j : positions) {
       if (!enters(j) || node.forced > node.hi) continue;
-      doubtful |= !(node.s_diag[j] > w.small_pivot()) || !(include_column(w, node, j) > w.small_pivot());
+      doubtful |=
+          !(node.s_diag[j] > w.small_pivot()) || !(include_column(w, node, j) > w.small_pivot());
     }
     w.work += count + decided_count * node.width;
   }

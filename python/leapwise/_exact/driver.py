@@ -116,7 +116,11 @@ def _run_in_stages(
         core.run(limit, math.inf, job.seconds + _HEAD_START)
         # A search too large even for the cluster is judged here, as any other is.
         patience *= cluster.size / job.runtime.threads
-        while going() and patience < math.inf and core.estimate_seconds() > patience * job.runtime.threads:
+        while (
+            going()
+            and patience < math.inf
+            and core.estimate_seconds() > patience * job.runtime.threads
+        ):
             core.run(limit, patience, job.seconds + 4)
             if job.seconds > 25:
                 break

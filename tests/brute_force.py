@@ -1,0 +1,92 @@
+"""Every subset of a small problem, by Gram-Schmidt in extended precision."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+TOLERANCE = 1e-11
+
+
+class Table(NamedTuple):
+    """Entry i is the model that holds term t where bit t of i is set."""
+
+    size: np.ndarray
+    rss: np.ndarray  # as a share of the total sum of squares
+    error: np.ndarray  # what double precision can do to that
+    allowed: np.ndarray
+    total: float
+    murky: bool  # some column is so near the rank tolerance that either verdict is fair
+
+
+def standardise(X, y, weights, intercept):
+    Z = np.c_[X, y].astype(np.longdouble)
+    Z, weights = Z[weights > 0], weights[weights > 0].astype(np.longdouble)
+    if intercept:
+        Z = Z - Z[0]
+        Z = Z - weights @ Z / weights.sum()
+    Z = Z * np.sqrt(weights)[:, None]
+    squares = (Z * Z).sum(axis=0)
+    Z = Z / np.sqrt(np.where(squares > 0, squares, 1))
+    if len(Z) <= Z.shape[1]:
+        return Z, float(squares[-1])
+    R = np.zeros((Z.shape[1],) * 2, np.longdouble)
+    for j in range(Z.shape[1]):
+        if (length := np.sqrt(Z[:, j] @ Z[:, j])) > 1e-18:
+            q = Z[:, j] / length
+            R[j, j:] = q @ Z[:, j:]
+            Z[:, j:] -= np.outer(q, R[j, j:])
+    return R, float(squares[-1])
+
+
+def all_subsets(X, y, groups, weights, intercept=True, forced=(), needs=(), exclusive=()):
+    """`groups` lists the columns of each term."""
+    Z, total = standardise(X[:, np.concatenate(groups)], y, weights, intercept)
+    rows, width = Z.shape
+    # Below each residual are the coefficients that made it.
+    residuals = np.r_[Z, np.eye(width)][None]
+    size, murky = np.zeros(1, int), False
+    for group in groups:
+        held, held_size = residuals, size
+        for _ in group:
+            pivot, rest = held[:, :, :1], held[:, :, 1:]
+            squares = (pivot[:, :rows] ** 2).sum(axis=1, keepdims=True)
+            adds = squares > TOLERANCE**2
+            noise = 1e-30 * (pivot[:, rows:] ** 2).sum(axis=1, keepdims=True)
+            murky |= bool(((squares + noise > 1e-23) & (squares < 1e-21 + noise)).any())
+            along = (pivot[:, :rows] * rest[:, :rows]).sum(axis=1, keepdims=True)
+            held = rest - pivot * np.where(adds, along / np.where(adds, squares, 1), 0)
+            held_size = held_size + adds.ravel()
+        residuals = np.concatenate([residuals[:, :, len(group) :], held])
+        size = np.concatenate([size, held_size])
+    rss = (residuals[:, :rows, 0] ** 2).sum(axis=1).astype(float)
+    squares = (residuals[:, rows:, 0] ** 2).sum(axis=1).astype(float)
+    murky |= bool(((rss + 1e-30 * squares > 1e-23) & (rss < 1e-21 + 1e-30 * squares)).any())
+    rss[rss <= TOLERANCE**2] = 0
+    error = (
+        2e-14 * np.sqrt(rss * squares)
+        + 4e-12 * rss
+        + np.where(rss > 1e-7, 2e-14, 0) * np.minimum(squares, 1e7 * rss)
+    )
+    return Table(
+        size, rss, error, _allowed(size, len(groups), forced, needs, exclusive), total, murky
+    )
+
+
+def _allowed(size, count, forced, needs, exclusive):
+    index = np.arange(len(size))
+    holds = [(index >> t & 1).astype(bool) for t in range(count)]
+    obeys = np.ones(len(size), bool)
+    for t in forced:
+        obeys &= holds[t]
+    for a, b in needs:
+        obeys &= ~holds[a] | holds[b]
+    for rivals in exclusive:
+        obeys &= sum(holds[t].astype(int) for t in rivals) <= 1
+    allowed = obeys.copy()
+    for t in range(count):
+        leaving = {t}
+        for _ in range(count):
+            leaving |= {a for a, b in needs if b in leaving}
+        rest = index & ~sum(1 << u for u in leaving)
+        allowed &= ~(holds[t] & obeys[rest] & (size[rest] >= size))
+    return allowed
