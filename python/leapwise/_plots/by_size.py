@@ -37,19 +37,20 @@ def criteria(
         panel.plot(sizes[line], value[line], ".-", color=BLUE)
         if not first.all():
             panel.plot(sizes[~first], value[~first], "x", color=GREY, ms=3, label="runners-up")
+            panel.legend()
         if name in best:
             size, least = sizes[best[name]], value[best[name]]
             if np.isfinite(least):
-                panel.plot(size, least, color=RED, label=f"best: size {size}", **_RING)
+                panel.plot(size, least, color=RED, **_RING)
+                panel.set_title(f"best: size {size}", fontsize="medium")
             else:
-                panel.axvline(size, color=RED, linestyle="--", label=f"exact fit: size {size}")
+                panel.axvline(size, color=RED, linestyle="--")
+                panel.set_title(f"exact fit: size {size}", fontsize="medium")
         if np.isnan(value).all():
             panel.text(0.5, 0.5, "undefined", ha="center", transform=panel.transAxes)
             panel.set(xticks=[], yticks=[])
         else:
             size_axis(panel)
-        if panel.get_legend_handles_labels()[0]:
-            panel.legend(frameon=False)
         panel.set_ylabel(label_of(name))
     return handed_back(ax, drawn)
 
@@ -67,7 +68,7 @@ def bounds(sizes: Ints, rss: Floats, bound: Floats, proved: Bools, ax: Axes) -> 
         ax.plot(at, least, "^", color=ORANGE, markersize=4, label="lower bound")
     ax.set_ylabel("RSS")
     size_axis(ax)
-    ax.legend(frameon=False)
+    ax.legend()
     return ax
 
 
@@ -95,7 +96,7 @@ def validation(
         ax.set_ylim(bottom=max(ax.get_ylim()[0], np.nanmin(mse) / 10))
     ax.set_ylabel("mean squared error")
     size_axis(ax)
-    ax.legend(frameon=False)
+    ax.legend()
     return ax
 
 
@@ -108,5 +109,5 @@ def size_counts(chosen: ArrayLike, ax: Axes) -> Axes:
     ax.set_ylabel("repeats")
     ax.locator_params(axis="y", integer=True)
     size_axis(ax, "size chosen")
-    ax.legend(frameon=False)
+    ax.legend()
     return ax

@@ -68,7 +68,7 @@ def steps(moves: Sequence[str], values: ArrayLike, criterion: str, ax: Axes) -> 
     for row in np.flatnonzero(np.isneginf(values)):
         ax.text(0.02, row, "exact fit", va="center", transform=ax.get_yaxis_transform())
     if len(moves) > 1:
-        ax.legend(frameon=False)
+        ax.legend()
     _grid(ax)
     ax.set_xlabel(f"{label_of(criterion)} after each step{_shown(len(kept), len(moves), 'steps')}")
     return ax

@@ -58,6 +58,8 @@ def named_rows(
 ) -> Axes:
     """Axes with a row for each name, from the top down, large enough for them if they are new."""
     labels = [_shortened(name) for name in names]
+    if len(set(labels)) < len(set(names)):
+        labels = list(names)
     margin = 0.075 * max(map(len, labels), default=0)
     ax = axes(ax, width + margin, max(2.8, 1.3 + inches_per_name * len(labels)))
     points = 72 * ax.get_position().height * ax.figure.bbox.height / ax.figure.dpi

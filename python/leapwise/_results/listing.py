@@ -155,6 +155,8 @@ class Listing(Frozen):
             same = (ranked.name, ranked.penalty) == (criterion.name, criterion.penalty)
             return same and bool(selection.proved[row])
         bounds = self._open_bounds()
+        if self.rss[row] > 0:  # an exact fit that could not win hides the other models of its size
+            bounds |= dict.fromkeys(self.sizes[self.rss == 0].tolist(), 0.0)
         sizes = np.array(list(bounds), dtype=np.int64)
         rss = np.array(list(bounds.values())) * _criteria.rss_unit(self.problem)
         size = self.sizes[row]

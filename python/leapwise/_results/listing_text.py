@@ -42,13 +42,14 @@ def describe(found: Listing) -> Description:
     )
     lead = notes.rows_dropped(problem)
     if not len(found):
-        return Description(title, notes=["No model was found.", *_proof(found)], lead=lead)
+        remarks = ["No model was found.", *([] if found.proved else _proof(found))]
+        return Description(title, notes=remarks, lead=lead)
     winners = {} if ranked else found._winners(map(found._criterion, TABLE_CRITERIA))
     terms_column, in_full = _terms(found)
     tables = [Table([*_figures(found, winners), *_status(found), terms_column])]
     if "weight" in found._columns:
         tables.append(_shares(found))
-    elif not in_full and not ranked:
+    elif not (in_full or ranked or _is_nested(found)):
         tables.append(_membership(found))
     remarks = [*_proof(found), *_choices(found, winners), *_ties(found), *_dependence(found)]
     return Description(title, tables, remarks, lead)
@@ -103,6 +104,12 @@ def _terms(found: Listing) -> tuple[Column, bool]:
     return Column(f"terms, as changes from the {origin}", cells, left=True), False
 
 
+def _is_nested(found: Listing) -> bool:
+    """Where terms only ever enter, the column of changes says it all."""
+    support = found.support[found._columns["place"] == 1]
+    return bool((support[:-1] <= support[1:]).all())
+
+
 def _membership(found: Listing) -> Table:
     """Terms by sizes: a grid where it fits the page, and otherwise runs of sizes."""
     first = found._columns["place"] == 1
@@ -134,12 +141,14 @@ def _shares(found: Listing) -> Table:
 def _proof(found: Listing) -> list[str]:
     proved = found.selection.proved
     if found.proved:
-        claim = "The ranking is" if found.ranked_by else "Every model is"
-        return [f"{claim} proved" + ("." if found.ranked_by else " to deserve its place.")]
+        if found.ranked_by or found._columns["place"].max(initial=1) > 1:
+            return ["The ranking is proved: no other model deserves a place in it."]
+        return ["Every model is proved to be the best of its size."]
     if found.method != "exact":
         known = ranges(found.sizes[proved].tolist())
-        sizes = f"Only sizes {known} are" if known else "No size is"
-        return [f"{sizes} proved best; best_subsets may find better models of the others."]
+        return [
+            f"Sizes proved best: {known or 'none'}. For the others, best_subsets may do better."
+        ]
     lines = []
     if not proved.all():
         lines.append(f"NOT PROVED: {(~proved).sum():,} of {counted(len(found), 'model')}.")
@@ -164,9 +173,14 @@ def _choices(found: Listing, winners: dict[str, int]) -> list[str]:
             verdict = " (proved)" if proved else " (not proved)" if doubt else ""
             picks.append(f"{name} size {found.sizes[row]}{verdict}")
         lines.append(f"* The best here by each criterion: {', '.join(picks)}.")
-    if not found.ranked_by and len(winners) < len(TABLE_CRITERIA):
-        failed = listed([name for name in TABLE_CRITERIA if name not in winners])
-        lines.append(f"Too few rows to choose by {failed}: see max_size and cross_validate.")
+    failed = [] if found.ranked_by else [name for name in TABLE_CRITERIA if name not in winners]
+    if failed and np.isnan(found._columns["cp"]).all():
+        failed.remove("cp")
+        lines.append("No cp without sigma2=, since the model of all candidates fits exactly.")
+    if failed:
+        lines.append(
+            f"Too few rows to choose by {listed(failed)}: see max_size and cross_validate."
+        )
     if len(exact):
         lines.append("These candidates could fit any response exactly, so exact fits never win.")
     return lines

@@ -1,0 +1,110 @@
+"""What the plots draw."""
+
+import io
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib import pyplot as plt
+from numpy.testing import assert_allclose
+
+import leapwise as lw
+
+
+@pytest.fixture(autouse=True)
+def _no_windows():
+    plt.switch_backend("agg")
+    yield
+    plt.close("all")
+
+
+@pytest.fixture(scope="module")
+def fit(hitters):
+    return lw.best_subsets("Salary ~ .", hitters)
+
+
+def render(axes):
+    np.ravel(axes)[0].figure.savefig(io.BytesIO(), format="raw", dpi=40)
+
+
+def row_names(ax):
+    return [label.get_text() for label in ax.get_yticklabels()]
+
+
+def legend(ax):
+    return ax.get_legend_handles_labels()[1]
+
+
+def test_criteria_mark_their_optima(fit):
+    axes = fit.plot()
+    assert [ax.get_ylabel() for ax in axes] == ["RSS", "R²", "adjusted R²", "Cp", "AIC", "BIC"]
+    assert [ax.lines[-1].get_xdata()[0] for ax in axes[2:]] == [11, 10, 10, 6]
+    assert_allclose(axes[-1].lines[0].get_ydata(), fit.table.bic)
+    assert fit.plot(criterion="aicc").get_ylabel() == "AICc"
+
+
+def test_the_map_starts_with_the_best_model(fit):
+    assert set(row_names(fit.plot("map", "bic"))[:6]) == set(fit.best("bic").terms)
+
+
+def test_bounds_lie_below_unproved_models(hitters):
+    path = lw.forward("Salary ~ .", hitters)
+    ax = path.plot("bounds")
+    assert legend(ax) == ["proved best", "best found, unproved", "lower bound"]
+    assert_allclose(ax.lines[-1].get_ydata(), path.table.rss_bound[~path.table.proved])
+
+
+def test_residual_plots_name_the_outlier(mtcars):
+    data = mtcars.assign(mpg=mtcars.mpg + 30 * (mtcars.index == 5)).rename({5: r"$\odd$"})
+    axes = lw.ols("mpg ~ wt", data).plot(data)
+    render(axes)
+    assert [ax.texts[0].get_text() for ax in axes] == [r"$\odd$"] * 4
+
+
+def test_a_stepwise_path_has_a_row_for_each_step(mtcars):
+    ax = lw.stepwise("mpg ~ .", mtcars, direction="forward").plot()
+    assert row_names(ax) == ["start", "+ wt", "+ cyl", "+ hp"]
+
+
+def test_given_axes_are_drawn_on_and_returned(fit, hitters):
+    for kind in ("criteria", "map", "bounds"):
+        ax = plt.subplots()[1]
+        assert fit.plot(kind, ax=ax) is ax
+        assert ax.has_data()
+    ax, grid = plt.subplots()[1], plt.subplots(2, 2)[1]
+    assert fit.best().plot(hitters, ax=ax) is ax
+    assert fit.best().plot(hitters, ax=grid) is grid
+    assert len(plt.get_fignums()) == 5
+    with pytest.raises(TypeError, match="ax must be 6"):
+        fit.plot(ax=grid)
+    with pytest.raises(ValueError, match="kind"):
+        fit.plot("bic")
+
+
+def test_a_hundred_long_names_with_dollars_neither_overlap_nor_parse():
+    rng = np.random.default_rng(0)
+    names = [rf"from $\low to $\high in the households of the band {i}" for i in range(100)]
+    X = pd.DataFrame(rng.normal(size=(300, 100)), columns=names)
+    ax = lw.forward(X, rng.normal(size=300), min_size=100).plot("map")
+    ax.figure.draw_without_rendering()
+    boxes = [label.get_window_extent() for label in ax.get_yticklabels()]
+    assert len(set(row_names(ax))) == 100
+    assert all(box.x0 >= 0 for box in boxes)
+    assert all(boxes[i].y0 >= boxes[i + 1].y1 - 1 for i in range(99))
+
+
+def test_exact_fits_and_undefined_criteria_are_drawn(mtcars):
+    data = mtcars.head(8)
+    wide = lw.best_subsets("mpg ~ .", data)
+    assert wide.plot()[3].texts[0].get_text() == "undefined"
+    render(wide.plot("map"))
+    render(wide.model(7).plot(data))
+    leaked = lw.best_subsets("mpg ~ .", mtcars.assign(leak=2 * mtcars.mpg))
+    assert leaked.plot(criterion="bic").get_title() == "exact fit: size 1"
+
+
+def test_the_missing_extra_is_named(fit, monkeypatch):
+    monkeypatch.setitem(sys.modules, "matplotlib.axes", None)
+    with pytest.raises(ImportError, match=r"\[plot\]"):
+        fit.plot()
