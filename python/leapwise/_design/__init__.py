@@ -6,6 +6,7 @@ from leapwise._design.make import make_design
 from leapwise._design.matrix import plain_coding
 from leapwise._design.names import Lookup
 from leapwise._design.options import Options, check_options
+from leapwise._design.rows import NoRows
 from leapwise._design.table import check_index, index_of
 
 __all__ = [
@@ -13,6 +14,7 @@ __all__ = [
     "Design",
     "Factor",
     "Lookup",
+    "NoRows",
     "Observed",
     "Options",
     "check_index",

@@ -5,11 +5,12 @@ from typing import Any
 import numpy as np
 
 from leapwise._design.blocks import Variable
+from leapwise._design.column import is_from
 from leapwise._design.design import Design
 from leapwise._design.formula import Formula, read_formula
 from leapwise._design.matrix import matrix_design
-from leapwise._design.names import Numbered
 from leapwise._design.options import MAX_COLUMNS, Options, check_options
+from leapwise._design.rows import NoRows
 from leapwise._design.table import (
     Matrix,
     Table,
@@ -35,6 +36,8 @@ def make_design(X: Any, y: Any, options: Options, *, learn_from: Ints | None = N
     check_options(options)
     if isinstance(X, str):
         return _formula_design(X, y, options, learn_from)
+    if is_from("leapwise", "Moments", X):
+        raise TypeError(f"this needs the rows, which Moments do not keep; {_FORMS}")
     if options.get("data") is not None:
         raise TypeError(f"data= goes with a formula; {_FORMS}")
     if y is None:
@@ -97,8 +100,10 @@ def _read(X: Any) -> tuple[Table, Matrix | None]:
 
 
 def _check_shape(table: Table) -> None:
-    if not table.n or not table.names:
-        raise ValueError(f"{table.argument} has no {'columns' if table.n else 'rows'}")
+    if not table.n:
+        raise NoRows(f"{table.argument} has no rows")
+    if not table.names:
+        raise ValueError(f"{table.argument} has no columns")
     if len(table.names) > MAX_COLUMNS:
         raise ValueError(
             f"{table.argument} has {len(table.names):,} columns, and the limit is "

@@ -16,6 +16,10 @@ Values = TypeVar("Values")
 Gaps = dict[str, Ints]  # for each incomplete column, the rows that it lacks
 
 
+class NoRows(ValueError):
+    """No row counts. That is an error in a fit, but not in one chunk of many."""
+
+
 class Weighting(NamedTuple):
     """The weights and frequencies of the rows as given. NaN is a missing value."""
 
@@ -93,7 +97,7 @@ def keep_rows(gaps: Gaps, counting: Bools, drop: bool) -> Kept:
         keep[at] = False
     if not keep.any():
         cause = f"missing values in {_tally(dropped)}" if dropped else "zero weights or frequencies"
-        raise ValueError(f"no rows are left, because of {cause}")
+        raise NoRows(f"no rows are left, because of {cause}")
     rows = None if keep.all() else np.flatnonzero(keep)
     return Kept(rows, dropped, int(counting.sum() - keep.sum()))
 
