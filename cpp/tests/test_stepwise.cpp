@@ -1,9 +1,12 @@
 // The updated factor and the searches on it, against fresh Householder fits of every subset.
 #include <algorithm>
 #include <cmath>
+#include <fstream>
 #include <map>
 #include <numeric>
 #include <random>
+#include <string>
+#include <utility>
 
 #include "stepwise/moves.hpp"
 #include "stepwise/paths.hpp"
@@ -131,11 +134,39 @@ void searches_agree_with_refitting(Target target, int seed) {
   }
 }
 
-// Columns as collinear as a spectrum's. Every maintained vector is compared with fresh fits.
-void long_walks_do_not_drift(Target target, bool upper) {
+// The triangle of a table with a header and the response first, as in shared/data/bench.
+Data read_data(std::ifstream file) {
+  std::string line;
+  CHECK(std::getline(file, line));
+  const int p = static_cast<int>(std::ranges::count(line, ','));
+  std::vector<std::vector<double>> columns(p + 1);
+  double value;
+  for (int i = 0; file >> value; ++i, file.ignore()) columns[(i + p) % (p + 1)].push_back(value);
+  const int n = static_cast<int>(columns[0].size());
+  std::vector<double> rows;
+  for (std::vector<double>& x : columns) {
+    const double mean = std::reduce(x.begin(), x.end()) / n;
+    for (double& entry : x) entry -= mean;
+    const double length = std::sqrt(std::inner_product(x.begin(), x.end(), x.begin(), 0.0));
+    for (double entry : x) rows.push_back(entry / length);
+  }
+  std::vector<int> all(p);
+  std::iota(all.begin(), all.end(), 0);
+  Factor factor(Target::baseline);
+  factor.load({rows.data(), n, p, n, false}, all);
+  Data data;
+  for (int j = 0; j <= p; ++j) {
+    CHECK(factor.eliminate(j));
+    data.values.insert(data.values.end(), factor.column(j), factor.column(j) + p + 1);
+  }
+  data.triangle = {data.values.data(), p + 1, p, p + 1};
+  return data;
+}
+
+// Every maintained vector is compared with fresh fits.
+void long_walks_do_not_drift(Target target, const Data& data) {
   std::mt19937 random(1);
-  const int p = 40;
-  const Data data = make_data(random, p + 1, p, upper, 1e-4, 0);
+  const int p = data.triangle.p;
   const Terms terms = Terms::singles(p);
   Runtime runtime(1, target);
   Fitter fitter(data.triangle, terms, target);
@@ -160,6 +191,11 @@ void long_walks_do_not_drift(Target target, bool upper) {
 int main() {
   for (Target target : supported_targets()) {
     for (int seed = 0; seed < 800; ++seed) searches_agree_with_refitting(target, seed);
-    for (bool upper : {true, false}) long_walks_do_not_drift(target, upper);
+    std::mt19937 random(0);
+    for (bool upper : {true, false})
+      long_walks_do_not_drift(target, make_data(random, 41, 40, upper, 1e-4, 0));
+    if (const char* shared = std::getenv("LEAPWISE_SHARED"); shared && *shared)
+      long_walks_do_not_drift(
+          target, read_data(std::ifstream(std::string(shared) + "/data/bench/tecator100.csv")));
   }
 }

@@ -96,6 +96,11 @@ def _start(start: Names | None, direction: str, problem: Problem) -> list[int] |
     if start is None:
         start = "full" if direction == "backward" else "empty"
     if isinstance(start, str) and start in ("empty", "full"):
+        if (direction, start) in (("forward", "full"), ("backward", "empty")):
+            raise ValueError(
+                f"direction={direction!r} from start={start!r} has nothing to "
+                f"{'add' if start == 'full' else 'drop'}; leave start out, or use direction='both'"
+            )
         return [] if start == "empty" else None
     lookup = Lookup(problem.terms.names)
     return sorted({term for name in as_list("start", start) for term in lookup.find("start", name)})

@@ -94,7 +94,7 @@ class Steps(Frozen, Displayed):
     @cached_property
     def rss(self) -> Floats:
         """The RSS of the start, and then after each step."""
-        return read_only(np.array([step.rss for step in self._path]) * rss_unit(self.problem))
+        return read_only(np.array([step.rss * rss_unit(self.problem) for step in self._path]))
 
     @property
     def dropped(self) -> dict[str, int]:
