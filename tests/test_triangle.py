@@ -149,7 +149,7 @@ def test_hidden_ill_conditioning_takes_the_careful_route():
     steps = np.eye(30) - np.triu(np.ones((30, 30)), 1)
     data = np.linalg.qr(np.random.default_rng(0).normal(size=(99, 30)))[0] @ steps
     assert not make(data[:, :-1], data[:, -1], intercept=False).from_gram
-    assert make(*sample(99, 30)).from_gram
+    assert make(*sample(5000, 30)).from_gram
 
 
 def test_filip_keeps_all_ten_powers(shared):

@@ -87,6 +87,19 @@ Summary merged(Summary a, const Summary& b, Runtime& runtime) {
   return a;
 }
 
+// A merge costs as much as reading `width` rows, so a short chunk goes straight in.
+Summary added(Summary summary, py::handle x, py::handle y, py::handle weights,
+              py::handle frequencies, Runtime& runtime) {
+  const Rows rows = to_rows(x, y, weights, frequencies, summary.intercept);
+  if (rows.width() != summary.width) throw py::value_error("the rows are of another width");
+  py::gil_scoped_release released;
+  if (rows.count < 16 * summary.width)
+    summary.add(rows, runtime);
+  else
+    summary.merge(summarize(rows, summary.route, runtime), runtime);
+  return summary;
+}
+
 Summary select(const Summary& summary, const std::vector<int>& columns, Runtime& runtime) {
   if (columns.empty() || columns.front() < 0 || columns.back() >= summary.width ||
       std::ranges::adjacent_find(columns, std::greater_equal()) != columns.end())
@@ -166,6 +179,7 @@ void bind_rows(py::module_ module) {
       .def(py::init(&from_state))
       .def("state", &state_of)
       .def_property_readonly("n", [](const Summary& s) { return s.totals.n; })
+      .def("added", &added)
       .def("merged", &merged, Released())
       .def("select", &select, Released())
       .def("uncentered", &Summary::uncentered, Released())

@@ -10,8 +10,11 @@ namespace leapwise {
 namespace {
 
 // The quick route holds while no column of [X y] has a variance inflation factor above this. Its
-// relative error in any RSS is then about this times the precision of a double.
-constexpr double inflation_limit = 1e6;
+// relative error in any RSS is then about this times the precision of a double. Where the careful
+// route takes only microseconds, fewer digits are given up.
+double inflation_limit(const Summary& s) {
+  return double(s.totals.rows) * s.width * s.width < 2e6 ? 1e3 : 1e6;
+}
 
 double* row_of(Summary& s, int i) { return s.matrix.data() + std::size_t(i) * s.stride; }
 const double* row_of(const Summary& s, int i) {
@@ -139,7 +142,7 @@ bool Summary::standardize(Standardized& out, Runtime& runtime) const {
       factor[j] = set_scale(out, j, mean[j], row_of(*this, j)[j], unit[j]);
     out.triangle.from_gram = true;
     return LEAPWISE_DISPATCH(target, cholesky)(matrix.data(), stride, width, factor.data(),
-                                               inflation_limit, r, runtime);
+                                               inflation_limit(*this), r, runtime);
   }
   std::vector<double> sign(width);
   for (int j = 0; j < width; ++j, r += width) {

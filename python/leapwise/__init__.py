@@ -5,6 +5,7 @@ from leapwise._errors import SearchTooLarge as SearchTooLarge
 from leapwise._exact import best_subsets as best_subsets
 from leapwise._exact import top_models as top_models
 from leapwise._job import Progress as Progress
+from leapwise._moments import Moments as Moments
 from leapwise._results import Model as Model
 from leapwise._results import Subsets as Subsets
 from leapwise._results import Summary as Summary

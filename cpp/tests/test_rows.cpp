@@ -1,0 +1,172 @@
+// Rows to triangle against sums in long double, on every target.
+#include <cmath>
+#include <numeric>
+#include <random>
+
+#include "linalg/rows.hpp"
+#include "tests/check.hpp"
+
+using namespace leapwise;
+
+namespace {
+
+std::mt19937_64 generator(1);
+
+// [X y] in either order, with offsets, uneven scales and some zero weights.
+struct Table {
+  Table(int n, int p, bool by_row, bool weighted, bool intercept) : values(n * (p + 1)) {
+    std::normal_distribution<double> normal;
+    const std::ptrdiff_t down = by_row ? p + 1 : 1, across = by_row ? 1 : n;
+    for (int i = 0; i < n; ++i) {
+      for (int j = 0; j <= p; ++j)
+        values[i * down + j * across] =
+            std::ldexp(normal(generator), 60 * (j % 7) - 180) + (intercept && j == 3 ? 1e10 : 0);
+      if (weighted) weights.push_back(i % 5 == 4 ? 0 : std::exp(normal(generator)));
+    }
+    rows = {{values.data(), p, 8 * down, 8 * across},
+            {values.data() + p * across, 1, 8 * down, 0},
+            n,
+            weighted ? weights.data() : nullptr,
+            nullptr,
+            intercept};
+  }
+
+  std::vector<double> values, weights;
+  Rows rows;
+};
+
+long double entry(const Rows& rows, std::int64_t row, int j) {
+  return j < rows.x.columns ? rows.x.at(row, j) : rows.y.at(row, 0);
+}
+
+void check_describes(const Standardized& out, const Rows& rows) {
+  const int width = rows.width();
+  std::vector<std::vector<long double>> columns(width);
+  for (int j = 0; j < width; ++j) {
+    const long double origin = rows.intercept ? entry(rows, rows.row(0), j) : 0;
+    long double shift = 0, weight = 0;
+    for (int i = 0; i < rows.count; ++i) {
+      weight += rows.weight(rows.row(i));
+      if (rows.intercept)
+        shift += rows.weight(rows.row(i)) * (entry(rows, rows.row(i), j) - origin);
+    }
+    CHECK(std::abs(out.totals.weight_sum / weight - 1) < 1e-14);
+    CHECK(std::abs(out.mean[j].origin - origin + out.mean[j].shift - shift / weight) <
+          1e-14 * out.scale[j]);
+    for (int i = 0; i < rows.count; ++i)
+      columns[j].push_back((entry(rows, rows.row(i), j) - origin - shift / weight) *
+                           std::sqrt(rows.weight(rows.row(i))) / out.scale[j]);
+  }
+  const Triangle& t = out.triangle;
+  for (int j = 0; j < width; ++j) {
+    for (int i = t.height(j); i < t.rows; ++i) CHECK(t.column(j)[i] == 0);
+    for (int k = 0; k <= j; ++k) {
+      const double found = std::inner_product(t.column(j), t.column(j) + t.rows, t.column(k), 0.0L);
+      const double expected =
+          std::inner_product(columns[j].begin(), columns[j].end(), columns[k].begin(), 0.0L);
+      CHECK(std::abs(found - expected) < 1e-14);
+      CHECK(k < j || std::abs(found - 1) < 1e-14);
+    }
+  }
+}
+
+void check_shapes(Runtime& runtime) {
+  Standardized out;
+  for (int p : {0, 1, 2, 3, 4, 7, 8, 9, 15, 23, 24, 25, 49, 70, 131})
+    for (int n : {3, 17, 257, 530}) {
+      const auto flags = generator();
+      const Table table(n, p, flags & 1, flags & 2, flags & 4);
+      triangle_of(table.rows, out, runtime);
+      CHECK(out.triangle.rows == triangle_height(table.rows));
+      check_describes(out, table.rows);
+      if (n < 2 * p + 3) continue;
+      CHECK(out.triangle.from_gram);
+      CHECK(summarize(table.rows, Route::careful, runtime).standardize(out, runtime));
+      check_describes(out, table.rows);
+    }
+}
+
+void check_folds(Route route, bool intercept, Runtime& runtime) {
+  const Table table(400, 10, true, true, intercept);
+  std::vector<std::int64_t> train(600), test(40);
+  for (auto* list : {&train, &test})
+    for (std::int64_t& row : *list) row = generator() % 400;
+
+  Summary merged(11, intercept, route, runtime.target);
+  const int cuts[] = {0, 0, 1, 9, 300, 600};
+  for (int k = 0; k < 5; ++k) {
+    const auto fold = std::span(train).subspan(cuts[k], cuts[k + 1] - cuts[k]);
+    merged.merge(summarize(table.rows.only(fold), route, runtime), runtime);
+  }
+  Standardized out;
+  Rows rows = table.rows.only(train);
+  CHECK(merged.standardize(out, runtime));
+  check_describes(out, rows);
+
+  const int columns[] = {0, 3, 8};
+  const double coef[] = {0.5, -2, 1};
+  long double expected = 0;
+  for (std::int64_t row : test) {
+    const auto scaled = [&](int j) {
+      return (entry(rows, row, j) - out.mean[j].origin - out.mean[j].shift) / out.scale[j];
+    };
+    long double error = scaled(10);
+    for (int k = 0; k < 3; ++k) error -= coef[k] * scaled(columns[k]);
+    expected += rows.weight(row) * error * error * out.scale[10] * out.scale[10];
+  }
+  const Summary held_out = summarize(table.rows.only(test), route, runtime);
+  CHECK(std::abs(held_out.squared_error(out, columns, coef) / expected - 1) < 1e-13);
+
+  const int some[] = {0, 2, 4, 10};
+  rows.x.columns = 3;
+  rows.x.column_stride *= 2;
+  rows.intercept = false;
+  CHECK(merged.select(some, runtime).uncentered(runtime).standardize(out, runtime));
+  check_describes(out, rows);
+}
+
+void check_dependencies(Runtime& runtime) {
+  Table table(300, 40, false, true, true);
+  for (int j = 5; j < 40; ++j) std::copy_n(&table.values[300], 300, &table.values[300 * j]);
+  Standardized out;
+  CHECK(!summarize(table.rows, Route::quick, runtime).standardize(out, runtime));
+  triangle_of(table.rows, out, runtime);
+  check_describes(out, table.rows);
+  for (int j = 5; j < 40; ++j) CHECK(out.triangle.column(j)[j] < 1e-14);
+}
+
+void check_errors(Target target) {
+  Table table(5000, 9, true, false, true);
+  Runtime runtime(2, target);
+  Standardized out;
+  table.values[10 * 4321 + 7] = NAN;
+  int column = -1;
+  try {
+    triangle_of(table.rows, out, runtime);
+  } catch (const NotFinite& error) {
+    column = error.column;
+  }
+  CHECK(column == 7);
+
+  bool stopped = false;
+  runtime.stop();
+  try {
+    triangle_of(table.rows, out, runtime);
+  } catch (const Stopped&) {
+    stopped = true;
+  }
+  CHECK(stopped);
+}
+
+}  // namespace
+
+int main() {
+  for (Target target : supported_targets()) {
+    Runtime runtime(1, target);
+    check_shapes(runtime);
+    for (Route route : {Route::quick, Route::careful})
+      for (bool intercept : {true, false}) check_folds(route, intercept, runtime);
+    check_dependencies(runtime);
+    check_errors(target);
+  }
+}
