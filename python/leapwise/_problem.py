@@ -1,15 +1,18 @@
 """What a search is asked: the triangle, the terms with their rules, and the sizes wanted."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from leapwise import _core
 from leapwise._checks import real_number, whole_number
-from leapwise._design import Coding, Design, Options, make_design
+from leapwise._design import Coding, Design, Options, check_options, make_design, plain_coding
 from leapwise._job import Job
+from leapwise._moments import Moments
 from leapwise._terms import Terms
 from leapwise._triangle import NotFinite, Triangle, triangle_of
+
+_ROW_KEYWORDS = ("data", "weights", "frequencies")
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +36,17 @@ def start_job(unit: str, options: Options) -> Job:
 
 def prepare(X: Any, y: Any, options: Options, job: Job) -> Problem:
     """The problem that the first two arguments and the keywords of a public function state."""
-    return pose(make_design(X, y, options), options, job)
+    if not isinstance(X, Moments):
+        return pose(make_design(X, y, options), options, job)
+    check_options(options)
+    for key, value in (("y", y), *((key, options.get(key)) for key in _ROW_KEYWORDS)):
+        if value is not None:
+            raise TypeError(f"{key} cannot be given beside Moments; pass it to Moments.update")
+    kept, terms, coding = plain_coding(X.names, X.response, options)
+    coding = replace(coding, weights=X.weighted, incomplete=tuple(X.dropped))
+    columns = None if len(kept) == len(X.names) else kept
+    triangle = X.triangle(columns, coding.intercept, job.runtime)
+    return _problem(triangle, terms, coding, options, dict(X.dropped), X.n_dropped)
 
 
 def pose(design: Design, options: Options, job: Job, triangle: Triangle | None = None) -> Problem:
