@@ -10,7 +10,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import leapwise as lw
-from leapwise._criteria import NAMES, criterion_of
+from leapwise._criteria import NAMES
 from leapwise._selection import Selection
 
 
@@ -119,6 +119,11 @@ def test_best_says_whether_the_bounds_prove_it(fit):
     assert "bic size 3 (proved)" in " ".join(repr(near).split())
 
 
+def test_a_proof_names_the_sizes_it_covers(mtcars):
+    best = lw.best_subsets("mpg ~ .", mtcars, max_size=2).best("bic")
+    assert "Proved to be the best by bic among sizes 0 to 2." in repr(best)
+
+
 def test_a_size_with_no_model_yet_can_deny_the_proof(fit):
     for bound, proved in ((fit.selection.rss[-1], True), (0.0, False)):
         partial = with_rows(fit, slice(0, 10), open_sizes={10: bound})
@@ -148,7 +153,7 @@ def test_a_path_never_claims_a_false_proof(seed):
 def test_a_ranking_has_weights_and_shares(mtcars):
     fit = lw.best_subsets("mpg ~ .", mtcars, n_best=6)
     rows = fit.criterion("aicc").argsort()[:6]
-    ranked = with_rows(fit, rows, ranked_by=criterion_of("aicc", fit.problem))
+    ranked = lw.top_models("mpg ~ .", mtcars, criterion="aicc", n_best=6)
     table, values = ranked.table, fit.criterion("aicc")[rows]
     weights = np.exp(-values / 2) / np.exp(-values / 2).sum()
     assert_allclose(table[["aicc", "delta", "weight"]].T, [values, values - values[0], weights])

@@ -66,6 +66,11 @@ def bounds(sizes: Ints, rss: Floats, bound: Floats, proved: Bools, ax: Axes) -> 
         ax.vlines(at, least, found, color=ORANGE, linewidth=1.2)
         ax.plot(at, found, "o", color=RED, mfc="white", markersize=4, label="best found, unproved")
         ax.plot(at, least, "^", color=ORANGE, markersize=4, label="lower bound")
+        # The smallest sizes often have so large an RSS that it would flatten the gaps.
+        low, high = least.min(), np.nanmax([*found, *least])
+        if low < high and (rss > low + 3 * (high - low)).any():
+            ax.set_ylim(top=low + 3 * (high - low))
+            ax.set_ylim(bottom=min(low, np.nanmin(rss)) - 0.15 * (high - low))
     ax.set_ylabel("RSS")
     size_axis(ax)
     ax.legend()

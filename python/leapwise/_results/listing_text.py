@@ -27,7 +27,7 @@ _TITLES = {
     "forward with swaps": "Forward selection with swaps",
     "backward": "Backward elimination",
 }
-_ROOM_FOR_TERMS = 40
+_ROOM_FOR_TERMS = 36
 
 
 def describe(found: Listing) -> Description:
@@ -46,11 +46,15 @@ def describe(found: Listing) -> Description:
         return Description(title, notes=remarks, lead=lead)
     winners = {} if ranked else found._winners(map(found._criterion, TABLE_CRITERIA))
     terms_column, in_full = _terms(found)
-    tables = [Table([*_figures(found, winners), *_status(found), terms_column])]
+    figures, status = _figures(found, winners), _status(found)
+    tables = [Table([*figures, *status, terms_column])]
     if "weight" in found._columns:
         tables.append(_shares(found))
-    elif not (in_full or ranked or _is_nested(found)):
-        tables.append(_membership(found))
+    elif not (in_full or ranked):
+        if status and found._columns["place"].max() == 1:  # no room is left for the changes
+            tables = [Table([*figures, *status]), _membership(found)]
+        elif not _is_nested(found):
+            tables.append(_membership(found))
     remarks = [*_proof(found), *_choices(found, winners), *_ties(found), *_dependence(found)]
     return Description(title, tables, remarks, lead)
 
@@ -187,7 +191,7 @@ def _choices(found: Listing, winners: dict[str, int]) -> list[str]:
 
 
 def _ties(found: Listing) -> list[str]:
-    text = "Tied: rounding cannot separate it from another model of its size; input order decides."
+    text = "Tied: rounding cannot separate it from another model; the smaller, then earlier, leads."
     return [text] if found.selection.tied.any() else []
 
 

@@ -41,8 +41,9 @@ def predict(
 
     import pandas as pd
 
-    # A series may be one row, whose index holds the names of columns.
-    index = index_of(new) if np.ndim(new) == 2 or np.shape(new) == fit.shape else None
+    index = index_of(new)
+    if index is not None and len(index) != len(fit):  # a series that is one row
+        index = None
     ratio = model._variance_ratio(X)
     if interval == "prediction":
         ratio += 1 / _new_weights(model, new, weights, len(X), index)

@@ -103,7 +103,10 @@ class Subsets(Listing, Displayed):
         self._require_models()
         rule = self._criterion(criterion)
         row = choose(self.problem, self.sizes, self.rss, rule)
-        return self._model(row, self._proves(row, rule), f"the best by {rule.label}")
+        claim, problem = f"the best by {rule.label}", self.problem
+        if problem.min_size or problem.max_size_given:
+            claim += f" among sizes {problem.min_size} to {problem.max_size}"
+        return self._model(row, self._proves(row, rule), claim)
 
     def predict(self, new: Any) -> Floats:
         """Predictions of every model.
