@@ -174,6 +174,40 @@ def test_a_large_offset_in_a_column_costs_predictions_no_digits(mtcars):
     assert len(model.diagnostics(moved)) == 32
 
 
+def test_extreme_units(mtcars):
+    expected = lw.ols("mpg ~ wt + hp", mtcars).summary().table.t
+    scaled = mtcars.assign(wt=mtcars.wt * 1e200, hp=mtcars.hp * 1e-200, mpg=mtcars.mpg * 1e18)
+    assert_allclose(lw.ols("mpg ~ wt + hp", scaled).summary().table.t, expected)
+    for unit in (1e-200, 1e200):
+        with pytest.raises(ValueError, match=r"'mpg'.*rescale"):
+            lw.best_subsets("mpg ~ wt", mtcars.assign(mpg=mtcars.mpg * unit)).best()
+
+
+@pytest.mark.parametrize("options", [{}, {"hierarchy": False}, {"split_factors": True}])
+@pytest.mark.parametrize("intercept", ["0", "1"])
+def test_the_formula_of_every_model_refits_to_it(carseats, options, intercept):
+    data = carseats.rename(columns={"Age": "mean age"})
+    formula = f"Sales ~ {intercept} + ShelveLoc * US + ShelveLoc * log(Price) + `mean age`"
+    fit = lw.best_subsets(formula, data, n_best=2, **options)
+    for size, place in fit.table.place.items():
+        model = fit.model(size, place)
+        refitted = lw.ols(model.formula, data)
+        assert refitted.size == size
+        assert_allclose(refitted.predict(data), model.predict(data), atol=1e-9)
+
+
+def test_a_model_from_moments(mtcars, tmp_path):
+    X, y, moments = mtcars[["wt", "hp"]], mtcars.mpg, lw.Moments(["wt", "hp"])
+    for rows in (slice(0, 10), slice(10, 32)):
+        moments.update(X[rows], y[rows], weights=mtcars.carb[rows])
+    lw.ols(moments).save(tmp_path / "model.json")
+    model, direct = lw.load_model(tmp_path / "model.json"), lw.ols(X, y, weights=mtcars.carb)
+    assert_allclose(model.summary().table, direct.summary().table)
+    assert_allclose(*(m.press(X, y, weights=mtcars.carb) for m in (model, direct)))
+    with pytest.raises(ValueError, match="needs weights"):
+        model.predict(X, "prediction")
+
+
 def test_diagnostics_skip_the_rows_that_the_fit_dropped(mtcars):
     data = mtcars.assign(drat=mtcars.drat.mask(mtcars.index < 3)).set_axis(mtcars.index + 100)
     model = lw.ols("mpg ~ .", data, missing="drop").keep("wt")

@@ -45,7 +45,13 @@ def exact_fits_count(problem: Problem) -> bool:
 
 def rss_unit(problem: Problem) -> float:
     """What a scaled RSS of 1 is in the data's units: the total sum of squares."""
-    return float(problem.triangle.scale[-1] ** 2)
+    length = float(problem.triangle.scale[-1])
+    if not 1e-140 < length < 1e150:  # an RSS that underflowed would pass for an exact fit
+        raise ValueError(
+            f"the response {problem.coding.response!r} varies by about {length:.0e}, so its sums "
+            "of squares are beyond the range of floating point; rescale it"
+        )
+    return length * length
 
 
 def residual_df(problem: Problem, sizes: ArrayLike) -> Floats:

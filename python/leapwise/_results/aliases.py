@@ -72,4 +72,4 @@ def _sum(combination: dict[str, float]) -> str:
         part = size if name == INTERCEPT else name if size == "1" else f"{size} * {name}"
         text += f" {'-' if coefficient < 0 else '+'} {part}"
     more = " + ..." if len(combination) > _SHOWN else ""
-    return (text.removeprefix(" +").strip() or "0") + more
+    return ("-" * text.startswith(" -") + text[3:] or "0") + more

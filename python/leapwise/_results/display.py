@@ -189,9 +189,10 @@ def _table_text(table: Table) -> str:
 def _table_html(table: Table) -> str:
     columns = []
     for source in table.columns:
-        style = f' style="text-align: {"left" if source.left else "right"}"'
+        align = "left" if source.left else "right; white-space: pre"
+        style = f' style="padding: 0.15em 0.5em; text-align: {align}"'
         header, *cells = map(_escaped, _shown(source))
         columns.append([f"<th{style}>{header}</th>", *(f"<td{style}>{c}</td>" for c in cells)])
     head, *body = (f"<tr>{''.join(row)}</tr>" for row in zip(*columns, strict=True))
-    caption = f"<caption>{_escaped(table.caption)}</caption>" if table.caption else ""
-    return f"<table>{caption}<thead>{head}</thead><tbody>{''.join(body)}</tbody></table>"
+    caption = f"<p>{_escaped(table.caption)}</p>" if table.caption else ""
+    return f"{caption}<table><thead>{head}</thead><tbody>{''.join(body)}</tbody></table>"

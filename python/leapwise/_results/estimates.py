@@ -149,11 +149,11 @@ class Estimates(Frozen):
 
     @cached_property
     def _root(self) -> Floats:
-        """The slopes have covariance sigma² · root · root'."""
+        """The slopes of the scaled columns have covariance sigma² · root · root'."""
         triangle, columns = self.problem.triangle, self._solved.columns
         # LU never pivots on a triangular matrix, so this inverse is back substitution.
         inverse = np.linalg.inv(np.linalg.qr(triangle.r[:, columns], mode="r"))
-        return np.asarray(inverse / triangle.scale[columns, None], dtype=np.float64)
+        return np.asarray(inverse, dtype=np.float64)
 
     def _names(self) -> list[str]:
         names = [self.problem.terms.columns[j] for j in self._columns.tolist()]
@@ -170,7 +170,9 @@ class Estimates(Frozen):
 
     def _std_errors(self) -> Floats:
         origin = self._variance_ratio(np.zeros((1, len(self._columns))))[0]
-        return self.sigma * self._by_name(math.sqrt(origin), np.linalg.norm(self._root, axis=1))
+        scale = self.problem.triangle.scale[self._solved.columns]
+        slopes = np.linalg.norm(self._root, axis=1) / scale
+        return self.sigma * self._by_name(math.sqrt(origin), slopes)
 
     def _fitted(self, X: Floats) -> Floats:
         """Without the offset. X holds `_columns`."""
@@ -179,8 +181,9 @@ class Estimates(Frozen):
 
     def _variance_ratio(self, X: Floats) -> Floats:
         """The variance of the fitted value at each row of X, over sigma²."""
-        triangle = self.problem.triangle
-        whitened = (X[:, self._estimated] - triangle.mean[self._solved.columns]) @ self._root
+        triangle, columns = self.problem.triangle, self._solved.columns
+        scaled = (X[:, self._estimated] - triangle.mean[columns]) / triangle.scale[columns]
+        whitened = scaled @ self._root
         squares = np.einsum("ij,ij->i", whitened, whitened)
         return np.asarray(squares + triangle.intercept / triangle.weight_sum, dtype=np.float64)
 

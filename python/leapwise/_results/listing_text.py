@@ -180,7 +180,7 @@ def _choices(found: Listing, winners: dict[str, int]) -> list[str]:
     failed = [] if found.ranked_by else [name for name in TABLE_CRITERIA if name not in winners]
     if failed and np.isnan(found._columns["cp"]).all():
         failed.remove("cp")
-        lines.append("No cp without sigma2=, since the model of all candidates fits exactly.")
+        lines.append("No cp without sigma2=, since the model of all candidates gives no variance.")
     if failed:
         lines.append(
             f"Too few rows to choose by {listed(failed)}: see max_size and cross_validate."

@@ -142,7 +142,6 @@ def _triangle(content: dict[str, Any], p: int, intercept: bool) -> Triangle:
     _require(unit.all() and lengths[-1], "the columns of r must have length 1")
     scale = _vector("scale", content["scale"], p + 1)
     _require((scale > 0).all(), "scale must be positive")
-    real_number("the response's scale", scale[-1], math.sqrt(_TINY), math.sqrt(_HUGE))
     return Triangle(
         r=r,
         upper=True,
