@@ -1,0 +1,1 @@
+"""Times leapwise against the other tools that are installed: `python -m bench --help`."""

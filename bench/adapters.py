@@ -1,0 +1,98 @@
+"""The tools that run in Python. Each adapter does a task and returns the numbers to compare.
+
+Those are the RSS of sizes 1 to `max_size` for a search or a path, the RSS of the one model for
+`bic` and `step`, and the mean test error of each size for `cv`. peers.R does the same in R.
+"""
+
+import functools
+import math
+import runpy
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from bench.designs import Floats, shared_file
+
+
+@dataclass(frozen=True)
+class Task:
+    name: str
+    X: Floats
+    y: Floats
+    max_size: int
+    folds: Any
+    threads: int
+
+
+@dataclass(frozen=True)
+class SelfTimed:
+    """The answer of a tool whose own clock leaves out the cost of starting it."""
+
+    seconds: float
+    answer: Any
+
+
+def leapwise(task: Task) -> Any:
+    import leapwise as lw
+
+    X, y = task.X, task.y
+    options: dict[str, Any] = {"threads": task.threads, "progress": False}
+    if task.name == "step":
+        return [lw.stepwise(X, y, start="full", **options).model.rss]
+    if task.name == "bic":
+        return lw.top_models(X, y, criterion="bic", time_limit=math.inf, **options).rss
+    options["max_size"] = task.max_size
+    if task.name == "cv":
+        return np.asarray(lw.stability(X, y, cv=task.folds, min_size=1, **options).errors).mean(0)
+    if task.name == "exact":
+        return lw.best_subsets(X, y, time_limit=math.inf, **options).rss[1:]
+    return np.sort(getattr(lw, task.name)(X, y, **options).rss)[::-1][1:]
+
+
+@functools.cache
+def _prototype() -> Any:
+    return runpy.run_path(str(shared_file("bench", "prototype.py")))["search"]
+
+
+def yardstick(task: Task, dual: bool) -> SelfTimed:
+    seconds, _, rss = _prototype()(task.X, task.y, task.max_size, dual=dual, timeout=None)
+    return SelfTimed(seconds, rss)
+
+
+def abess(task: Task) -> Any:
+    from abess.linear import LinearRegression
+
+    sizes = range(1, task.max_size + 1)
+    fits = (LinearRegression(support_size=[size]).fit(task.X, task.y) for size in sizes)
+    return [np.sum((task.y - task.X @ fit.coef_ - fit.intercept_) ** 2) for fit in fits]
+
+
+def mlxtend(task: Task) -> Any:
+    from mlxtend.feature_selection import ExhaustiveFeatureSelector, SequentialFeatureSelector
+    from sklearn.linear_model import LinearRegression
+
+    common = {"estimator": LinearRegression(), "scoring": "neg_mean_squared_error", "cv": 0}
+    if task.name == "exact":
+        search = ExhaustiveFeatureSelector(
+            max_features=task.max_size, print_progress=False, **common
+        )
+    else:
+        forward = task.name == "forward"
+        last = task.max_size if forward else 1
+        search = SequentialFeatureSelector(k_features=last, forward=forward, **common)
+    rss = np.full(task.X.shape[1] + 1, np.inf)
+    for subset in search.fit(task.X, task.y).subsets_.values():
+        size = len(subset["feature_idx"])
+        rss[size] = min(rss[size], -subset["avg_score"] * len(task.y))
+    return rss[1 : task.max_size + 1]
+
+
+ADAPTERS: dict[str, Callable[[Task], Any]] = {
+    "leapwise": leapwise,
+    "yardstick-dual": functools.partial(yardstick, dual=True),
+    "yardstick-plain": functools.partial(yardstick, dual=False),
+    "abess": abess,
+    "mlxtend": mlxtend,
+}
