@@ -8,6 +8,7 @@ import pytest
 from scipy import special, stats
 
 import leapwise as lw
+from leapwise._problem import prepare, start_job
 from stepwise_oracle import Oracle, random_case
 
 METHODS = [lw.forward, lw.backward]
@@ -229,3 +230,13 @@ def test_stopping_keeps_the_path_so_far():
 def test_swap_must_be_a_boolean(mtcars):
     with pytest.raises(TypeError, match="swap"):
         lw.forward("mpg ~ .", mtcars, swap="no")
+
+
+def test_the_first_incumbents_are_no_worse_than_either_path():
+    X, y = correlated(60, 40)
+    with start_job("steps", {}) as job:
+        subsets = lw._core.stepwise.improve(prepare(X, y, {}, job), job.runtime)
+    rss = np.array([rss_of(X, y, subset) for subset in subsets])
+    paths = np.minimum(lw.forward(X, y).rss, lw.backward(X, y).rss)
+    assert (rss <= paths * (1 + 1e-9)).all()
+    assert (rss < paths * 0.999).any()

@@ -34,18 +34,18 @@ std::optional<Move> needed_removal(Walker& walker, double freedom) {
   return idle < 0 ? std::nullopt : std::optional(Move{idle, 0, walker.rss()});
 }
 
-bool add_everything(Walker& walker, double limit, Runtime& runtime) {
+bool add_everything(Walker& walker, double limit) {
   const Terms& rules = walker.rules;
   for (int t = 0; t < rules.count() && walker.size() < limit; ++t) {
-    if (runtime.stopped()) return false;
+    if (walker.runtime.stopped()) return false;
     if (!walker.holds(t) && (!rules.has_rules() || rules.allows(rules.closure({t}))))
       walker.add({&t, 1});
   }
   return walker.size() < limit;
 }
 
-void start_full(Walker& walker, double freedom, Runtime& runtime) {
-  if (!add_everything(walker, freedom, runtime) && !runtime.stopped())
+void start_full(Walker& walker, double freedom) {
+  if (!add_everything(walker, freedom) && !walker.runtime.stopped())
     throw std::invalid_argument(
         "backward elimination starts from the model of all the terms, and there are too few rows "
         "to leave that model a residual degree of freedom. Use forward, stepwise from an empty "

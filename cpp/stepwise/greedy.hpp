@@ -17,9 +17,9 @@ std::optional<Move> needed_removal(Walker& walker, double freedom);
 
 // Moves to the model of every term that some allowed model holds; it may hold rivals and idle
 // terms. Gives up, and returns false, on reaching `limit` columns or being stopped.
-bool add_everything(Walker& walker, double limit, Runtime& runtime);
+bool add_everything(Walker& walker, double limit);
 
 // The same, but throws std::invalid_argument if that model has no residual degrees of freedom.
-void start_full(Walker& walker, double freedom, Runtime& runtime);
+void start_full(Walker& walker, double freedom);
 
 }  // namespace leapwise

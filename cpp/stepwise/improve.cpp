@@ -94,7 +94,7 @@ class LocalSearch {
     for (const auto& [t, df, rss, tied] : removals(walker))
       if (wants(k + df, rss))
         sizes_[k + df].offer = {exchanged(walker.terms(), walker.leaving_with(t), {}), rss};
-    for (auto& [terms, size, rss] : best_swaps(walker, runtime_))
+    for (auto& [terms, size, rss] : best_swaps(walker))
       if (wants(size, rss)) sizes_[size].offer = {std::move(terms), rss};
   }
 
@@ -117,7 +117,7 @@ std::vector<Subset> improve(const Problem& problem, const std::vector<Subset>& s
   constexpr int cheap_columns = 400;
   const Triangle& triangle = problem.triangle;
   if (triangle.upper && (triangle.p <= cheap_columns || search.limit > triangle.p / 20) &&
-      search.has_time() && add_everything(walker, freedom > 0 ? freedom : none, runtime)) {
+      search.has_time() && add_everything(walker, freedom > 0 ? freedom : none)) {
     while (const std::optional<Move> move = needed_removal(walker, freedom)) make(*move, walker);
     do search.record();
     while (search.has_time() && step_backward(walker, freedom, 0));

@@ -58,6 +58,7 @@ std::vector<Move> additions(Walker& walker) {
     best_gain = std::max(best_gain, gain);
     shortlist.push_back({t, gain, coef});
   }
+  if (walker.runtime.stopped()) return {};
   std::erase_if(shortlist, [&](const Candidate& c) { return c.gain < best_gain - margin; });
   if (shortlist.size() == 1 && shortlist[0].gain < rss / 2)
     return {{shortlist[0].term, 1, rss - best_gain}};
@@ -66,6 +67,7 @@ std::vector<Move> additions(Walker& walker) {
   int exact_singles = 0;  // after the winner and one tie, no more need be tried
   for (const auto& [t, gain, coef] : shortlist) {
     if (gain != unscreened && exact_singles > 1) continue;
+    if (walker.runtime.stopped()) return {};
     const Trial trial = walker.try_adding(walker.entering_with(t));
     exact_singles += trial.df == 1 && trial.rss == 0;
     if (trial.df > 0)

@@ -17,6 +17,7 @@ struct Move {
 };
 
 // The best move of each df, which is all that any rule can choose. Ties keep the earlier term in.
+// There are no additions once the runtime is stopped.
 std::vector<Move> additions(Walker& walker);
 std::vector<Move> removals(Walker& walker);
 // Removals of terms that are held with a rival, each with the terms that need it.

@@ -38,7 +38,7 @@ bool spans_all(Walker& walker) {
   const std::vector<double>& squares = walker.factor.residuals().squares;
   for (int j = 0; j < walker.triangle.p; ++j)
     if (walker.factor.place(j) < 0 && squares[j] > rank_squares) return false;
-  return true;
+  return !walker.runtime.stopped();
 }
 
 // Each size starts from the better of the path's model and the last size's model plus a term.
@@ -49,11 +49,11 @@ void add_swaps(Selection& path, const Problem& problem, double freedom, Runtime&
     const int size = choice.fit.size();
     if (!choice.proved) {
       step_forward(walker, freedom, size);
-      if (walker.size() == size) swap_to_rest(walker, runtime);
+      if (walker.size() == size) swap_to_rest(walker);
     }
     if (walker.size() != size || improves(choice.fit.rss, walker.rss()) || choice.proved) {
       walker.become(choice.fit.terms);
-      if (!choice.proved) swap_to_rest(walker, runtime);
+      if (!choice.proved) swap_to_rest(walker);
     }
     if (walker.size() == size && improves(walker.rss(), choice.fit.rss))
       choice = choice_of(walker, choice.rss_bound);
@@ -95,7 +95,7 @@ Selection backward_path(const Problem& problem, double freedom, Runtime& runtime
   Walker walker(problem, runtime);
   const int base = walker.size();
   if (!problem.terms.allows(walker.terms())) return {};
-  start_full(walker, freedom, runtime);
+  start_full(walker, freedom);
   const int full = walker.size();
   const double bound = walker.rss();
   // Only then does every model that is one column short of full lie one step from it.

@@ -29,6 +29,7 @@ class Stepper {
         // A model met twice has led back to itself. The steps since its first visit are kept.
         if (!seen.insert(walker_.terms()).second) return finish(Ending::cycle);
         move = choose();
+        if (runtime_.stopped()) break;
         if (!move) return finish(ending_);
       }
       const bool adds = !walker_.holds(move->term);
@@ -44,7 +45,7 @@ class Stepper {
     const Subset terms = problem_.terms.closure(rule_.start.value_or(Subset{}));
     if (!problem_.terms.allows(terms))
       throw std::invalid_argument("start and include hold terms that at_most_one keeps apart");
-    if (!rule_.start) return start_full(walker_, rule_.freedom, runtime_);
+    if (!rule_.start) return start_full(walker_, rule_.freedom);
     walker_.become(terms);
     if (walker_.size() >= rule_.freedom)
       throw std::invalid_argument(

@@ -39,7 +39,7 @@ Subset exchanged(const Subset& terms, std::span<const int> out, std::span<const 
 
 // Dropping place i, with coefficient b and variance h, frees one direction. A column with tableau
 // entry t then has t²/h more squares, and t b/h more product with the response.
-std::vector<Neighbour> best_swaps(Walker& walker, Runtime& runtime) {
+std::vector<Neighbour> best_swaps(Walker& walker) {
   const Terms& rules = walker.rules;
   UpdatedFactor& factor = walker.factor;
   const double rss = walker.rss();
@@ -64,7 +64,7 @@ std::vector<Neighbour> best_swaps(Walker& walker, Runtime& runtime) {
     const double* row = factor.tableau()[i].data();
     const double freed = 1 / factor.variances()[i];
     double gain;
-    const int j = LEAPWISE_DISPATCH(runtime.target, best_exchange)(
+    const int j = LEAPWISE_DISPATCH(walker.runtime.target, best_exchange)(
         products.data(), open.data(), row, coef[i] * freed, freed, rank_squares, length, &gain);
     const double after = rss + coef[i] * coef[i] * freed - gain;
     if (j >= 0 && after < least)
@@ -76,7 +76,7 @@ std::vector<Neighbour> best_swaps(Walker& walker, Runtime& runtime) {
     best.push_back({exchanged(walker.terms(), {&out, 1}, {&in, 1}), walker.size(), least});
   // Terms that are wide, leaned on or named in rules really leave, and then come back.
   for (int t : by_hand) {
-    if (runtime.stopped()) break;
+    if (walker.runtime.stopped()) break;
     const Subset leaving = walker.leaving_with(t);
     walker.drop(leaving);
     for (const Move& move : additions(walker)) {
@@ -91,11 +91,11 @@ std::vector<Neighbour> best_swaps(Walker& walker, Runtime& runtime) {
   return best;
 }
 
-void swap_to_rest(Walker& walker, Runtime& runtime) {
-  while (!runtime.stopped()) {
+void swap_to_rest(Walker& walker) {
+  while (!walker.runtime.stopped()) {
     const int size = walker.size();
     const double rss = walker.rss();
-    const std::vector<Neighbour> swaps = best_swaps(walker, runtime);
+    const std::vector<Neighbour> swaps = best_swaps(walker);
     const auto best = std::ranges::find(swaps, size, &Neighbour::size);
     if (best == swaps.end() || !improves(best->rss, rss)) return;
     const Subset before = walker.terms();

@@ -18,10 +18,10 @@ struct Neighbour {
 inline bool improves(double rss, double on) { return rss < on * (1 - 1e-10); }
 
 // The best exchange that leads to each size. The walker ends with the model that it began with.
-std::vector<Neighbour> best_swaps(Walker& walker, Runtime& runtime);
+std::vector<Neighbour> best_swaps(Walker& walker);
 
 // Makes the best exchange within the size until none improves.
-void swap_to_rest(Walker& walker, Runtime& runtime);
+void swap_to_rest(Walker& walker);
 
 // The subset less `out` and with `in`; all are in ascending order.
 Subset exchanged(const Subset& terms, std::span<const int> out, std::span<const int> in);

@@ -29,6 +29,7 @@ void normalise(double* x, int length, double squares) {
 
 UpdatedFactor::UpdatedFactor(const Triangle& triangle, Runtime& runtime)
     : p_(triangle.p),
+      runtime_(runtime),
       target_(runtime.target),
       frame_(Frame::of(triangle, runtime)),
       r_(std::min(triangle.rows, p_), std::min(triangle.rows, p_)),
@@ -146,6 +147,7 @@ const UpdatedFactor::Residuals& UpdatedFactor::residuals() {
   for (int j = 0; j < p_; ++j) {
     const bool lost = squares[j] < std::max(trusted_share * squares_peak_[j], doubtful_to);
     if (!lost || place_[j] >= 0 || squares_peak_[j] < doubtful_from) continue;
+    if (runtime_.stopped()) return residuals_;
     squares[j] = squares_peak_[j] = frame_->residual(j, scratch_.data());
     products_are_stale |= squares[j] > rank_squares;
   }

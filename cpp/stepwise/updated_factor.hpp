@@ -37,6 +37,7 @@ class UpdatedFactor {
   struct Residuals {
     std::vector<double> squares, products;
   };
+  // Not to be trusted once the runtime is stopped.
   const Residuals& residuals();
   // The diagonal of the inverse of R'R. Dropping place i costs coef[i]² / variances[i].
   const std::vector<double>& variances();
@@ -57,6 +58,7 @@ class UpdatedFactor {
   RowsView workspace(int rows, int length);
 
   const int p_;
+  Runtime& runtime_;
   const Target target_;
   const std::unique_ptr<Frame> frame_;
   RowStore r_;

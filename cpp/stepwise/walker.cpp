@@ -11,11 +11,11 @@ bool contains(std::span<const int> sorted, int t) { return std::ranges::binary_s
 
 }  // namespace
 
-Walker::Walker(const Problem& problem, Runtime& runtime)
+Walker::Walker(const Problem& problem, Runtime& given_runtime)
     : triangle(problem.triangle),
       rules(problem.terms),
+      runtime(given_runtime),
       factor(triangle, runtime),
-      target_(runtime.target),
       held_(rules.count()) {
   add(rules.forced());
 }
@@ -57,14 +57,14 @@ void Walker::become(const Subset& terms) {
 
 double Walker::error(double rss, double more_coef_squares) {
   const std::vector<double>& coef = factor.coef();
-  const double squares = LEAPWISE_DISPATCH(target_, inner)(coef.data(), coef.data(), size());
+  const double squares = LEAPWISE_DISPATCH(runtime.target, inner)(coef.data(), coef.data(), size());
   return rss_error(triangle, rss, squares + more_coef_squares);
 }
 
 Fit Walker::fit() {
   // Which of some dependent columns get the coefficients must not depend on the order of entry.
   shared_places();
-  if (!in_given_order_) return Fitter(triangle, rules, target_).fit(terms_);
+  if (!in_given_order_) return Fitter(triangle, rules, runtime.target).fit(terms_);
   Fit result{terms_, {}, {}, rss(), error(rss())};
   if (rules.has_groups() || !dependent_.empty()) {
     result.columns = factor.basis();

@@ -12,10 +12,11 @@ namespace leapwise {
 class Walker {
  public:
   // Starts with the forced terms.
-  Walker(const Problem& problem, Runtime& runtime);
+  Walker(const Problem& problem, Runtime& given_runtime);
 
   const Triangle triangle;
   const Terms& rules;
+  Runtime& runtime;
   UpdatedFactor factor;  // to read; only the walker adds and drops
 
   const Subset& terms() const { return terms_; }
@@ -51,7 +52,6 @@ class Walker {
   // By place: whether a dependent column of another term leans on it.
   const std::vector<char>& shared_places();
 
-  const Target target_;
   Subset terms_;
   std::vector<char> held_;
   std::vector<int> dependent_;  // columns of held terms that are not in the factor

@@ -181,7 +181,7 @@ void long_walks_do_not_drift(Target target, const Data& data) {
     const Move in = additions(walker).at(0), out = removals(walker).at(0);
     CHECK(near(in.rss, fitter.fit(exchanged(model, {}, {&in.term, 1})).rss));
     CHECK(near(out.rss, fitter.fit(exchanged(model, {&out.term, 1}, {})).rss));
-    const Neighbour swap = best_swaps(walker, runtime).at(0);
+    const Neighbour swap = best_swaps(walker).at(0);
     CHECK(near(swap.rss, fitter.fit(swap.terms).rss, 1e-6));
   }
 }
