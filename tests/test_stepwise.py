@@ -194,3 +194,9 @@ def test_bad_arguments(mtcars, arguments, message):
 def test_too_few_rows_are_refused(mtcars, arguments):
     with pytest.raises(ValueError, match=r"too few rows|sigma2"):
         lw.stepwise("mpg ~ .", mtcars[:8], **arguments)
+
+
+def test_an_f_equal_to_the_threshold_stays_out():
+    for scale in np.linspace(1, 2, 20):  # F is 8 at every scale, but for rounding
+        steps = lw.stepwise(np.array([0.0, 0, 1, 1]), scale * np.array([0, 1, 2, 3]), f_enter=8)
+        assert (len(steps), steps.ending) == (0, "threshold")

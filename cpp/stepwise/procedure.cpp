@@ -105,17 +105,17 @@ class Stepper {
     return open;
   }
 
-  bool passes(const Move& move) {
+  bool passes(Move move) {
     const bool adds = move.df > 0;
     if (!adds && move.rss == 0) return true;  // of two exact fits the smaller is better
+    // A tie within rounding goes to the smaller model.
+    move.rss += (adds ? 1 : -1) * walker_.error(move.rss);
     const FTest test = test_of(move, walker_, rule_.freedom);
     if (rule_.test == Procedure::Test::f)
       return adds ? test.f() > rule_.enter : test.f() < rule_.remove;
     if (rule_.test == Procedure::Test::p_value)
       return adds ? test.log_p() < std::log(rule_.enter) : test.log_p() > std::log(rule_.remove);
-    // A tie within rounding goes to the smaller model.
-    const double rss = move.rss + (adds ? 1 : -1) * walker_.error(move.rss);
-    return score(walker_.size() + move.df, rss) < score(walker_.size(), walker_.rss());
+    return score(walker_.size() + move.df, move.rss) < score(walker_.size(), walker_.rss());
   }
 
   double score(int size, double rss) const {
