@@ -240,3 +240,13 @@ def test_the_first_incumbents_are_no_worse_than_either_path():
     paths = np.minimum(lw.forward(X, y).rss, lw.backward(X, y).rss)
     assert (rss <= paths * (1 + 1e-9)).all()
     assert (rss < paths * 0.999).any()
+
+
+@pytest.mark.parametrize("distance", np.geomspace(3e-12, 1e-10, 12))
+def test_models_agree_with_the_table_at_the_rank_tolerance(distance):
+    X, y = correlated(12, 4)
+    X[:, 3] = X[:, 0] + 0.1 * X[:, 1] + distance * y
+    for path in (lw.forward(X, y), lw.forward(X, y, swap=True), lw.backward(X, y)):
+        models = [path.model(size) for size in path.sizes]
+        assert [model.size for model in models] == path.sizes.tolist()
+        assert [model.rss for model in models] == pytest.approx(path.rss)

@@ -32,6 +32,14 @@ Choice choice_of(Walker& walker, double rss_bound) {
   return choice;
 }
 
+// A model whose rank depends on the order of its columns is left off the path.
+bool extend(Selection& path, Walker& walker, double rss_bound) {
+  Choice choice = choice_of(walker, rss_bound);
+  if (choice.fit.size() != walker.size()) return false;
+  path.push_back(std::move(choice));
+  return true;
+}
+
 // True if the model spans every column, so that no other can do better.
 bool spans_all(Walker& walker) {
   if (walker.size() == walker.triangle.p) return true;
@@ -55,8 +63,11 @@ void add_swaps(Selection& path, const Problem& problem, double freedom, Runtime&
       walker.become(choice.fit.terms);
       if (!choice.proved) swap_to_rest(walker);
     }
-    if (walker.size() == size && improves(walker.rss(), choice.fit.rss))
-      choice = choice_of(walker, choice.rss_bound);
+    if (improves(walker.rss(), choice.fit.rss)) {
+      Choice swapped = choice_of(walker, choice.rss_bound);
+      if (swapped.fit.size() == size && swapped.fit.rss < choice.fit.rss)
+        choice = std::move(swapped);
+    }
     runtime.progress.done += 1;
   }
 }
@@ -76,7 +87,7 @@ Selection forward_path(const Problem& problem, double freedom, bool swap, Runtim
   while (!runtime.stopped()) {
     const std::optional<Move> move = step_forward(walker, freedom, limit);
     if (!move) break;
-    path.push_back(choice_of(walker, bound));
+    if (!extend(path, walker, bound)) continue;
     // The first step compares every model with one more column than is forced.
     if (walker.size() == base + 1) {
       prove(path.back());
@@ -112,8 +123,8 @@ Selection backward_path(const Problem& problem, double freedom, Runtime& runtime
        move = step_backward(walker, freedom, problem.min_size)) {
     const int size = walker.size();
     runtime.progress.done = full - size;
-    if (size > problem.max_size || size < problem.min_size) continue;
-    path.push_back(choice_of(walker, bound));
+    if (size > problem.max_size || size < problem.min_size || !extend(path, walker, bound))
+      continue;
     if (size == full || size == base) prove(path.back());
     if (size == full - 1 && is_independent) {
       prove(path.back());

@@ -135,6 +135,12 @@ const std::vector<double>& UpdatedFactor::coef() {
   return coef_;
 }
 
+bool UpdatedFactor::rank_is_doubtful() const {
+  for (int i = 0; i < size(); ++i)
+    if (r_[i][i] * r_[i][i] < doubtful_to) return true;
+  return false;
+}
+
 const UpdatedFactor::Residuals& UpdatedFactor::residuals() {
   if (residuals_checked_) return residuals_;
   auto& [squares, products] = residuals_;

@@ -32,6 +32,8 @@ class UpdatedFactor {
   int place(int j) const { return place_[j]; }  // -1 outside the model
   double rss();                                 // exactly 0 for an exact fit
   const std::vector<double>& coef();
+  // True if a pivot is so near the tolerance that another order of columns could lose rank.
+  bool rank_is_doubtful() const;
 
   // Adding column j gains products[j]² / squares[j], where squares[j] exceeds rank_squares.
   struct Residuals {

@@ -64,7 +64,8 @@ double Walker::error(double rss, double more_coef_squares) {
 Fit Walker::fit() {
   // Which of some dependent columns get the coefficients must not depend on the order of entry.
   shared_places();
-  if (!in_given_order_) return Fitter(triangle, rules, runtime.target).fit(terms_);
+  if (!in_given_order_ || factor.rank_is_doubtful())
+    return Fitter(triangle, rules, runtime.target).fit(terms_);
   Fit result{terms_, {}, {}, rss(), error(rss())};
   if (rules.has_groups() || !dependent_.empty()) {
     result.columns = factor.basis();

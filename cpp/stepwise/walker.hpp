@@ -23,7 +23,7 @@ class Walker {
   bool holds(int t) const { return held_[t]; }
   int size() const { return factor.size(); }
   double rss() { return factor.rss(); }
-  Fit fit();
+  Fit fit();  // as Fitter gives it, so where rank is doubtful the size may differ from size()
   // What rounding may do to an RSS near the model's, where a move adds to the squared coefficients.
   double error(double rss, double more_coef_squares = 0);
 
