@@ -1,11 +1,28 @@
 """Exact best-subset and stepwise linear regression, with validation and stability studies."""
 
+from leapwise import rcompat as rcompat
 from leapwise._errors import Interrupted as Interrupted
 from leapwise._errors import SearchTooLarge as SearchTooLarge
 from leapwise._exact import best_subsets as best_subsets
 from leapwise._exact import top_models as top_models
 from leapwise._job import Progress as Progress
 from leapwise._moments import Moments as Moments
+from leapwise._resample import PCR as PCR
+from leapwise._resample import PLS as PLS
+from leapwise._resample import BestSubset as BestSubset
+from leapwise._resample import Comparison as Comparison
+from leapwise._resample import Lasso as Lasso
+from leapwise._resample import Ridge as Ridge
+from leapwise._resample import ShrunkModel as ShrunkModel
+from leapwise._resample import SplitInference as SplitInference
+from leapwise._resample import Stability as Stability
+from leapwise._resample import Stepwise as Stepwise
+from leapwise._resample import Validation as Validation
+from leapwise._resample import compare as compare
+from leapwise._resample import cross_validate as cross_validate
+from leapwise._resample import split_inference as split_inference
+from leapwise._resample import stability as stability
+from leapwise._resample import validate as validate
 from leapwise._results import Model as Model
 from leapwise._results import Subsets as Subsets
 from leapwise._results import Summary as Summary

@@ -1,0 +1,46 @@
+import enum
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from leapwise._core import Runtime
+from leapwise._resample.batch import Batch, Request
+from leapwise._resample.sample import Sample
+from leapwise._triangle import Triangle
+from leapwise._types import Floats, Ints
+
+class Scheme(enum.Enum):
+    folds = 0
+    holdout = 1
+    bootstrap = 2
+
+def draw(
+    scheme: Scheme, count: int, units: int, seed: int, first: int, rounds: int, /
+) -> NDArray[np.int32]:
+    """Rounds by units. `count` is the number of folds or of test units."""
+
+def run(
+    sample: Sample,
+    request: Request,
+    batch: Batch,
+    codes: NDArray[np.int32],
+    folds: Sequence[int],
+    runtime: Runtime,
+    /,
+) -> tuple[Any, ...]:
+    """The fields of the core's Outcome, with flat tables."""
+
+def triangle(sample: Sample, rows: Ints, runtime: Runtime, /) -> tuple[Any, ...]:
+    """The fields of the Triangle of these rows, which may repeat."""
+
+def fold_triangles(
+    sample: Sample, codes: NDArray[np.int32], folds: int, runtime: Runtime, /
+) -> list[tuple[Any, ...]]:
+    """The fields of a Triangle for each fold of one round."""
+
+def settled_fit(
+    sample: Sample, triangle: Triangle, train: Ints, subset: Sequence[int], runtime: Runtime, /
+) -> tuple[NDArray[np.int32], Floats]:
+    """Columns and scaled coefficients that follow the rule for absent levels."""

@@ -1,0 +1,109 @@
+#include "resample/round.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <stdexcept>
+
+namespace leapwise {
+
+Round::Round(const Rows& rows, std::span<const std::int32_t> codes, int folds, int threads)
+    : rows_(rows), codes_(codes), threads_(threads), start_(folds + 1), block_of_(folds) {
+  for (std::int32_t code : codes) {
+    if (code > folds) throw std::invalid_argument("a row's code names a fold that is not there");
+    if (code > 0) ++start_[code];
+    used_ += code > 0 ? 1 : -std::int64_t{code};
+  }
+  std::partial_sum(start_.begin(), start_.end(), start_.begin());
+  order_.resize(used_ + start_[folds - 1]);
+  std::vector<std::int64_t> next = start_;
+  for (std::int64_t row = 0; row < std::ssize(codes); ++row) {
+    if (codes[row] > 0) order_[next[codes[row] - 1]++] = row;
+    for (int copy = codes[row]; copy < 0; ++copy) order_[next[folds]++] = row;
+  }
+  std::copy_n(order_.begin(), start_[folds - 1], order_.begin() + used_);
+
+  for (int fold = 0; fold < folds; ++fold) {
+    if (test(fold).empty() || train(fold).empty())
+      throw std::invalid_argument("every split needs training rows and test rows");
+    if (fold == 0 || start_[fold] - start_[first_fold_.back()] >= rows.width())
+      first_fold_.push_back(fold);
+    block_of_[fold] = blocks();
+  }
+  first_fold_.push_back(folds);
+}
+
+const Summary* Round::training(int fold, Standardized& out, std::optional<Summary>& work,
+                               Runtime& runtime) {
+  if (std::ssize(train(fold)) <= rows_.width()) {
+    triangle_of(rows_.only(train(fold)), out, runtime);
+    return nullptr;
+  }
+  const int block = block_of_[fold], first = first_fold_[block], end = first_fold_[block + 1];
+  const bool alone = end - first == 1;
+  for (Route route = Route::quick;; route = Route::careful) {
+    const Summaries& all = summaries(route, runtime);
+    if (!alone) {
+      work = all.outside[block];
+      for (RowList others :
+           {between(start_[first], start_[fold]), between(start_[fold + 1], start_[end])})
+        if (!others.empty()) work->add(rows_.only(others), runtime);
+    }
+    if ((alone ? all.outside[block] : *work).standardize(out, runtime))
+      return alone ? &all.inside[block] : nullptr;
+  }
+}
+
+const Round::Summaries& Round::summaries(Route route, Runtime& runtime) {
+  const std::lock_guard lock(mutex_);
+  std::optional<Summaries>& kept = by_route_[route == Route::careful];
+  if (kept) return *kept;
+  Summaries all{summarize_blocks(route, runtime), {}};
+  // Each block's outside is what comes before it, merged with what comes after it.
+  all.outside.reserve(blocks());
+  all.outside.push_back(std::move(all.inside.back()));
+  all.inside.pop_back();
+  for (int b = 1; b < blocks(); ++b) {
+    all.outside.push_back(all.outside.back());
+    all.outside.back().merge(all.inside[b - 1], runtime);
+  }
+  Summary after = all.inside.back();
+  for (int b = blocks() - 2; b >= 0; --b) {
+    all.outside[b].merge(after, runtime);
+    if (b > 0) after.merge(all.inside[b], runtime);
+  }
+  return kept.emplace(std::move(all));
+}
+
+// One summary for each block, and a last one of the rows that always train.
+std::vector<Summary> Round::summarize_blocks(Route route, Runtime& runtime) const {
+  // Blocks interleave, so all of them take their rows from one stretch while it is in the cache.
+  const std::int64_t n = std::ssize(codes_), parts = blocks() + 1;
+  const std::int64_t stretch = parts * std::max(256, rows_.width());
+  // The segments fix the order of the sums, so they must not depend on the threads.
+  const int segments = static_cast<int>(std::clamp<std::int64_t>(n / (16 * stretch), 1, 16));
+  std::vector<std::vector<Summary>> sums(segments);
+  std::atomic<int> next{0};
+  runtime.parallel(std::min(threads_, segments), [&](int) {
+    std::vector<std::vector<std::int64_t>> lists(parts);
+    for (auto& list : lists) list.reserve(std::min(n, stretch) / parts * 2);
+    for (int s; (s = next++) < segments;) {
+      sums[s].assign(parts, Summary(rows_.width(), rows_.intercept, route, runtime.target));
+      for (std::int64_t row = n * s / segments, end = n * (s + 1) / segments; row < end;) {
+        if (runtime.stopped()) throw Stopped();
+        for (const std::int64_t last = std::min(end, row + stretch); row < last; ++row) {
+          if (codes_[row] > 0) lists[block_of_[codes_[row] - 1]].push_back(row);
+          for (int copy = codes_[row]; copy < 0; ++copy) lists.back().push_back(row);
+        }
+        for (int b = 0; b < parts; ++b) {
+          if (!lists[b].empty()) sums[s][b].add(rows_.only(lists[b]), runtime);
+          lists[b].clear();
+        }
+      }
+    }
+  });
+  for (int s = 1; s < segments; ++s)
+    for (int b = 0; b < parts; ++b) sums[0][b].merge(sums[s][b], runtime);
+  return std::move(sums[0]);
+}
+
+}  // namespace leapwise

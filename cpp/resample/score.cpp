@@ -1,0 +1,99 @@
+#include "resample/score.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+namespace leapwise {
+namespace {
+
+constexpr double unknown = std::numeric_limits<double>::quiet_NaN();
+constexpr std::int64_t block_rows = 128;
+
+// Sums over the rows, with weight w, frequency f and loss l.
+struct Losses {
+  double fwl = 0, fwwl = 0, fwwll = 0;
+};
+
+void read_column(const Rows& rows, std::int64_t from, int count, int j,
+                 const Standardized& training, double* out) {
+  const bool response = j == rows.x.columns;
+  const Mean mean = training.mean[j];
+  for (int i = 0; i < count; ++i) {
+    const std::int64_t row = rows.row(from + i);
+    const double value = response ? rows.y.at(row, 0) : rows.x.at(row, j);
+    out[i] = (value - mean.origin - mean.shift) / training.scale[j];
+  }
+}
+
+}  // namespace
+
+std::vector<TestError> score_rows(const Rows& test, const Standardized& training,
+                                  std::span<const Fit* const> fits, Runtime& runtime) {
+  // Only the columns in use are read: wide data have far more.
+  const int p = test.x.columns;
+  std::vector<int> used, slot(p, -1);
+  for (const Fit* fit : fits)
+    for (int j : fit->columns)
+      if (slot[j] < 0) {
+        slot[j] = static_cast<int>(used.size());
+        used.push_back(j);
+      }
+  used.push_back(p);
+
+  const std::size_t height = std::min(block_rows, test.count);
+  std::vector<double> block(height * used.size()), residual(height), w(height), fw(height);
+  std::vector<Losses> sums(fits.size());
+  double n = 0, total = 0, total_fww = 0;
+  for (std::int64_t from = 0; from < test.count; from += block_rows) {
+    if (from > 0 && runtime.stopped()) throw Stopped();
+    const int count = static_cast<int>(std::min(block_rows, test.count - from));
+    for (std::size_t k = 0; k < used.size(); ++k)
+      read_column(test, from, count, used[k], training, &block[k * height]);
+    for (int i = 0; i < count; ++i) {
+      const std::int64_t row = test.row(from + i);
+      w[i] = test.weights ? test.weights[row] : 1;
+      fw[i] = test.weight(row);
+      n += test.frequencies ? test.frequencies[row] : 1;
+      total += fw[i];
+      total_fww += fw[i] * w[i];
+    }
+    for (std::size_t m = 0; m < fits.size(); ++m) {
+      std::copy_n(block.end() - height, count, residual.begin());
+      for (int k = 0; k < fits[m]->size(); ++k) {
+        const double b = fits[m]->coef[k], *x = &block[slot[fits[m]->columns[k]] * height];
+        for (int i = 0; i < count; ++i) residual[i] -= b * x[i];
+      }
+      Losses sum = sums[m];
+      for (int i = 0; i < count; ++i) {
+        const double loss = residual[i] * residual[i];
+        sum.fwl += fw[i] * loss;
+        sum.fwwl += fw[i] * loss * w[i];
+        sum.fwwll += fw[i] * loss * w[i] * loss;
+      }
+      sums[m] = sum;
+    }
+  }
+
+  const double unit = training.scale[p] * training.scale[p];
+  std::vector<TestError> scores;
+  for (const Losses& sum : sums) {
+    const double mean = sum.fwl / total;
+    const double spread = std::max(0.0, sum.fwwll - mean * (2 * sum.fwwl - mean * total_fww));
+    scores.push_back(
+        {unit * mean, n > 1 ? unit * std::sqrt(spread * n / (n - 1)) / total : unknown});
+  }
+  return scores;
+}
+
+std::vector<TestError> score_summary(const Summary& test, const Standardized& training,
+                                     std::span<const Fit* const> fits) {
+  std::vector<TestError> scores;
+  scores.reserve(fits.size());
+  for (const Fit* fit : fits)
+    scores.push_back(
+        {test.squared_error(training, fit->columns, fit->coef) / test.totals.weight_sum, unknown});
+  return scores;
+}
+
+}  // namespace leapwise

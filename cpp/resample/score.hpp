@@ -1,0 +1,25 @@
+// The error of fitted models on test rows.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "linalg/rows.hpp"
+#include "model/fit.hpp"
+
+namespace leapwise {
+
+// In the data's units. Rows count by weight times frequency.
+struct TestError {
+  double mse = 0;
+  double se = 0;  // from the spread of the rows' losses; NaN where that is unknown
+};
+
+// From the rows themselves, in blocks.
+std::vector<TestError> score_rows(const Rows& test, const Standardized& training,
+                                  std::span<const Fit* const> fits, Runtime& runtime);
+// From a summary, which gives no standard error.
+std::vector<TestError> score_summary(const Summary& test, const Standardized& training,
+                                     std::span<const Fit* const> fits);
+
+}  // namespace leapwise

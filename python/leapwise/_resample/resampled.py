@@ -1,0 +1,45 @@
+"""What the results of all studies hold, and the sentences that their printouts share."""
+
+from dataclasses import dataclass
+
+from leapwise._problem import Problem
+from leapwise._resample.plan import Splits
+from leapwise._results import notes
+from leapwise._results.display import Displayed, counted
+from leapwise._results.frozen import Frozen
+from leapwise._types import Ints
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Resampled(Frozen, Displayed):
+    problem: Problem  # of all the rows
+    search: str
+    gap: float
+    splits: Splits
+    unproved: Ints  # positions in `splits` whose exact search left some size unproved
+
+    @property
+    def dropped(self) -> dict[str, int]:
+        """With `missing="drop"`, how many rows each column cost."""
+        return dict(self.problem.dropped)
+
+    def _lead(self, times: str = "") -> list[str]:
+        problem = self.problem
+        candidates = counted(len(problem.terms.names), "candidate term")
+        return [
+            f"{notes.rows_used(problem)}; {candidates}; {times}{self.splits.plan.describe()}.",
+            *notes.rows_dropped(problem),
+        ]
+
+    def _warnings(self) -> list[str]:
+        lines = []
+        done, asked = len(self.splits), len(self.splits.plan)
+        if done < asked:
+            lines.append(f"INCOMPLETE: these figures are from {done:,} of the {asked:,} splits.")
+        if len(self.unproved):
+            cause = f"gap={self.gap:g} or a time limit" if self.gap else "a time limit or a stop"
+            lines.append(
+                f"NOT PROVED in {len(self.unproved):,} of {counted(done, 'split')} "
+                f"(see .unproved): {cause} left the best models found so far."
+            )
+        return lines

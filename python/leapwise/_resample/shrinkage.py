@@ -1,0 +1,260 @@
+"""Ridge, the lasso, PCR and PLS from scikit-learn, scaled and tuned within a training set.
+
+Each depends on the rows only through their products, so scikit-learn is given the triangle in
+their place: it is already weighted and scaled, and its height does not grow with the rows.
+"""
+
+import math
+import warnings
+from abc import abstractmethod
+from dataclasses import dataclass
+from types import ModuleType
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from leapwise._checks import optional_module, real_number, whole_number
+from leapwise._design.names import INTERCEPT
+from leapwise._problem import Problem
+from leapwise._resample.reading import MAX_FOLDS
+from leapwise._resample.training import Fitted, Method, Training
+from leapwise._results.columns import fitted
+from leapwise._results.display import Description, Displayed, Table, number
+from leapwise._results.frozen import Frozen
+from leapwise._results.notes import rows_used
+from leapwise._triangle import Triangle
+from leapwise._types import Floats
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_MOST_PLS_COMPONENTS = 50  # that tuning tries; the path has long reached least squares by then
+_NEGLIGIBLE = 1e-9  # a singular value or a correlation that is rounding
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ShrunkModel(Frozen, Displayed):
+    """A ridge, lasso, PCR or PLS fit from `compare`.
+
+    Attributes
+    ----------
+    tuning : dict
+        Its `alpha` or number of `components`.
+    slopes : numpy.ndarray
+        One for each candidate column, in the data's units.
+    """
+
+    problem: Problem
+    method: str
+    tuning: dict[str, float]
+    slopes: Floats
+
+    @property
+    def coef(self) -> "pd.Series[float]":
+        """The coefficients by column, `"Intercept"` first."""
+        import pandas as pd
+
+        triangle = self.problem.triangle
+        values = dict(zip(self.problem.terms.columns, self.slopes.tolist(), strict=True))
+        intercept = {INTERCEPT: triangle.mean[-1] - triangle.mean[:-1] @ self.slopes}
+        return pd.Series(intercept | values if triangle.intercept else values, name="coef")
+
+    def predict(self, new: Any) -> Floats:
+        """One prediction for each row of a frame or an array."""
+        X, offset = self.problem.coding.columns(new, range(len(self.problem.terms.names)))
+        values = _predict(self.problem.triangle, self.slopes, X)
+        return values if offset is None else values + offset
+
+    def _describe(self) -> Description:
+        problem, coef = self.problem, self.coef
+        tuning = ", ".join(f"{name} {number(value)}" for name, value in self.tuning.items())
+        title = f"{self.method} of {problem.coding.response}: {tuning}, {rows_used(problem)}"
+        return Description(title, [Table.of({"": coef.index, "coef": coef})])
+
+
+def _predict(triangle: Triangle, slopes: Floats, X: Floats) -> Floats:
+    return fitted(triangle, np.arange(len(slopes)), slopes, X)
+
+
+def _sklearn(module: str) -> ModuleType:
+    return optional_module(f"sklearn.{module}", "sklearn")
+
+
+class Shrinkage(Method):
+    cv: int
+    _parameter = "alpha"
+
+    def __post_init__(self) -> None:
+        whole_number("cv", self.cv, 2, MAX_FOLDS)
+        if (given := getattr(self, self._parameter)) is not None:
+            check = real_number if self._parameter == "alpha" else whole_number
+            check(self._parameter, given, 0, 1e300)
+
+    @abstractmethod
+    def _grid(self, triangle: Triangle) -> Floats:
+        """The values to tune over, the simplest model first."""
+
+    @abstractmethod
+    def _path(self, triangle: Triangle, grid: Floats) -> Floats:
+        """Columns by grid: the coefficients, in the triangle's units."""
+
+    def _slopes(self, triangle: Triangle, grid: Floats) -> Floats:
+        r, scale = triangle.r, triangle.scale
+        if np.abs(r[:, -1] @ r[:, :-1]).max(initial=0) < _NEGLIGIBLE:
+            return np.zeros((len(scale) - 1, len(grid)))
+        return np.asarray(self._path(triangle, grid) * (scale[-1] / scale[:-1, None]))
+
+    def _fit(self, training: Training) -> Fitted:
+        sample, triangle = training.sample, training.problem.triangle
+        value = getattr(self, self._parameter)
+        # Paths warn when they meet dependent columns or an exact fit, both ordinary here.
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            if value is None:
+                grid = self._grid(triangle)
+                errors = np.zeros(len(grid))
+                for inner, test in training.inner_folds(self.cv):
+                    predicted = _predict(inner, self._slopes(inner, grid), sample.X[test])
+                    losses = ((sample.y[test, None] - predicted) / triangle.scale[-1]) ** 2
+                    errors += np.average(losses, 0, sample.weight(test))
+                value = grid[errors.argmin()].item()
+            slopes = self._slopes(triangle, np.array([value]))[:, 0]
+        model = ShrunkModel(training.problem, type(self).__name__, {self._parameter: value}, slopes)
+        return Fitted(model, lambda rows: _predict(triangle, slopes, training.columns(rows)))
+
+
+@dataclass(frozen=True)
+class Ridge(Shrinkage):
+    """Ridge regression on standardised columns, as a method of `compare`.
+
+    Parameters
+    ----------
+    alpha : float, optional
+        As in scikit-learn's `Ridge` after `StandardScaler`. By default it is tuned.
+    cv : int
+        The folds that tune it, within the training set.
+    """
+
+    alpha: float | None = None
+    cv: int = 5
+
+    def _grid(self, triangle: Triangle) -> Floats:
+        return triangle.weight_sum * np.logspace(4, -8, 61)
+
+    def _path(self, triangle: Triangle, grid: Floats) -> Floats:
+        X, Y = triangle.r[:, :-1], np.tile(triangle.r[:, -1:], len(grid))
+        solve = _sklearn("linear_model").ridge_regression
+        coefs = solve(X, Y, grid / triangle.weight_sum, solver="svd", check_input=False)
+        return np.asarray(coefs.reshape(len(grid), -1).T)
+
+
+@dataclass(frozen=True)
+class Lasso(Shrinkage):
+    """The lasso on standardised columns, as a method of `compare`.
+
+    Parameters
+    ----------
+    alpha : float, optional
+        As in scikit-learn's `Lasso` after `StandardScaler`. By default it is tuned.
+    cv : int
+        The folds that tune it, within the training set.
+    """
+
+    alpha: float | None = None
+    cv: int = 5
+
+    def _grid(self, triangle: Triangle) -> Floats:
+        r = triangle.r
+        largest = np.abs(r[:, -1] @ r[:, :-1]).max(initial=0) * _spread(triangle)
+        return np.asarray(largest * np.logspace(0, -5, 101))
+
+    def _path(self, triangle: Triangle, grid: Floats) -> Floats:
+        # LARS has an absolute tolerance on alpha, which a long response makes negligible.
+        X, length = triangle.r[:, :-1], 1e4 * len(triangle.r)
+        wanted = grid / _spread(triangle) * (length / len(X))
+        knots, _, coefs = _sklearn("linear_model").lars_path(
+            X,
+            length * triangle.r[:, -1],
+            Gram="auto",
+            max_iter=20 * len(X),
+            alpha_min=wanted.min(),
+            method="lasso",
+        )
+        # The path is linear between its knots.
+        place = np.interp(-wanted, -knots, np.arange(len(knots)))
+        before, after = np.floor(place).astype(int), np.ceil(place).astype(int)
+        step = (place - before) * (coefs[:, after] - coefs[:, before])
+        return np.asarray((coefs[:, before] + step) / length)
+
+
+def _spread(triangle: Triangle) -> float:
+    """The standard deviation of the response."""
+    return float(triangle.scale[-1]) / math.sqrt(triangle.weight_sum)
+
+
+class Components(Shrinkage):
+    _parameter = "components"
+
+    @abstractmethod
+    def _steps(self, X: Floats, y: Floats, most: int) -> Floats:
+        """Columns by components: what each adds to the coefficients."""
+
+    def _path(self, triangle: Triangle, grid: Floats) -> Floats:
+        # With their negatives the rows have mean zero, so scikit-learn's centring changes nothing.
+        rows = np.vstack([triangle.r, -triangle.r])
+        steps = self._steps(rows[:, :-1], rows[:, -1], max(int(grid.max()), 1))
+        path = np.pad(steps, ((0, 0), (1, 0))).cumsum(axis=1)
+        return np.asarray(path[:, np.minimum(grid, steps.shape[1]).astype(int)])
+
+    def _grid(self, triangle: Triangle) -> Floats:
+        return np.arange(min(triangle.r[:, :-1].shape) + 1)
+
+
+@dataclass(frozen=True)
+class PCR(Components):
+    """Regression on the principal components of the standardised columns, for `compare`.
+
+    Parameters
+    ----------
+    components : int, optional
+        By default it is tuned.
+    cv : int
+        The folds that tune it, within the training set.
+    """
+
+    components: int | None = None
+    cv: int = 5
+
+    def _steps(self, X: Floats, y: Floats, most: int) -> Floats:
+        pca = _sklearn("decomposition").PCA(svd_solver="full").fit(X)
+        real = pca.singular_values_ > _NEGLIGIBLE
+        axes = pca.components_[real].T
+        return np.asarray(axes * (y @ X @ axes / pca.singular_values_[real] ** 2))
+
+
+@dataclass(frozen=True)
+class PLS(Components):
+    """Partial least squares on standardised columns, as a method of `compare`.
+
+    Parameters
+    ----------
+    components : int, optional
+        By default it is tuned, up to 50.
+    cv : int
+        The folds that tune it, within the training set.
+    """
+
+    components: int | None = None
+    cv: int = 5
+
+    def _grid(self, triangle: Triangle) -> Floats:
+        return super()._grid(triangle)[: _MOST_PLS_COMPONENTS + 1]
+
+    def _steps(self, X: Floats, y: Floats, most: int) -> Floats:
+        most = min(most, int(np.linalg.matrix_rank(X, _NEGLIGIBLE)))
+        while True:
+            try:
+                with np.errstate(invalid="raise", divide="raise"):
+                    pls = _sklearn("cross_decomposition").PLSRegression(most, scale=False).fit(X, y)
+                return np.asarray(pls.x_rotations_ * pls.y_loadings_)
+            except FloatingPointError:  # orthogonal columns reach least squares in fewer steps
+                most -= 1

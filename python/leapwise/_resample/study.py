@@ -1,0 +1,182 @@
+"""What all resampling calls share: the data, the pace of the work, and the running of batches."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, TypeVar
+
+from leapwise._criteria import rss_unit
+from leapwise._design import Options, make_design
+from leapwise._design.table import as_frame
+from leapwise._errors import SearchTooLarge, too_large
+from leapwise._job import Job
+from leapwise._problem import pose
+from leapwise._resample.batch import Batch, Request
+from leapwise._resample.plan import Plan
+from leapwise._resample.reading import Reader
+from leapwise._resample.sample import Sample
+from leapwise._resample.settings import Settings
+
+_BATCH_BYTES = 16 << 20
+_JUDGED_AFTER = 20.0  # seconds of work that show a study's pace
+_TASK_SECONDS = 1.0  # an executor's tasks cannot be stopped, so they are kept short
+
+Result = TypeVar("Result")
+
+
+class StudyJob(Job):
+    """Counts splits across batches, and gives up on a study that is clearly too long."""
+
+    def __init__(self, options: Options, search: str, gap: float, time_limit: float | None) -> None:
+        progress = options.get("progress", "auto")
+        super().__init__("splits", options.get("threads"), progress, options.get("stop"))
+        self.settings = Settings.of(search, gap, time_limit)
+        self.done = self.total = 0
+        self.under_way = self.runtime.threads  # at most this many splits are partly done
+        self.core_counts_splits = False
+
+    def poll(self, done: int, total: int, seconds_left: float = -1) -> bool:
+        done, seconds = min(self.done + done * self.core_counts_splits, self.total), self.seconds
+        least_needed = seconds * self.total / (done + self.under_way)
+        if (
+            self.failure is None
+            and seconds > _JUDGED_AFTER
+            and least_needed > self.settings.patience
+        ):
+            self.failure = too_large(least_needed, None)
+        return super().poll(done, self.total, seconds * (self.total / done - 1) if done else -1)
+
+    def finish(self, result: Result) -> Result:
+        if isinstance(self.failure, SearchTooLarge):
+            advice = " Fewer splits, or search='forward', also shorten a study." * (self.total > 1)
+            raise SearchTooLarge(f"{self.failure}{advice}", result)
+        return super().finish(result)
+
+
+class Study:
+    def __init__(
+        self,
+        X: Any,
+        y: Any,
+        options: Options,
+        job: StudyJob,
+        seed: int,
+        groups: Any,
+        executor: Any,
+    ) -> None:
+        self.job, self._executor = job, executor
+        self.reserved = 0  # splits' worth of time to leave for what follows
+        if type(X).__name__ == "Moments":
+            raise TypeError("resampling needs the rows, which Moments do not hold: pass the data")
+        data_options: Any = {k: v for k, v in options.items() if k not in ("progress", "stop")}
+        if isinstance(groups, str):
+            X, y, groups = _take_groups(X, data_options.pop("data", y), groups)
+        design = make_design(X, y, data_options)
+        self.reader = Reader(design, groups, seed)
+        self.sample = Sample.of(design, pose(design, options, job), (X, y, data_options))
+        rss_unit(self.sample.problem)  # refuses a response whose squares would overflow
+
+    def request(self, **keep: bool) -> Request:
+        return Request(self.sample, self.job.settings, **keep)
+
+    def search_all(
+        self, plan: Plan, request: Request, collect: Callable[[Any], object], **how: bool
+    ) -> None:
+        """Run the core on every split. Transforms that learn need Python between the splits."""
+        learns = self.sample.source is not None
+        capacity = 1 if learns else _BATCH_BYTES // request.bytes_per_split
+        self.job.core_counts_splits = not learns and self._executor is None
+        self.run(plan, request, collect, capacity, **how)
+        self.job.core_counts_splits = False
+
+    def run(
+        self,
+        plan: Plan,
+        work: Callable[[Batch, Job], Result],
+        collect: Callable[[Result], object],
+        capacity: int,
+        *,
+        whole_rounds: bool = False,
+        may_end_early: bool = False,
+    ) -> None:
+        """Hand the result of each batch to `collect`, in any order, until the job is stopped."""
+        job = self.job
+        workers, done_before, started = 1, job.done, job.seconds
+        most_rounds = max(_BATCH_BYTES // (4 * plan.units.n), 1)
+
+        def wanted(left: int) -> int:
+            if self._executor is None:
+                return capacity
+            pace = (job.done - done_before) / max(job.seconds - started, 1e-3) / workers
+            return min(int(pace * _TASK_SECONDS), left // (2 * workers), _BATCH_BYTES // 4096)
+
+        def batches() -> Iterator[Batch]:
+            first = 0
+            while first < len(plan) and (
+                job.settings.seconds_left or not (may_end_early and first)
+            ):
+                end = min(first + max(wanted(len(plan) - first), 1), len(plan))
+                start = plan.round_of(first)
+                stop = min(plan.round_of(end - 1) + 1, start + most_rounds)
+                offset, last = int(plan.starts[start]), int(plan.starts[stop])
+                end = last if whole_rounds else min(end, last)
+                later = max(job.total - done_before - end, 0) // workers + self.reserved
+                required = int(first == 0) if may_end_early else stop - start
+                yield Batch(
+                    plan.part(start, stop), first - offset, end - offset, offset, later, required
+                )
+                first = end
+
+        results: Iterator[tuple[int, Result]]
+        if self._executor is None:
+            results = (_counted(work, batch, job) for batch in batches())
+        else:
+            from leapwise._executor import Workers, run_tasks
+
+            task = partial(_on_worker, work)
+            workers = Workers(self._executor, task).count
+            job.under_way = workers * (int(plan.folds.max()) if whole_rounds else 1)
+            results = _unpacked(run_tasks(self._executor, task, batches(), job), job)
+        try:
+            with job.catching():
+                for count, result in results:
+                    collect(result)
+                    job.done += count
+                    if job.poll(0, 0):
+                        break
+        except SearchTooLarge as error:
+            job.failure = error
+
+
+def _counted(work: Callable[[Batch, Job], Result], batch: Batch, job: Job) -> tuple[int, Result]:
+    return batch.end - batch.first, work(batch, job)
+
+
+def _on_worker(
+    work: Callable[[Batch, Job], Result], batch: Batch
+) -> tuple[tuple[int, Result], BaseException | None]:
+    job = Job(threads=1)
+    return _counted(work, batch, job), job.failure
+
+
+def _unpacked(
+    ended: Iterator[tuple[int, tuple[Result, BaseException | None]]], job: Job
+) -> Iterator[Result]:
+    for _, (result, failure) in ended:
+        job.failure = job.failure or failure
+        yield result
+
+
+def _take_groups(X: Any, y: Any, name: str) -> tuple[Any, Any, Any]:
+    """The labels in a column, and the data without it unless the formula names it."""
+    frame = y if isinstance(X, str) else X
+    table = as_frame("the data", frame)
+    if table is None:
+        raise TypeError(f"groups={name!r} names a column, which needs a frame; pass the labels")
+    table.require([name])
+    labels = frame.columns if hasattr(frame, "columns") else table.names
+    rest = {str(label): frame[label] for label in labels}
+    groups = rest.pop(name)
+    if not isinstance(X, str):
+        return rest, y, groups
+    return X, frame if re.search(rf"(?<![\w.]){re.escape(name)}(?![\w.])", X) else rest, groups
