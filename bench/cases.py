@@ -40,6 +40,8 @@ def _cases(job: str, problems: str, peers: tuple[str, ...] | None = None) -> lis
 def parse_case(job: str, text: str, peers: tuple[str, ...] | None = None) -> Case:
     """From PROBLEM or PROBLEM:MAX_SIZE."""
     problem, _, size = text.partition(":")
+    if size and (not size.isdigit() or job in ("bic", "step")):
+        raise SystemExit(f"{text}: MAX_SIZE must be a whole number, and bic and step take none")
     return Case(job, problem, peers or JOBS[job][1], int(size) if size else None)
 
 

@@ -176,3 +176,29 @@ def test_from_gram_refuses_a_column_lost_in_its_offset(offset):
     X[:, 0] += offset
     with pytest.raises(ValueError, match=r"too few digits.*'x0'"):
         of_moments(from_rows(X, y, raw=True))
+
+
+def test_a_chunk_with_no_rows_adds_nothing():
+    X, y = sample()
+    moments = lw.Moments(6).update(X[:0], y[:0]).update(X, y).update(X, y, np.zeros(900))
+    moments.update(X[:4], np.full(4, np.nan), missing="drop")
+    assert_matches(moments, X, y)
+    assert (moments.dropped, moments.n_dropped, moments.weighted) == ({"y": 4}, 4, False)
+    gaps = pd.DataFrame({"b": [1, np.nan, np.nan], "a": [np.nan, 2, 3], "t": 1.0, "w": [1, 1, 0]})
+    empty = lw.Moments(["a", "b"]).update(gaps, "t", "w", missing="drop").update(gaps[:0], "t")
+    assert (empty.n, empty.dropped, empty.n_dropped) == (0, {"a": 1, "b": 1}, 2)
+
+
+@pytest.mark.parametrize("search", [lw.best_subsets, lw.top_models, lw.forward, lw.backward])
+@pytest.mark.parametrize("options", [{}, {"exclude": "wt"}, {"intercept": False, "include": "vs"}])
+def test_searches_agree_with_the_rows(mtcars, search, options):
+    X, y = mtcars.drop(columns="mpg"), mtcars.mpg
+    X = X.assign(twin=X.hp, seven=7.0)
+    expected = search(X, y, **options)
+    Z = X.assign(mpg=y)
+    chunks = sum(lw.Moments(X.columns).update(X[i : i + 5], y[i : i + 5]) for i in range(0, 32, 5))
+    for moments in (chunks, lw.Moments.from_gram(Z.T @ Z, 32, sums=Z.sum())):
+        found = search(moments, **options)
+        assert list(found.table.terms) == list(expected.table.terms)
+        np.testing.assert_allclose(found.rss, expected.rss, rtol=1e-9)
+        np.testing.assert_allclose(found.predict(X), expected.predict(X), rtol=1e-7)

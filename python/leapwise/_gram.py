@@ -56,12 +56,13 @@ def factor_gram(gram: NDArray[Any], n: int, mean: Floats, centered: bool) -> tup
 def settle(triangle: Triangle, noise: Floats, names: Sequence[str]) -> Triangle:
     """Make exact each dependency that lies within the noise, and refuse a column in doubt."""
     r = triangle.r.copy(order="F")
-    live = r.any(axis=0)
-    noise = np.where(live, noise / triangle.scale, 0)
+    # Chunks whose means are inexact disagree a little, which moves the columns themselves.
+    drift = np.abs(triangle.mean) / triangle.scale * triangle.weight_sum**0.5
+    drift *= np.finfo(np.float64).eps * _growth(triangle.n, len(r))
+    live = r.any(axis=0) & (_HIDDEN * drift < 1)
+    r *= live
+    noise, drift = noise / triangle.scale * live, drift * live
     if not _is_clear(r, noise):
-        # Chunks whose means are inexact disagree a little, which moves the columns themselves.
-        offsets = np.where(live, triangle.mean / triangle.scale, 0) * triangle.weight_sum**0.5
-        drift = offsets * np.finfo(np.float64).eps * _growth(triangle.n, len(r))
         _snap_dependencies(r, noise, drift, names)
     scale = np.where(r.any(axis=0), triangle.scale, 1.0)
     return replace(triangle, r=r, scale=scale, from_gram=True)

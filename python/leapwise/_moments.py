@@ -9,9 +9,10 @@ import numpy as np
 
 from leapwise import _core
 from leapwise._checks import whole_number
-from leapwise._design import Design, Options, index_of, make_design
+from leapwise._design import Design, NoRows, Options, index_of, make_design
 from leapwise._design.names import counted, listed
-from leapwise._design.table import as_frame, read_vector
+from leapwise._design.rows import gaps_of, read_weighting
+from leapwise._design.table import array_table, as_frame, read_vector
 from leapwise._gram import factor_gram, settle
 from leapwise._job import Job
 from leapwise._triangle import NotFinite, Triangle, contiguous, readable
@@ -88,7 +89,7 @@ class Moments:
         missing: Literal["error", "drop"] = "error",
         threads: int | None = None,
     ) -> Self:
-        """Add a chunk of rows. If this raises, nothing has been added.
+        """Add a chunk of rows, which may be empty. If this raises, nothing has been added.
 
         Parameters
         ----------
@@ -106,7 +107,11 @@ class Moments:
             This object.
         """
         options: Options = {"weights": weights, "frequencies": frequencies, "missing": missing}
-        design, matrix = self._read(X, y, options)
+        try:
+            design, matrix = self._read(X, y, options)
+        except NoRows:
+            self._note(False, *self._all_dropped(X, y, options))
+            return self
         named = y if isinstance(y, str) else getattr(y, "name", None)
         response = self._response or (design.coding.response if named else None)
         counts = contiguous(design.weights), contiguous(design.frequencies)
@@ -159,6 +164,21 @@ class Moments:
             return design, readable(design.X)
         position = {name: j for j, name in enumerate(found)}
         return design, readable(design.X[:, [position[name] for name in self.names]])
+
+    def _all_dropped(self, X: Any, y: Any, options: Options) -> tuple[dict[str, int], int]:
+        """What each column cost, and the rows lost, in a chunk that has no row left."""
+        frame = as_frame("X", X)
+        table = frame or array_table("X", np.ma.column_stack([X]))
+        if not table.n:
+            return {}, 0
+        found = self.names if frame else table.names
+        weighting = read_weighting(options, table, None)
+        columns = [(name, table[key]) for name, key in zip(self.names, found, strict=False)]
+        response = table[y] if isinstance(y, str) else read_vector("y", y, table.n)
+        label = y if isinstance(y, str) else self.response
+        gaps = gaps_of([(label, response), *columns, *weighting.named(options)])
+        counting = weighting.counting(table.n)
+        return {name: int(counting[at].sum()) for name, at in gaps.items()}, int(counting.sum())
 
     def _note(self, weighted: bool, dropped: dict[str, int], n_dropped: int) -> None:
         self.weighted |= weighted
