@@ -108,3 +108,25 @@ def test_the_missing_extra_is_named(fit, monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib.axes", None)
     with pytest.raises(ImportError, match=r"\[plot\]"):
         fit.plot()
+
+
+def test_validation_marks_both_chosen_sizes(hitters):
+    cv = lw.cross_validate("Salary ~ .", hitters, cv=5)
+    ax = cv.plot()
+    assert {f"least error: size {cv.best_size}", f"within 1 SE: size {cv.size_1se}"} < set(
+        legend(ax)
+    )
+    assert_allclose(ax.lines[0].get_ydata().astype(float), cv.table.mse)
+
+
+def test_stability_shows_the_sizes_and_the_terms(mtcars):
+    study = lw.stability("mpg ~ .", mtcars, repeats=20, cv=4)
+    sizes, terms = study.plot("sizes"), study.plot("inclusion")
+    assert sum(bar.get_height() for bar in sizes.patches) == 20
+    assert legend(sizes) == [f"mean {np.mean(study.sizes):.2f}"]
+    assert_allclose([bar.get_width() for bar in terms.patches], study.inclusion[row_names(terms)])
+
+
+def test_a_comparison_puts_the_best_method_first(mtcars):
+    comparison = lw.compare("mpg ~ .", mtcars, methods=["ols", "stepwise"], repeats=5, test=0.25)
+    assert row_names(comparison.plot())[0] == comparison.table.mse.idxmin()

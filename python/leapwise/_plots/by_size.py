@@ -96,7 +96,8 @@ def validation(
     square = _RING | {"marker": "s", "markersize": 14, "color": ORANGE}
     ax.plot(size_1se, mse[simple], label=f"within 1 SE: size {size_1se}", **square)
     # Errors explode as the size nears the number of rows, which would flatten the rest.
-    if np.nanmax(mse) > 50 * np.nanmin(mse) > 1e-6 * np.nanmax(mse):
+    exact = np.nanmin(mse) <= 1e-12 * mse[0]  # its logarithm would be rounding noise
+    if np.nanmax(mse) > 50 * np.nanmin(mse) and not exact:
         ax.set_yscale("log")
         ax.set_ylim(bottom=max(ax.get_ylim()[0], np.nanmin(mse) / 10))
     ax.set_ylabel("mean squared error")

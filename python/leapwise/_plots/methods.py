@@ -26,5 +26,6 @@ def comparison(names: Sequence[str], errors: ArrayLike, ax: Axes) -> Axes:
         ax.set_xscale("log")
     splits = f" in {len(errors):,} splits" if len(errors) > 1 else ""
     ax.set_xlabel(f"test mean squared error{splits}")
-    ax.legend(frameon=False, ncols=4, loc="lower center", bbox_to_anchor=(0.5, 1))
+    if len(errors) > 1:
+        ax.legend(frameon=False, ncols=4, loc="lower center", bbox_to_anchor=(0.5, 1))
     return ax
