@@ -92,7 +92,8 @@ py::tuple run(py::handle sample_object, py::handle request, py::handle batch_obj
     if (out.status[i] != not_searched)
       searches.append(
           py::make_tuple(from_standardized(kept.training, kept.distinct),
-                         from_selection(kept.models, sample.terms, sample.rows.x.columns)));
+                         from_selection(kept.found.models, sample.terms, sample.rows.x.columns),
+                         kept.found.open_sizes));
   }
   return py::make_tuple(to_array(out.mse), to_array(out.train_mse), to_array(out.se),
                         to_array(out.sizes), to_array(out.terms), to_array(out.status), searches,

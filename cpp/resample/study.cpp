@@ -85,6 +85,12 @@ std::vector<const Fit*> improving(const Selection& models) {
   return fits;
 }
 
+ExactResult of_path(Selection models) {
+  ExactResult result;
+  result.models = std::move(models);
+  return result;
+}
+
 class Runner {
  public:
   Runner(const Study& study, const Batch& batch, Runtime& runtime)
@@ -127,9 +133,9 @@ class Runner {
         Standardized& training =
             study_.keep_searches ? out_.searches[task->split].training : reused;
         const Summary* test = task->round->training(task->fold, training, scratch, runtime_);
-        Selection models = search(training, threads);
-        if (runtime_.stopped() && (models.empty() || study_.search != Strategy::exact)) break;
-        record(*task, training, test, std::move(models));
+        ExactResult found = search(training, threads);
+        if (runtime_.stopped() && (found.models.empty() || study_.search != Strategy::exact)) break;
+        record(*task, training, test, std::move(found));
         ++progress_.done;
       }
     } catch (const Stopped&) {
@@ -147,25 +153,28 @@ class Runner {
             std::max(patience, least_patience)};
   }
 
-  Selection search(const Standardized& training, int threads) {
+  ExactResult search(const Standardized& training, int threads) {
     const double freedom = training.totals.n - study_.rows.intercept;
     const std::int64_t splits_left = count_ + batch_.later - started_++;
     const double splits_each = static_cast<double>((splits_left + workers_ - 1) / workers_);
-    const auto from_size = [&](int min_size) {
+    const auto from_size = [&](int min_size) -> ExactResult {
       const Problem problem{training.triangle, study_.terms, min_size, study_.max_size};
       Runtime runtime(runtime_, threads);
-      if (study_.search == Strategy::forward) return forward_path(problem, freedom, false, runtime);
-      if (study_.search == Strategy::backward) return backward_path(problem, freedom, runtime);
+      if (study_.search == Strategy::forward)
+        return of_path(forward_path(problem, freedom, false, runtime));
+      if (study_.search == Strategy::backward)
+        return of_path(backward_path(problem, freedom, runtime));
       ExactResult result = best_subsets(problem, study_.gap, next_budget(splits_each), runtime);
       if (result.seconds_needed > 0) {
         seconds_needed_ = result.seconds_needed * splits_each;
         runtime_.stop();
       }
-      return std::move(result.models);
+      return result;
     };
     // The training rows may have too low a rank for min_size, which is still "at most" that size.
-    Selection models = from_size(study_.min_size);
-    return models.empty() && study_.min_size > 0 ? from_size(0) : models;
+    ExactResult found = from_size(study_.min_size);
+    if (found.models.empty() && study_.min_size > 0) return from_size(0);
+    return found;
   }
 
   std::vector<TestError> score(const Task& task, const Standardized& training,
@@ -193,11 +202,11 @@ class Runner {
   }
 
   void record(const Task& task, const Standardized& training, const Summary* test,
-              Selection models) {
+              ExactResult found) {
     // An interrupted search still has models worth scoring.
     Runtime unstoppable(1, runtime_.target);
     Runtime& runtime = runtime_.stopped() ? unstoppable : runtime_;
-    const std::vector<const Fit*> fits = improving(models);
+    const std::vector<const Fit*> fits = improving(found.models);
     const std::vector<TestError> scores = score(task, training, test, fits, runtime);
     const double unit = training.scale.back() * training.scale.back() / training.totals.weight_sum;
     for (std::size_t m = 0; m < fits.size(); ++m) {
@@ -213,12 +222,13 @@ class Runner {
       }
     }
     const bool complete =
-        study_.search != Strategy::exact || std::ranges::all_of(models, &Choice::proved);
+        study_.search != Strategy::exact ||
+        (found.open_sizes.empty() && std::ranges::all_of(found.models, &Choice::proved));
     if (study_.keep_searches) {
       KeptSearch& kept = out_.searches[task.split];
       const Rows train = study_.rows.only(task.round->train(task.fold));
       kept.distinct = std::ssize(distinct_rows(train, runtime));
-      kept.models = std::move(models);
+      kept.found = std::move(found);
     }
     out_.status[task.split] = complete ? searched : unproved;
   }

@@ -37,7 +37,7 @@ struct Batch {
 struct KeptSearch {
   Standardized training;
   std::int64_t distinct = 0;
-  Selection models;
+  ExactResult found;
 };
 
 // Only an exact search counts as unproved.

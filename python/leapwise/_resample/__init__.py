@@ -1,5 +1,7 @@
 """Validation, cross-validation, stability studies, comparisons and inference after selection."""
 
+from leapwise._resample.calls import cross_validate as cross_validate
+from leapwise._resample.calls import validate as validate
 from leapwise._resample.compare import compare as compare
 from leapwise._resample.comparison import Comparison as Comparison
 from leapwise._resample.inference import SplitInference as SplitInference
@@ -11,9 +13,7 @@ from leapwise._resample.shrinkage import PCR as PCR
 from leapwise._resample.shrinkage import PLS as PLS
 from leapwise._resample.shrinkage import Lasso as Lasso
 from leapwise._resample.shrinkage import Ridge as Ridge
-from leapwise._resample.shrinkage import ShrunkModel as ShrunkModel
+from leapwise._resample.shrunk import ShrunkModel as ShrunkModel
 from leapwise._resample.stability import Stability as Stability
 from leapwise._resample.stability import stability as stability
-from leapwise._resample.validate import cross_validate as cross_validate
-from leapwise._resample.validate import validate as validate
 from leapwise._resample.validation import Validation as Validation

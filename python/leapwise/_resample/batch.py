@@ -87,10 +87,10 @@ class Request:
             job.failure = too_large(seconds_needed, None)
         shape = (count, sample.problem.max_size + 1)
         mse, train_mse, se, sizes = (table.reshape(shape) for table in tables)
-        how = self.settings.search, self.settings.gap
+        how = self.settings.search, self.settings.gap, None
         searches = [
-            Subsets(sample.problem_of(Triangle(*fields)), Selection(*found), *how)
-            for fields, found in kept
+            Subsets(sample.problem_of(Triangle(*fields)), Selection(*found), *how, dict(open_sizes))
+            for fields, found, open_sizes in kept
         ]
         numbers = np.arange(batch.first, batch.end) + batch.offset
         terms = terms.reshape(*shape, len(terms) // mse.size)

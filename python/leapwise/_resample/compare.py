@@ -1,13 +1,14 @@
 """`compare`: the test errors of several methods on the same splits."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
-from leapwise._checks import one_of
+from leapwise._checks import one_of, optional_module
 from leapwise._design import Options
 from leapwise._job import Job
 from leapwise._resample.batch import Batch
@@ -16,11 +17,11 @@ from leapwise._resample.methods import BestSubset, Ols, Regressor, Stepwise
 from leapwise._resample.plan import Plan, Splits
 from leapwise._resample.sample import Sample
 from leapwise._resample.settings import Settings
-from leapwise._resample.shrinkage import PCR, PLS, Lasso, Ridge
+from leapwise._resample.shrinkage import PCR, PLS, Lasso, Ridge, Shrinkage
 from leapwise._resample.study import Study, StudyJob
 from leapwise._resample.training import Method, Training
 from leapwise._results.frozen import read_only
-from leapwise._types import Floats
+from leapwise._types import Floats, Ints
 
 _NAMED: dict[str, Method] = {
     "ols": Ols(),
@@ -80,7 +81,7 @@ def compare(
     chosen = _read_methods(_NAMED if methods is None else methods)
     if test is not None and cv is not None:
         raise ValueError("give only one of test and cv")
-    with StudyJob(options, search, gap, time_limit) as job:
+    with StudyJob(options, Settings.of(search, gap, time_limit)) as job:
         study = Study(X, y, options, job, seed, groups, executor)
         reader = study.reader
         if cv is None:
@@ -92,9 +93,21 @@ def compare(
         job.total, job.under_way = len(plan), 1
         work = _Contest(study.sample, chosen, job.settings, reader.seed, len(plan) == 1)
         scored: list[_Scored] = []
-        study.run(plan, work, scored.extend, 1, may_end_early=True)
+        with _blas_limit(chosen.values(), job.runtime.threads):
+            study.run(plan, work, scored.extend, 1, may_end_early=True)
         result = _comparison(study, plan, list(chosen), scored) if scored else None
         return job.finish(result)  # type: ignore[return-value]  # with no result, it raises
+
+
+def _blas_limit(methods: Collection[Method], threads: int) -> AbstractContextManager[Any]:
+    """On triangles, BLAS threads cost more than they save and change the last digits."""
+    regressors = any(isinstance(method, Regressor) for method in methods)
+    if not regressors and not any(isinstance(method, Shrinkage) for method in methods):
+        return nullcontext()
+    optional_module("sklearn.linear_model", "sklearn")  # this loads the libraries to be limited
+    limits = optional_module("threadpoolctl", "sklearn").threadpool_limits
+    limit: AbstractContextManager[Any] = limits(threads if regressors else 1, user_api="blas")
+    return limit
 
 
 def _read_methods(methods: Any) -> dict[str, Method]:
@@ -184,7 +197,7 @@ class _Contest:
         )
 
 
-def _row_se(differences: Floats, sample: Sample, test: Any) -> Floats:
+def _row_se(differences: Floats, sample: Sample, test: Ints) -> Floats:
     weight = sample.weight(test)
     copies = np.ones(len(test)) if sample.frequencies is None else sample.frequencies[test]
     centred, n = differences - np.average(differences, 1, weight)[:, None], copies.sum()

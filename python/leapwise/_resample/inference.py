@@ -12,6 +12,7 @@ from leapwise._resample.methods import BestSubset
 from leapwise._resample.plan import Splits
 from leapwise._resample.resampled import Resampled
 from leapwise._resample.sample import Sample
+from leapwise._resample.settings import Settings
 from leapwise._resample.study import Study, StudyJob
 from leapwise._resample.training import Training
 from leapwise._results import Model
@@ -119,7 +120,7 @@ def split_inference(
     SplitInference
     """
     method, level = BestSubset(size, criterion, cv), _checked_level(level)
-    with StudyJob(options, search, gap, time_limit) as job:
+    with StudyJob(options, Settings.of(search, gap, time_limit)) as job:
         study = Study(X, y, options, job, seed, groups, None)
         plan = study.reader.single(0.5 if test is None and train is None else test, train)
         units, (choosing, estimating) = plan.units, plan.split(0)

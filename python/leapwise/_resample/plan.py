@@ -151,6 +151,8 @@ class Given(Plan):
             return self.description
         if len(self) == 1:
             return f"a given test set of {counted(int((self.table > 0).sum()), 'row')}"
+        if 1 < len(self.folds) < len(self):
+            return f"{len(self):,} given folds in {len(self.folds):,} repeats"
         return f"{len(self):,} given {'folds' if len(self.folds) == 1 else 'splits'}"
 
 

@@ -57,6 +57,8 @@ class Reader:
                     "lower it, or use cv='loo'"
                 )
             return self._drawn("folds", count, repeats)
+        if isinstance(cv, type):
+            raise TypeError(f"cv must be an instance, such as {cv.__name__}(), not the class")
         if hasattr(cv, "split"):
             return self._given("cv", self._joined(self._from_splitter(cv)))
         if not isinstance(cv, Iterable):
@@ -146,7 +148,8 @@ class Reader:
 
     def _copies(self, argument: str, values: Any, *, repeats: bool = False) -> Ints:
         """How often a mask or a list of positions holds each of the design's rows."""
-        array, n, index = np.asarray(values), self._design.n_given, self._design.index
+        array = np.asarray(sorted(values) if isinstance(values, set) else values)
+        n, index = self._design.n_given, self._design.index
         if array.dtype.kind == "b":
             return np.asarray(self._for_each_row(argument, values), dtype=np.int64)
         if array.ndim != 1 or (array.dtype.kind not in "iu" and array.size):

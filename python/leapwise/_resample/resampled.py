@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from leapwise._problem import Problem
-from leapwise._resample.plan import Splits
+from leapwise._resample.plan import Drawn, Splits
 from leapwise._results import notes
 from leapwise._results.display import Displayed, counted
 from leapwise._results.frozen import Frozen
@@ -23,11 +23,13 @@ class Resampled(Frozen, Displayed):
         """With `missing="drop"`, how many rows each column cost."""
         return dict(self.problem.dropped)
 
-    def _lead(self, times: str = "") -> list[str]:
-        problem = self.problem
+    def _lead(self) -> list[str]:
+        problem, plan = self.problem, self.splits.plan
+        repeated = isinstance(plan, Drawn) and len(plan.folds) > 1
+        times = f"{len(plan.folds):,} repeats of " * repeated
         candidates = counted(len(problem.terms.names), "candidate term")
         return [
-            f"{notes.rows_used(problem)}; {candidates}; {times}{self.splits.plan.describe()}.",
+            f"{notes.rows_used(problem)}; {candidates}; {times}{plan.describe()}.",
             *notes.rows_dropped(problem),
         ]
 

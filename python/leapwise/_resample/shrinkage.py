@@ -9,71 +9,18 @@ import warnings
 from abc import abstractmethod
 from dataclasses import dataclass
 from types import ModuleType
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from leapwise._checks import optional_module, real_number, whole_number
-from leapwise._design.names import INTERCEPT
-from leapwise._problem import Problem
 from leapwise._resample.reading import MAX_FOLDS
+from leapwise._resample.shrunk import ShrunkModel, predictions
 from leapwise._resample.training import Fitted, Method, Training
-from leapwise._results.columns import fitted
-from leapwise._results.display import Description, Displayed, Table, number
-from leapwise._results.frozen import Frozen
-from leapwise._results.notes import rows_used
 from leapwise._triangle import Triangle
 from leapwise._types import Floats
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 _MOST_PLS_COMPONENTS = 50  # that tuning tries; the path has long reached least squares by then
 _NEGLIGIBLE = 1e-9  # a singular value or a correlation that is rounding
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class ShrunkModel(Frozen, Displayed):
-    """A ridge, lasso, PCR or PLS fit from `compare`.
-
-    Attributes
-    ----------
-    tuning : dict
-        Its `alpha` or number of `components`.
-    slopes : numpy.ndarray
-        One for each candidate column, in the data's units.
-    """
-
-    problem: Problem
-    method: str
-    tuning: dict[str, float]
-    slopes: Floats
-
-    @property
-    def coef(self) -> "pd.Series[float]":
-        """The coefficients by column, `"Intercept"` first."""
-        import pandas as pd
-
-        triangle = self.problem.triangle
-        values = dict(zip(self.problem.terms.columns, self.slopes.tolist(), strict=True))
-        intercept = {INTERCEPT: triangle.mean[-1] - triangle.mean[:-1] @ self.slopes}
-        return pd.Series(intercept | values if triangle.intercept else values, name="coef")
-
-    def predict(self, new: Any) -> Floats:
-        """One prediction for each row of a frame or an array."""
-        X, offset = self.problem.coding.columns(new, range(len(self.problem.terms.names)))
-        values = _predict(self.problem.triangle, self.slopes, X)
-        return values if offset is None else values + offset
-
-    def _describe(self) -> Description:
-        problem, coef = self.problem, self.coef
-        tuning = ", ".join(f"{name} {number(value)}" for name, value in self.tuning.items())
-        title = f"{self.method} of {problem.coding.response}: {tuning}, {rows_used(problem)}"
-        return Description(title, [Table.of({"": coef.index, "coef": coef})])
-
-
-def _predict(triangle: Triangle, slopes: Floats, X: Floats) -> Floats:
-    return fitted(triangle, np.arange(len(slopes)), slopes, X)
 
 
 def _sklearn(module: str) -> ModuleType:
@@ -88,7 +35,8 @@ class Shrinkage(Method):
         whole_number("cv", self.cv, 2, MAX_FOLDS)
         if (given := getattr(self, self._parameter)) is not None:
             check = real_number if self._parameter == "alpha" else whole_number
-            check(self._parameter, given, 0, 1e300)
+            if not check(self._parameter, given, 0, 1e300) and self._parameter == "alpha":
+                raise ValueError("alpha must be positive; with no penalty, the method is 'ols'")
 
     @abstractmethod
     def _grid(self, triangle: Triangle) -> Floats:
@@ -113,13 +61,13 @@ class Shrinkage(Method):
                 grid = self._grid(triangle)
                 errors = np.zeros(len(grid))
                 for inner, test in training.inner_folds(self.cv):
-                    predicted = _predict(inner, self._slopes(inner, grid), sample.X[test])
+                    predicted = predictions(inner, self._slopes(inner, grid), sample.X[test])
                     losses = ((sample.y[test, None] - predicted) / triangle.scale[-1]) ** 2
                     errors += np.average(losses, 0, sample.weight(test))
                 value = grid[errors.argmin()].item()
             slopes = self._slopes(triangle, np.array([value]))[:, 0]
         model = ShrunkModel(training.problem, type(self).__name__, {self._parameter: value}, slopes)
-        return Fitted(model, lambda rows: _predict(triangle, slopes, training.columns(rows)))
+        return Fitted(model, lambda rows: predictions(triangle, slopes, training.columns(rows)))
 
 
 @dataclass(frozen=True)
@@ -165,25 +113,41 @@ class Lasso(Shrinkage):
     def _grid(self, triangle: Triangle) -> Floats:
         r = triangle.r
         largest = np.abs(r[:, -1] @ r[:, :-1]).max(initial=0) * _spread(triangle)
-        return np.asarray(largest * np.logspace(0, -5, 101))
+        return np.asarray(largest * np.logspace(0, -5 if triangle.upper else -2, 101))
 
     def _path(self, triangle: Triangle, grid: Floats) -> Floats:
-        # LARS has an absolute tolerance on alpha, which a long response makes negligible.
-        X, length = triangle.r[:, :-1], 1e4 * len(triangle.r)
-        wanted = grid / _spread(triangle) * (length / len(X))
-        knots, _, coefs = _sklearn("linear_model").lars_path(
-            X,
-            length * triangle.r[:, -1],
-            Gram="auto",
-            max_iter=20 * len(X),
-            alpha_min=wanted.min(),
-            method="lasso",
+        X, y, penalties = triangle.r[:, :-1], triangle.r[:, -1], grid / _spread(triangle)
+        path = _least_angle_path(X, y, penalties)
+        # LARS is exact and quick, but can go astray among tied columns. The conditions for a
+        # minimum show where, and coordinate descent takes over from there.
+        pull = X.T @ (y[:, None] - X @ path) / penalties
+        excess = np.where(
+            np.abs(path) > _NEGLIGIBLE, np.abs(pull - np.sign(path)), np.abs(pull) - 1
         )
-        # The path is linear between its knots.
-        place = np.interp(-wanted, -knots, np.arange(len(knots)))
-        before, after = np.floor(place).astype(int), np.ceil(place).astype(int)
-        step = (place - before) * (coefs[:, after] - coefs[:, before])
-        return np.asarray((coefs[:, before] + step) / length)
+        if len(wrong := np.flatnonzero(~(excess.max(axis=0) < 1e-3))):
+            first, alone = wrong[0], len(grid) == 1
+            path[:, first:] = _sklearn("linear_model").lasso_path(
+                X,
+                y,
+                alphas=penalties[first:] / len(X),
+                coef_init=path[:, first - 1].copy() if first else None,
+                tol=1e-7 if alone else 1e-4,
+                max_iter=100_000 if alone else 1000,
+            )[1]
+        return path
+
+
+def _least_angle_path(X: Floats, y: Floats, penalties: Floats) -> Floats:
+    # LARS has an absolute tolerance on its alpha, which a long response makes negligible.
+    stretch = 1e4
+    wanted, length = stretch * penalties, stretch * len(X)
+    knots, _, coefs = _sklearn("linear_model").lars_path(
+        X, length * y, Gram="auto", max_iter=20 * len(X), alpha_min=wanted.min(), method="lasso"
+    )
+    place = np.interp(-wanted, -knots, np.arange(len(knots)))  # it is linear between its knots
+    before, after = np.floor(place).astype(int), np.ceil(place).astype(int)
+    step = (place - before) * (coefs[:, after] - coefs[:, before])
+    return np.asarray((coefs[:, before] + step) / length)
 
 
 def _spread(triangle: Triangle) -> float:

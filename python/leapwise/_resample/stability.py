@@ -13,6 +13,7 @@ from leapwise._resample.batch import UNPROVED, Outcome
 from leapwise._resample.choice import best_sizes, least_size
 from leapwise._resample.plan import Drawn, Plan, Splits
 from leapwise._resample.resampled import Resampled
+from leapwise._resample.settings import Settings
 from leapwise._resample.study import Study, StudyJob
 from leapwise._results.display import Description, Table, counted, fixed
 from leapwise._results.frozen import read_only
@@ -111,12 +112,11 @@ class Stability(Resampled):
                 "Repeated splits of the same rows measure the noise of splitting; bootstrap=True "
                 "measures that of sampling."
             )
-        times = f"{counted(repeats, 'repeat')}{' of' if isinstance(plan, Drawn) else ','} "
         return Description(
             f"Stability of the {self.search} search for {self.problem.coding.response}",
             tables,
             [*self._warnings(), f"The mean size chosen is {self.sizes.mean():.2f}.", noise],
-            self._lead(times),
+            self._lead(),
         )
 
 
@@ -168,7 +168,7 @@ def stability(
         raise TypeError(f"bootstrap must be True or False, not {bootstrap!r}")
     if (cv is not None) + (test is not None) + int(bootstrap) > 1:
         raise ValueError("give only one of cv, test and bootstrap")
-    with StudyJob(options, search, gap, time_limit) as job:
+    with StudyJob(options, Settings.of(search, gap, time_limit)) as job:
         study = Study(X, y, options, job, seed, groups, executor)
         if bootstrap:
             plan = study.reader.bootstrap(repeats)

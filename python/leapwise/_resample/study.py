@@ -1,5 +1,6 @@
 """What all resampling calls share: the data, the pace of the work, and the running of batches."""
 
+import math
 import re
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -10,6 +11,7 @@ from leapwise._design import Options, make_design
 from leapwise._design.table import as_frame
 from leapwise._errors import SearchTooLarge, too_large
 from leapwise._job import Job
+from leapwise._moments import Moments
 from leapwise._problem import pose
 from leapwise._resample.batch import Batch, Request
 from leapwise._resample.plan import Plan
@@ -27,16 +29,18 @@ Result = TypeVar("Result")
 class StudyJob(Job):
     """Counts splits across batches, and gives up on a study that is clearly too long."""
 
-    def __init__(self, options: Options, search: str, gap: float, time_limit: float | None) -> None:
+    def __init__(self, options: Options, settings: Settings) -> None:
         progress = options.get("progress", "auto")
         super().__init__("splits", options.get("threads"), progress, options.get("stop"))
-        self.settings = Settings.of(search, gap, time_limit)
+        self.settings = settings
         self.done = self.total = 0
         self.under_way = self.runtime.threads  # at most this many splits are partly done
         self.core_counts_splits = False
+        self.since = 0.0  # when the work began, on the job's clock
 
     def poll(self, done: int, total: int, seconds_left: float = -1) -> bool:
-        done, seconds = min(self.done + done * self.core_counts_splits, self.total), self.seconds
+        done = min(self.done + done * self.core_counts_splits, self.total)
+        seconds = max(self.seconds - self.since, 0)
         least_needed = seconds * self.total / (done + self.under_way)
         if (
             self.failure is None
@@ -66,11 +70,11 @@ class Study:
     ) -> None:
         self.job, self._executor = job, executor
         self.reserved = 0  # splits' worth of time to leave for what follows
-        if type(X).__name__ == "Moments":
+        if isinstance(X, Moments):
             raise TypeError("resampling needs the rows, which Moments do not hold: pass the data")
         data_options: Any = {k: v for k, v in options.items() if k not in ("progress", "stop")}
         if isinstance(groups, str):
-            X, y, groups = _take_groups(X, data_options.pop("data", y), groups)
+            X, y, groups = take_groups(X, data_options.pop("data", y), groups)
         design = make_design(X, y, data_options)
         self.reader = Reader(design, groups, seed)
         self.sample = Sample.of(design, pose(design, options, job), (X, y, data_options))
@@ -133,9 +137,11 @@ class Study:
         else:
             from leapwise._executor import Workers, run_tasks
 
-            task = partial(_on_worker, work)
+            task = partial(_on_worker, work, job.settings)
             workers = Workers(self._executor, task).count
             job.under_way = workers * (int(plan.folds.max()) if whole_rounds else 1)
+            # A cluster may be slow to start. Until a task ends, the workers judge their own pace.
+            job.since = job.since if job.done else math.inf
             results = _unpacked(run_tasks(self._executor, task, batches(), job), job)
         try:
             with job.catching():
@@ -153,21 +159,22 @@ def _counted(work: Callable[[Batch, Job], Result], batch: Batch, job: Job) -> tu
 
 
 def _on_worker(
-    work: Callable[[Batch, Job], Result], batch: Batch
+    work: Callable[[Batch, Job], Result], settings: Settings, batch: Batch
 ) -> tuple[tuple[int, Result], BaseException | None]:
-    job = Job(threads=1)
+    job = StudyJob({"threads": 1, "progress": False}, settings)
+    job.total, job.core_counts_splits = batch.end - batch.first + batch.later, True
     return _counted(work, batch, job), job.failure
 
 
 def _unpacked(
-    ended: Iterator[tuple[int, tuple[Result, BaseException | None]]], job: Job
+    ended: Iterator[tuple[int, tuple[Result, BaseException | None]]], job: StudyJob
 ) -> Iterator[Result]:
     for _, (result, failure) in ended:
-        job.failure = job.failure or failure
+        job.failure, job.since = job.failure or failure, min(job.since, job.seconds)
         yield result
 
 
-def _take_groups(X: Any, y: Any, name: str) -> tuple[Any, Any, Any]:
+def take_groups(X: Any, y: Any, name: str) -> tuple[Any, Any, Any]:
     """The labels in a column, and the data without it unless the formula names it."""
     frame = y if isinstance(X, str) else X
     table = as_frame("the data", frame)

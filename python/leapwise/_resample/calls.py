@@ -12,6 +12,7 @@ from leapwise._resample import nested as inner
 from leapwise._resample.batch import NOT_SEARCHED, UNPROVED, Outcome
 from leapwise._resample.choice import at_most, best_sizes, least_size
 from leapwise._resample.plan import Plan, Splits
+from leapwise._resample.settings import Settings
 from leapwise._resample.study import Study, StudyJob
 from leapwise._resample.validation import Validation
 from leapwise._results import Subsets
@@ -52,7 +53,7 @@ def validate(
     Validation
         Its standard errors come from the losses of the test rows.
     """
-    with StudyJob(options, search, gap, time_limit) as job:
+    with StudyJob(options, Settings.of(search, gap, time_limit)) as job:
         study = Study(X, y, options, job, seed, groups, executor)
         plan = study.reader.single(1 / 3 if test is None and train is None else test, train)
         return _validate(study, plan, nested=False)
@@ -104,7 +105,7 @@ def cross_validate(
     """
     if not isinstance(nested, bool | np.bool_):
         raise TypeError(f"nested must be True or False, not {nested!r}")
-    with StudyJob(options, search, gap, time_limit) as job:
+    with StudyJob(options, Settings.of(search, gap, time_limit)) as job:
         study = Study(X, y, options, job, seed, groups, executor)
         return _validate(study, study.reader.cv(cv), nested=bool(nested))
 
@@ -167,7 +168,7 @@ def _validation(study: Study, plan: Plan, tally: _Tally) -> Validation:
     if len(done) > 1:
         # Dividing first keeps the squares of huge errors finite.
         unit = np.where(mse > 0, mse, 1)
-        se = unit * (errors / unit).std(axis=0, ddof=1) / math.sqrt(len(done))
+        se = unit * (errors / unit).std(axis=0, ddof=1) / math.sqrt(_separate(plan, len(done)))
     return Validation(
         study.sample.problem,
         study.job.settings.search,
@@ -180,6 +181,14 @@ def _validation(study: Study, plan: Plan, tally: _Tally) -> Validation:
         read_only(errors[:, sizes]),
         tuple(tally.searches[i] for i in done.tolist()) if tally.searches else None,
     )
+
+
+def _separate(plan: Plan, splits: int) -> float:
+    """How many test sets the tested rows could fill: testing a row again tells little more."""
+    if len(plan.folds) == 1:
+        return splits
+    tested = plan.codes() > 0
+    return min(splits, float(tested.any(axis=0).sum() * len(plan) / tested.sum()))
 
 
 def _with_nested(result: Validation, study: Study, plan: Plan, outer: _Tally) -> Validation:
