@@ -157,16 +157,28 @@ def test_absent_levels_do_not_depend_on_the_reference(formula, intercept):
 
 @pytest.mark.parametrize("formula", ["Sales ~ Price * ShelveLoc", "Sales ~ US * ShelveLoc + Age"])
 @pytest.mark.parametrize("absent", ["Bad", "Good"])
-def test_an_absent_level_is_the_weighted_mean_of_the_others(carseats, formula, absent):
+@pytest.mark.parametrize("split", [False, True])
+def test_an_absent_level_is_the_weighted_mean_of_the_others(carseats, formula, absent, split):
     test = (carseats["ShelveLoc"] == absent).to_numpy()
     train, new = carseats[~test], carseats[test]
     model = lw.ols(formula, train, weights="Population")
     shares = train.groupby("ShelveLoc")["Population"].sum() / train["Population"].sum()
     mixed = sum(share * model.predict(new.assign(ShelveLoc=k)) for k, share in shares.items())
     expected = np.average((new["Sales"] - mixed) ** 2, weights=new["Population"])
-    result = lw.validate(formula, carseats, test=test, weights="Population", include=model.terms)
+    result = lw.validate(
+        formula, carseats, test=test, weights="Population", include=model.terms, split_factors=split
+    )
     assert result.mse == pytest.approx([expected])
-    assert result.model.terms == model.terms
+    assert result.model.size == lw.ols(formula, carseats).size
+
+
+@pytest.mark.parametrize("how", [{"exclude": "carb4"}, {"intercept": False}, {}])
+def test_split_factors_score_the_levels_seen_as_they_are(mtcars, how):
+    cars = mtcars.astype({"carb": str, "am": str})
+    formula, test = "mpg ~ am + carb * wt", np.arange(32) < 6
+    result = lw.validate(formula, cars, test=test, split_factors=True, max_size=4, **how)
+    losses = (result.searches[0].predict(cars[test]) - cars[["mpg"]][test].to_numpy()) ** 2
+    np.testing.assert_allclose(result.mse, losses.mean(axis=0))
 
 
 def test_nested_equals_a_cross_validation_within_each_training_set():

@@ -88,9 +88,10 @@ def test_selection_stays_inside_the_folds(mtcars):
 
 
 @pytest.mark.parametrize("reference", [1, 2, 3, 4, 6, 8])
-def test_a_level_absent_from_training(mtcars, reference):
+@pytest.mark.parametrize("split", [False, True])
+def test_a_level_absent_from_training(mtcars, reference, split):
     cars = mtcars.assign(carb=[f"{'a' if c == reference else 'b'}{c}" for c in mtcars["carb"]])
     result = lw.cross_validate(
-        "mpg ~ wt + carb", cars, cv=np.arange(32) % 4, include=["wt", "carb"]
+        "mpg ~ wt + carb", cars, cv=np.arange(32) % 4, include=["wt", "carb"], split_factors=split
     )
     assert result.table["mse"].to_dict() == pytest.approx({6: 10.816099}, abs=1e-6)

@@ -15,7 +15,7 @@ using Vector = std::vector<double>;
 constexpr double noise_scale = rank_tolerance / 1e-7;
 
 bool uses(const Fit& fit, const FactorTerm& factor) {
-  return std::ranges::binary_search(fit.terms, factor.term);
+  return factor.is_split() || std::ranges::binary_search(fit.terms, factor.term);
 }
 
 // Least squares of the response on some columns. The first vector is a solution, and the rest are
@@ -82,6 +82,22 @@ struct Effects {
     }
   }
 };
+
+// Those of the fit's terms, and any others that a split factor's cells are made of.
+std::vector<int> all_columns(const Fit& fit, const Terms& terms,
+                             std::span<const FactorTerm> factors) {
+  std::vector<int> columns;
+  for (int t : fit.terms)
+    for (int j : terms.columns(t)) columns.push_back(j);
+  for (const FactorTerm& factor : factors)
+    if (factor.is_split())
+      for (const std::vector<Combination>& part : factor.columns)
+        for (const Combination& cell : part)
+          for (auto [j, multiple] : cell) columns.push_back(j);
+  std::ranges::sort(columns);
+  columns.erase(std::unique(columns.begin(), columns.end()), columns.end());
+  return columns;
+}
 
 int position_of(const Fit& fit, int column) {
   const auto at = std::ranges::lower_bound(fit.columns, column);
@@ -208,7 +224,13 @@ std::vector<double> CellWeights::shares(int factor) const {
   return result;
 }
 
+bool CellWeights::lacks_a_cell() const {
+  return std::ranges::any_of(
+      cells_, [](const auto& cells) { return std::ranges::count(cells, 0, &Cell::rows) > 0; });
+}
+
 bool needs_settling(const Fit& fit, const Terms& terms, std::span<const FactorTerm> factors) {
+  if (!factors.empty() && factors.front().is_split()) return true;
   int width = 0;
   for (int t : fit.terms) width += terms.width(t);
   return width > fit.size() &&
@@ -217,22 +239,26 @@ bool needs_settling(const Fit& fit, const Terms& terms, std::span<const FactorTe
 
 Fit settled(const Fit& fit, const Standardized& training, const Terms& terms,
             std::span<const FactorTerm> factors, const CellWeights& weights, Target target) {
+  const bool split = factors.front().is_split();
+  if (split && !weights.lacks_a_cell()) return fit;
   Fit result = fit;
-  result.columns.clear();
-  for (int t : fit.terms)
-    for (int j : terms.columns(t)) result.columns.push_back(j);
-  std::ranges::sort(result.columns);
-
+  result.columns = all_columns(fit, terms, factors);
   int entries = result.size();
   const std::vector<Effects> all = effects_of(result, training, factors, weights, entries);
-  Factor factor(target);
-  std::vector<Vector> solutions = training_solutions(result, training, all, entries, factor);
-  int order = 0;
-  for (const Effects& effects : all) order = std::max(order, effects.factor.order());
-  for (; order > 0 && solutions.size() > 1; --order)
-    solutions = narrowed(solutions, all, order, factor);
 
-  result.coef = std::move(solutions[0]);
+  if (split) {  // a dummy that the search left out has an effect of zero
+    result.coef.assign(entries, 0);
+    for (int k = 0; k < fit.size(); ++k)
+      result.coef[position_of(result, fit.columns[k])] = fit.coef[k];
+  } else {
+    Factor factor(target);
+    std::vector<Vector> solutions = training_solutions(result, training, all, entries, factor);
+    int order = 0;
+    for (const Effects& effects : all) order = std::max(order, effects.factor.order());
+    for (; order > 0 && solutions.size() > 1; --order)
+      solutions = narrowed(solutions, all, order, factor);
+    result.coef = std::move(solutions[0]);
+  }
   for (const Effects& effects : all) effects.fill_absent(result.coef);
   for (const Effects& effects : all)
     for (int cell = 0; cell < effects.cells(); ++cell)

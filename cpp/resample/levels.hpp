@@ -22,7 +22,7 @@ using Combination = std::vector<std::pair<int, double>>;
 // A factor or an interaction with factors. A cell is one combination of their levels, numbered
 // with the first factor varying fastest.
 struct FactorTerm {
-  int term = 0;
+  int term = 0;             // -1 where its dummies are terms of their own, as then are all factors'
   std::vector<int> levels;  // how many each factor has
   int numeric = 0;          // how many other variables it multiplies
   std::span<const std::int32_t> cell_of_row;
@@ -31,6 +31,7 @@ struct FactorTerm {
   std::vector<std::vector<Combination>> columns;
   std::vector<bool> is_reference;  // by cell
 
+  bool is_split() const { return term < 0; }
   int order() const { return static_cast<int>(levels.size()) + numeric; }
 };
 
@@ -42,6 +43,7 @@ class CellWeights {
   // A sign of -1 takes rows out again.
   void add(const Rows& rows, int sign = 1);
   std::vector<double> shares(int factor) const;  // exactly 0 for an absent cell
+  bool lacks_a_cell() const;
 
  private:
   struct Cell {
@@ -53,11 +55,11 @@ class CellWeights {
   std::vector<std::vector<Cell>> cells_;
 };
 
-// True if the fit holds a factor and leaves some coefficient free.
+// False where the fit's coefficients will do as they are.
 bool needs_settling(const Fit& fit, const Terms& terms, std::span<const FactorTerm> factors);
 
-// The same fit on the training rows, with the coefficients chosen as above. Its `columns` are all
-// those of its terms.
+// The same fit on the training rows, with the coefficients chosen as above. It may have more
+// `columns`.
 Fit settled(const Fit& fit, const Standardized& training, const Terms& terms,
             std::span<const FactorTerm> factors, const CellWeights& weights, Target target);
 

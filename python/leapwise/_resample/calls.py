@@ -19,7 +19,7 @@ from leapwise._results import Subsets
 from leapwise._results.frozen import read_only
 from leapwise._types import Floats
 
-_KEPT_BYTES = 200 << 20  # for `searches`, unless the data are larger
+_KEPT_BYTES = 500 << 20  # for the `searches` of several splits
 
 
 def validate(
@@ -136,7 +136,7 @@ def _validate(study: Study, plan: Plan, *, nested: bool) -> Validation:
     study.reserved = job.runtime.threads  # the refit gets as long as a split does
     width = problem.max_size + 1
     each = problem.triangle.r.nbytes + 9 * width * len(problem.terms.columns) + 3000
-    keep = len(plan) <= 20 or len(plan) * each <= _KEPT_BYTES
+    keep = len(plan) == 1 or len(plan) * each <= _KEPT_BYTES
     tally = _Tally(len(plan), width)
     study.search_all(plan, study.request(row_errors=len(plan) == 1, keep_searches=keep), tally.add)
     if not tally.status.any():

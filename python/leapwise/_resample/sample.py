@@ -1,31 +1,18 @@
 """A design as the core reads it."""
 
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate, product
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from leapwise._design import Design, Options, make_design
-from leapwise._design.blocks import Block, Variable, width_of
 from leapwise._problem import Problem
+from leapwise._resample.factors import FactorTerm, factor_terms
 from leapwise._terms import Terms
 from leapwise._triangle import Triangle, contiguous, readable
 from leapwise._types import Floats, Ints
-
-
-class FactorTerm(NamedTuple):
-    """See cpp/resample/levels.hpp."""
-
-    term: int
-    levels: list[int]
-    numeric: int
-    cell_of_row: NDArray[np.int32]
-    columns: list[list[list[tuple[int, int]]]]
-    is_reference: list[bool]
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +36,7 @@ class Sample:
             contiguous(design.frequencies),
             design.intercept,
             design.terms,
-            list(_factor_terms(design)),
+            factor_terms(design),
             problem,
             source if design.learns else None,
         )
@@ -75,63 +62,3 @@ class Sample:
             if factor is not None:
                 total *= factor[rows]
         return total
-
-
-def _factor_terms(design: Design) -> Iterator[FactorTerm]:
-    coding = design.coding
-    if not design.factors or coding.split:  # split dummies are ordinary columns
-        return
-    codes = {factor.name: factor.codes for factor in design.factors}
-    blocks = coding.blocks_of(range(len(design.terms.names)))
-    layout = _Layout(blocks)
-    for block, term in zip(blocks, coding.term_of_block.tolist(), strict=True):
-        factors = {v: range(len(v.levels)) for v, _ in block if v.levels}
-        if not factors:
-            continue
-        others = {v: kept for v, kept in block if not v.levels}
-        cells, levels = _grid(factors), [len(each) for each in factors.values()]
-        cell_of_row = np.ravel_multi_index([codes[v.name] for v in factors], levels, order="F")
-        yield FactorTerm(
-            term,
-            levels,
-            len(others),
-            cell_of_row.astype(np.int32),
-            [
-                [list(layout.column(part | cell).items()) for cell in cells]
-                for part in _grid(others)
-            ],
-            [any(cell[v] not in kept for v, kept in block if v.levels) for cell in cells],
-        )
-
-
-def _grid(ranges: Mapping[Variable, range]) -> list[dict[Variable, int]]:
-    """Every combination, with the first variable varying fastest."""
-    backwards = list(ranges)[::-1]
-    choices = product(*(ranges[variable] for variable in backwards))
-    return [dict(zip(backwards, choice, strict=True)) for choice in choices]
-
-
-class _Layout:
-    def __init__(self, blocks: Sequence[Block]) -> None:
-        starts = accumulate(map(width_of, blocks), initial=0)
-        self._blocks = {
-            frozenset(variable for variable, _ in block): (start, block)
-            for start, block in zip(starts, blocks, strict=False)
-        }
-
-    def column(self, chosen: Mapping[Variable, int]) -> Counter[int]:
-        """The product of one level or column of each variable, as multiples of columns of X."""
-        if not chosen:  # the intercept, which centring removes
-            return Counter()
-        start, block = self._blocks[frozenset(chosen)]
-        for variable, kept in block:
-            if chosen[variable] not in kept:  # a reference is its margin less the other levels
-                total = self.column({v: i for v, i in chosen.items() if v is not variable})
-                for level in kept:
-                    total.subtract(self.column({**chosen, variable: level}))
-                return total
-        offset = sum(
-            kept.index(chosen[variable]) * width_of(block[:i])
-            for i, (variable, kept) in enumerate(block)
-        )
-        return Counter([start + offset])

@@ -92,7 +92,7 @@ class Validation(Resampled):
         """The `Subsets` of each split, from its training rows alone."""
         if self._searches is None:
             raise ValueError(
-                "the searches of so many splits were too large to keep; for split i, call "
+                "the searches of all the splits were too large to keep; for split i, call "
                 "validate with train=splits[i].train and test=splits[i].test"
             )
         return self._searches
