@@ -5,8 +5,11 @@ from leapwise._errors import Interrupted as Interrupted
 from leapwise._errors import SearchTooLarge as SearchTooLarge
 from leapwise._exact import best_subsets as best_subsets
 from leapwise._exact import top_models as top_models
+from leapwise._example import load_example as load_example
 from leapwise._job import Progress as Progress
 from leapwise._moments import Moments as Moments
+from leapwise._report import Report as Report
+from leapwise._report import report as report
 from leapwise._resample import PCR as PCR
 from leapwise._resample import PLS as PLS
 from leapwise._resample import BestSubset as BestSubset
@@ -32,3 +35,4 @@ from leapwise._stepwise import Steps as Steps
 from leapwise._stepwise import backward as backward
 from leapwise._stepwise import forward as forward
 from leapwise._stepwise import stepwise as stepwise
+from leapwise._version import __version__ as __version__

@@ -1,0 +1,222 @@
+"""The command's options, and the checks that need no data."""
+
+import argparse
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NoReturn
+
+from leapwise._files import check_writable
+from leapwise._report.analysis import BY_VALIDATION, SEARCHES
+from leapwise._report.report import REPEATS, SECONDS
+from leapwise._version import __version__
+
+_EXAMPLES = """examples:
+  leapwise --example
+  leapwise homes.csv --response price --exclude street,owner
+  leapwise homes.csv --formula "log(price) ~ ." --cv 10 --report homes.html
+  leapwise homes.csv --response price --save model.json
+  leapwise --model model.json --predict new.csv --output prices.csv
+"""
+
+# The options that only some searches take.
+ONLY_FOR = {
+    **dict.fromkeys(("n_best", "gap", "checkpoint"), ("exact", "top")),
+    "within": ("top",),
+    **dict.fromkeys(("direction", "p_enter", "p_remove", "f_enter", "f_remove"), ("stepwise",)),
+}
+_READING = ("names", "header", "sheet", "separator", "decimal", "encoding", "na")
+_WITH_MODEL = ("model", "predict", "output", "interval", "level", "json", *_READING)
+
+
+class UsageError(Exception):
+    """The options are wrong whatever the file holds."""
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(message)
+
+
+def parse(argv: Sequence[str]) -> argparse.Namespace:
+    parser = _Parser(
+        prog="leapwise",
+        usage="leapwise FILE (--response NAME | --formula FORMULA) [options]",
+        description="Find the best subset of a table's columns for a linear regression.",
+        epilog=_EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"leapwise {__version__}")
+    for title, fill in (
+        ("data", _data),
+        ("search", _search),
+        ("choosing a model", _choice),
+        ("output", _output),
+        ("reading files", _reading),
+    ):
+        fill(parser.add_argument_group(title).add_argument)
+    given = parser.parse_args(argv)
+    _check_together(given, parser)
+    _check_paths(given)
+    given.argv = list(argv)
+    return given
+
+
+def _data(add: Any) -> None:
+    names = {"action": "append", "metavar": "NAMES"}
+    add("file", nargs="?", metavar="FILE", help="a text, Excel or Parquet table; - for stdin")
+    add("--example", action="store_true", help="use the Ames house prices in place of a file")
+    add("-r", "--response", metavar="NAME", help="the column to explain by all the others")
+    add("-f", "--formula", help='such as "log(y) ~ . + a:b"')
+    add("--include", **names, help="terms that every model holds, separated by commas")
+    add("--exclude", **names, help="terms to leave out")
+    add("--factor", **names, help="columns to read as categories")
+    add("--weights", metavar="NAME", help="the column of precision weights")
+    add("--frequencies", metavar="NAME", help="the column of how often each row counts")
+    add(
+        "--missing",
+        choices=("drop", "error"),
+        help="for incomplete rows (default: drop those with no response, refuse others)",
+    )
+    add("--no-intercept", action="store_true", help="fit through the origin")
+    add("--split-factors", action="store_true", help="select a factor's dummies one by one")
+
+
+def _search(add: Any) -> None:
+    add("--search", choices=SEARCHES, default="exact", help="default: exact, the best of each size")
+    add("--min-size", type=int, metavar="K", help="the fewest slopes")
+    add("--max-size", type=int, metavar="K", help="the most slopes")
+    add("--n-best", type=int, metavar="N", help="models to keep of each size, or in all for top")
+    add("--within", type=float, metavar="D", help="top: keep every model this close to the best")
+    add(
+        "--time-limit",
+        type=float,
+        metavar="SECONDS",
+        help=f"settle for the best found by then (default: none; {SECONDS:g} with --report)",
+    )
+    add("--gap", type=float, help="accept an RSS of up to 1 + GAP times the least")
+    add("--checkpoint", metavar="PATH", help="save the search as it goes, and resume from it")
+    add("--threads", type=int, metavar="N", help="default: all available")
+    add("--direction", choices=("both", "forward", "backward"), help="for stepwise")
+    for test, name in (("p", "p-value"), ("f", "F")):
+        for move in ("enter", "remove"):
+            text = f"stepwise: the {name} to {move}, in place of a criterion"
+            add(f"--{test}-{move}", type=float, metavar=test.upper(), help=text)
+
+
+def _choice(add: Any) -> None:
+    add(
+        "--criterion",
+        type=_number_or_word,
+        help="bic, aic, aicc, ebic, cp, adj_r2, a penalty, cv or cv_1se "
+        "(default: bic; aic for stepwise; cv with --cv)",
+    )
+    add("--size", type=int, metavar="K", help="take the model with this many slopes")
+    add("--cv", type=_folds, metavar="FOLDS", help="cross-validate: a number such as 10, or loo")
+    add(
+        "--repeats",
+        type=int,
+        metavar="N",
+        help=f"repeat cross-validation to see its stability (default: 0; {REPEATS} with --report)",
+    )
+    add("--groups", metavar="NAME", help="a column whose equal values keep rows in one fold")
+    add("--seed", type=int, default=0, help="of the random folds (default: 0)")
+    add("--sigma2", type=float, metavar="S2", help="the error variance for Cp")
+
+
+def _output(add: Any) -> None:
+    add("--json", action="store_true", help="print one JSON object in place of tables")
+    add("--report", metavar="OUT.html", help="write a self-contained page with plots")
+    add("--save", metavar="MODEL.json", help="write the chosen model")
+    add("--model", metavar="MODEL.json", help="use a saved model in place of a search")
+    add("--predict", metavar="NEW", help="predict the rows of this file")
+    add("--output", metavar="OUT.csv", help="where the predictions go (default: stdout)")
+    add("--interval", choices=("confidence", "prediction"), help="add one to each prediction")
+    add("--level", type=float, default=0.95, help="the coverage of intervals (default: 0.95)")
+
+
+def _reading(add: Any) -> None:
+    add("--names", help="column names for a file with none, separated by commas or spaces")
+    add("--header", type=int, metavar="LINE", help="the line of FILE that has the names")
+    add("--sheet", help="the worksheet of FILE (default: the first)")
+    add("--separator", type=_separator, help="one character, tab or space (default: detected)")
+    add("--decimal", choices=(".", ","), metavar="MARK", help=". or , (default: detected)")
+    add("--encoding", default="utf-8-sig", help="such as cp1252 or utf-16 (default: UTF-8)")
+    add(
+        "--na",
+        action="append",
+        metavar="TEXT",
+        help="marks a missing value, in place of NA, N/A, NaN and the like; may be repeated",
+    )
+
+
+def _number_or_word(text: str) -> float | str:
+    try:
+        return float(text)
+    except ValueError:
+        return text.lower().replace("-", "_")
+
+
+def _folds(text: str) -> int | str:
+    if text != "loo" and not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"give a number of folds or loo, not {text!r}")
+    return text if text == "loo" else int(text)
+
+
+def _separator(text: str) -> str:
+    text = {"tab": "\t", "\\t": "\t", "space": " "}.get(text, text)
+    if len(text) != 1 or text in '"\r\n':
+        raise argparse.ArgumentTypeError(f"give one character, tab or space, not {text!r}")
+    return text
+
+
+def _flag(name: str) -> str:
+    return "FILE" if name == "file" else f"--{name.replace('_', '-')}"
+
+
+def _check_together(given: argparse.Namespace, parser: argparse.ArgumentParser) -> None:
+    used = [name for name, value in vars(given).items() if value != parser.get_default(name)]
+    if sum(name in used for name in ("file", "example", "model")) != 1:
+        raise UsageError("give one of FILE, --example and --model; new rows go after --predict")
+    for first, second in (("response", "formula"), ("names", "header")):
+        if first in used and second in used:
+            raise UsageError(f"give {_flag(first)} or {_flag(second)}, not both")
+    for name in used:
+        if "model" in used and name not in _WITH_MODEL:
+            raise UsageError(f"{_flag(name)} has no use with --model, which searches nothing")
+        if given.search not in (searches := ONLY_FOR.get(name, SEARCHES)):
+            raise UsageError(f"{_flag(name)} needs --search {' or '.join(searches)}")
+        if name in ("output", "interval") and "predict" not in used:
+            raise UsageError(f"{_flag(name)} is for predictions, so it needs --predict")
+        if given.search == "ols" and name in ("criterion", "size", "cv", "repeats"):
+            raise UsageError(f"{_flag(name)} has no use with --search ols, which selects nothing")
+    studies = {"cv", "repeats", "report"}.intersection(used) or given.criterion in BY_VALIDATION
+    if "groups" in used and not studies:
+        raise UsageError("--groups is for cross-validation, so it needs --cv")
+    if not 0 < given.level < 1:
+        raise UsageError(f"--level must be between 0 and 1, such as 0.95, not {given.level:g}")
+    if given.file == "-" == given.predict:
+        raise UsageError("only one of FILE and --predict can be read from stdin")
+
+
+def _check_paths(given: argparse.Namespace) -> None:
+    taken = {name: path for name in ("file", "predict", "model") if (path := vars(given)[name])}
+    for name in ("checkpoint", "save", "report", "output"):
+        if (path := vars(given)[name]) is None:
+            continue
+        for other, its_path in taken.items():
+            if _is_same_file(path, its_path):
+                raise UsageError(
+                    f"{_flag(name)} {path} would overwrite the file given as {_flag(other)}; "
+                    "choose another name"
+                )
+        check_writable(path)
+        taken[name] = path
+
+
+def _is_same_file(output: str, other: str) -> bool:
+    try:
+        return os.path.samestat(os.stat(output), os.fstat(0) if other == "-" else os.stat(other))
+    except OSError:  # one is yet to be written
+        return Path(output).resolve() == Path(other).resolve()

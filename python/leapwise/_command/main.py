@@ -1,0 +1,51 @@
+"""The entry point, where every failure becomes one line and an exit code."""
+
+import io
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+
+from leapwise._command.arguments import UsageError, parse
+from leapwise._command.wording import in_flags
+from leapwise._errors import SearchTooLarge
+from leapwise._results.display import printable
+
+FAILED, MISUSED, TOO_LARGE, INTERRUPTED, PIPE_CLOSED = 1, 2, 3, 130, 141
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name that the terminal cannot show
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = _warn
+            arguments = parse(sys.argv[1:] if argv is None else argv)
+            from leapwise._command.run import run  # --help need not wait for pandas
+
+            run(arguments)
+    except UsageError as error:
+        return _say(f"{error} (see leapwise --help)", MISUSED)
+    except KeyboardInterrupt:
+        return _say("interrupted", INTERRUPTED)
+    except SearchTooLarge as error:
+        return _say(in_flags(str(error)), TOO_LARGE)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # for the flush at exit
+        return PIPE_CLOSED
+    except OSError as error:
+        return _say(f"{error.filename}: {error.strerror}" if error.filename else str(error), FAILED)
+    except MemoryError:
+        return _say("out of memory; use fewer rows, columns or levels", FAILED)
+    except (ValueError, TypeError, ImportError) as error:
+        return _say(in_flags(str(error)), FAILED)
+    return 0
+
+
+def _say(message: str, code: int) -> int:
+    print(f"leapwise: {printable(message.strip())}", file=sys.stderr)
+    return code
+
+
+def _warn(message: Warning | str, *_: object, **__: object) -> None:
+    _say(f"warning: {message}", 0)

@@ -1,0 +1,124 @@
+"""What the command prints: tables for people, or one JSON object for programs."""
+
+import json
+import math
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from leapwise._command.table import Source
+from leapwise._command.wording import rephrased
+from leapwise._report.analysis import BY_VALIDATION, Analysis
+from leapwise._report.method import choice
+from leapwise._resample import Stability, Validation
+from leapwise._results import Model, Subsets
+from leapwise._results.display import Description, as_text
+from leapwise._stepwise import Steps
+
+FORMAT, VERSION = "leapwise-result", 1
+_NEXT = (
+    "Next: leapwise --example --cv 10, or leapwise YOURS.csv --response NAME, or leapwise --help",
+)
+
+
+@dataclass
+class Outcome:
+    """Filled in as the work goes, and printed however it ends."""
+
+    status: str = "failed"
+    source: Source | None = None
+    analysis: Analysis | None = None
+    model: Model | None = None
+    predictions: pd.DataFrame | None = None
+    written: list[str] = field(default_factory=list)  # a sentence for each file
+
+    @property
+    def results(self) -> dict[str, Any]:
+        names = ("search", "validation", "stability")
+        results = {name: getattr(self.analysis, name, None) for name in names}
+        return {name: result for name, result in results.items() if result is not None}
+
+
+def as_tables(outcome: Outcome, first_look: bool) -> str:
+    """A first look fits a screen: it names the model, and says what to try next."""
+    parts = [result._describe() for result in outcome.results.values()]
+    if outcome.model is not None and first_look:
+        parts.append(Description(f"The best model by bic: {outcome.model.formula}", notes=_NEXT))
+    elif outcome.model is not None:
+        summary, analysis = outcome.model.summary()._describe(), outcome.analysis
+        if analysis is not None and analysis.settings.criterion in BY_VALIDATION:
+            summary = replace(summary, lead=[choice(analysis)])
+        parts.append(summary)
+    parts = [replace(part, notes=[rephrased(note) for note in part.notes]) for part in parts]
+    if outcome.source is not None:
+        parts.insert(0, outcome.source.describe())
+    if outcome.written:
+        parts.append(Description(outcome.written[0], lead=outcome.written[1:]))
+    return "\n\n".join(map(as_text, parts))
+
+
+def as_json(outcome: Outcome, level: float) -> str:
+    record: dict[str, Any] = {"format": FORMAT, "version": VERSION, "status": outcome.status}
+    if (source := outcome.source) is not None:
+        record["data"] = {
+            "file": source.cells.name,
+            "rows": len(source.frame),
+            "form": source.cells.form,
+            "columns": source.facts(),
+        }
+    writers: Any = {"search": _search, "validation": _validation, "stability": _stability}
+    record |= {name: writers[name](result) for name, result in outcome.results.items()}
+    if outcome.model is not None:
+        record["model"] = _model(outcome.model, level)
+    if outcome.predictions is not None:
+        record["predictions"] = outcome.predictions
+    return json.dumps(_plain(record), indent=2, allow_nan=False)
+
+
+def _fields(result: object, names: str) -> dict[str, Any]:
+    return {name: getattr(result, name) for name in names.split()}
+
+
+def _search(found: Subsets | Steps) -> dict[str, Any]:
+    if isinstance(found, Steps):
+        return {"method": "stepwise", "steps": found.table, **_fields(found, "stopped_because")}
+    return {**_fields(found, "method proved"), "models": found.table.reset_index()}
+
+
+def _splits(study: Validation | Stability) -> dict[str, Any]:
+    return {"search": study.search, "splits": len(study.splits), "unproved": len(study.unproved)}
+
+
+def _validation(study: Validation) -> dict[str, Any]:
+    table = study.table.reset_index()
+    return {**_splits(study), **_fields(study, "best_size size_1se"), "table": table}
+
+
+def _stability(study: Stability) -> dict[str, Any]:
+    inclusion = study.inclusion.to_dict()
+    return {**_splits(study), **_fields(study, "sizes models"), "inclusion": inclusion}
+
+
+def _model(model: Model, level: float) -> dict[str, Any]:
+    table = model.summary().table.join(model.conf_int(level)).rename_axis("name").reset_index()
+    return {
+        **_fields(model, "formula terms size proved n rss sigma r2 adj_r2 aic bic"),
+        "dropped": dict(model.problem.dropped),
+        "level": level,
+        "coefficients": table,
+    }
+
+
+def _plain(value: Any) -> Any:
+    """JSON has no NaN or infinity, so they become null."""
+    if isinstance(value, pd.DataFrame):
+        value = value.to_dict("records")
+    elif isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -1,0 +1,99 @@
+"""The command's work, in order: read, search, save, report, predict and print."""
+
+import os
+import shlex
+import subprocess
+import sys
+from argparse import Namespace
+from dataclasses import replace
+
+from leapwise._checks import optional_module
+from leapwise._command.output import Outcome, as_json, as_tables
+from leapwise._command.predicting import as_csv, predict
+from leapwise._command.reading import Cells, read
+from leapwise._command.request import analysis_of, read_source, reading_of
+from leapwise._errors import SearchTooLarge
+from leapwise._files import write_atomically
+from leapwise._results import load_model
+from leapwise._results.display import counted
+
+
+def run(given: Namespace) -> None:
+    outcome = Outcome()
+    csv_on_stdout = given.predict is not None and given.output is None and not given.json
+    try:
+        _work(given, outcome)
+        outcome.status = "complete"
+    except KeyboardInterrupt:
+        outcome.status = "interrupted"
+        raise
+    except SearchTooLarge:
+        outcome.status = "too_large"
+        raise
+    finally:
+        if outcome.results or outcome.status == "complete":
+            first_look = given.argv == ["--example"]
+            text = as_json(outcome, given.level) if given.json else as_tables(outcome, first_look)
+            print(text, file=sys.stderr if csv_on_stdout else sys.stdout, flush=True)
+
+
+def _work(given: Namespace, outcome: Outcome) -> None:
+    # Whatever can fail at once does so before a search that may be long.
+    if given.report is not None:
+        optional_module("matplotlib", "plot")
+    new = None if given.predict is None else _read_new(given)
+    if given.model is not None:
+        outcome.model = load_model(given.model)
+    else:
+        outcome.source = read_source(given)
+        outcome.analysis = analysis_of(given, outcome.source)
+        try:
+            outcome.analysis.run()
+        finally:
+            outcome.model = outcome.analysis.model
+    assert outcome.model is not None
+    if given.save is not None:
+        outcome.model.save(given.save)
+        outcome.written.append(f"Wrote the model to {given.save}")
+    if given.report is not None:
+        _write_report(given, outcome)
+    if new is not None:
+        _write_predictions(given, outcome, new)
+
+
+def _read_new(given: Namespace) -> Cells:
+    how = replace(reading_of(given), text=None)
+    if given.file is not None:
+        how = replace(how, header=None, sheet=None)
+    return read(given.predict, how)
+
+
+def _write_report(given: Namespace, outcome: Outcome) -> None:
+    from leapwise._report.page import page
+
+    assert outcome.analysis is not None
+    assert outcome.source is not None
+    join = subprocess.list2cmdline if os.name == "nt" else shlex.join
+    call, how = join(["leapwise", *given.argv]), "Run this in the same folder, on the same data."
+    text = page(outcome.analysis, given.level, None, call, how, outcome.source.describe())
+    write_atomically(given.report, text.encode())
+    outcome.written.append(f"Wrote the report to {given.report}")
+
+
+def _write_predictions(given: Namespace, outcome: Outcome, new: Cells) -> None:
+    assert outcome.model is not None
+    outcome.predictions = predictions = predict(outcome.model, new, given.interval, given.level)
+    rows = counted(len(predictions), "row")
+    said = f"Predicted {outcome.model.problem.coding.response} for {rows} of {new.name}"
+    said += f" ({'; '.join(new.form)})" * bool(new.form)
+    if given.output is not None:
+        text = as_csv(new, predictions)
+        # Excel reads UTF-8 only after a byte-order mark.
+        write_atomically(given.output, text.encode("utf-8" if text.isascii() else "utf-8-sig"))
+        said += f", and wrote them to {given.output}"
+    elif not given.json:
+        sys.stdout.buffer.write(as_csv(new, predictions).encode())
+        sys.stdout.buffer.flush()
+    outcome.written.append(said)
+    if blank := int(predictions["fit"].isna().sum()):
+        outcome.written.append(f"No prediction for {counted(blank, 'row')}, for want of a value")

@@ -1,0 +1,156 @@
+"""The sections of the page. All text passes through `html.escape`, here or in `as_html`."""
+
+import html
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from importlib import resources
+
+from leapwise._report.analysis import BY_VALIDATION, Analysis
+from leapwise._report.figures import figure, height_for
+from leapwise._report.method import choice, is_cut_short, method
+from leapwise._report.overview import overview
+from leapwise._resample import Stability, Validation
+from leapwise._results import Model
+from leapwise._results.display import Description, Table, as_html, column, counted, listed, number
+from leapwise._stepwise import Steps
+from leapwise._version import __version__
+
+_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+
+
+def page(
+    analysis: Analysis,
+    level: float,
+    title: str | None,
+    call: str,
+    how_to_call: str,
+    source: Description | None = None,
+) -> str:
+    """`source` says how the file was read."""
+    model = analysis.model
+    assert model is not None
+    sections: dict[str, Iterable[str]] = {
+        "Data": [*([as_html(source)] if source else []), *overview(analysis, model)],
+        "Method": map(_paragraph, method(analysis, model)),
+        "Search": _search(analysis),
+        "Validation": _validation(analysis.validation),
+        "Stability": _stability(analysis.stability),
+        "Final model": _model(analysis, model, level),
+        "Reproducing this report": _reproduction(analysis, call, how_to_call),
+    }
+    filled = {name: text for name, parts in sections.items() if (text := "\n".join(parts))}
+    links = " ".join(f'<a href="#s{i}">{name}</a>' for i, name in enumerate(filled))
+    body = "\n".join(
+        f'<section id="s{i}"><h2>{name}</h2>\n{text}</section>'
+        for i, (name, text) in enumerate(filled.items())
+    )
+    title = html.escape(title or f"A linear model of {model.problem.coding.response}")
+    style = resources.files("leapwise._report").joinpath("style.css").read_text("utf-8")
+    return f"""<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="{_POLICY}">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<link rel="icon" href="data:,">
+<title>{title}</title>
+<style>{style}</style>
+</head>
+<body>
+<header><h1>{title}</h1>
+{"".join(_headline(analysis, model))}
+<nav>{links}</nav></header>
+{body}
+</body>
+</html>
+""".encode(errors="backslashreplace").decode()  # a file's name may hold lone surrogates
+
+
+def _paragraph(text: str) -> str:
+    return f"<p>{html.escape(text)}</p>"
+
+
+def _code(text: str) -> str:
+    # A parser would turn a bare carriage return into a line feed.
+    return "<pre>" + html.escape(text).replace("\r", "&#13;") + "</pre>"
+
+
+def _headline(analysis: Analysis, model: Model) -> Iterator[str]:
+    total = counted(len(model.problem.terms.names), "candidate term")
+    yield _paragraph(
+        f"{choice(analysis)} It holds {len(model.terms):,} of the {total}: "
+        f"{listed(model.terms, 15)}. Its R² is {model.r2:.3f} and its residual standard error "
+        f"{number(model.sigma, 4)}, on {counted(model.n, 'row')}."
+    )
+    if (validation := analysis.validation) is not None:
+        yield _paragraph(
+            f"Its size is {model.size}. Cross-validation found the least error at size "
+            f"{validation.best_size}, and size {validation.size_1se} is the smallest within a "
+            "standard error of that."
+        )
+    if is_cut_short(analysis):
+        yield (
+            '<p class="caution">A time limit or an allowed gap ended some searches before they '
+            "were proved, so better models may exist. Each section says which.</p>"
+        )
+
+
+def _search(analysis: Analysis) -> Iterator[str]:
+    found, criterion = analysis.search, analysis.settings.criterion
+    if found is None:
+        return
+    yield found._repr_html_()
+    if isinstance(found, Steps):
+        yield figure("The path of the steps.", lambda ax: found.plot(ax=ax), height_for(len(found)))
+        return
+    if found.ranked_by is None:
+        caption = "The fit of each size. A ring marks the best by each criterion."
+        yield figure(caption, lambda ax: found.plot(ax=ax), 5.4, (2, 3))
+    criterion = None if criterion in BY_VALIDATION else criterion
+    height = 0.4 + height_for(int(found.support.any(axis=0).sum()))
+    caption = "The terms of each model: a column is a model, and the first is the best."
+    yield figure(caption, lambda ax: found.plot("map", criterion, ax=ax), height)
+    if found.method == "exact" and not found.proved and found.ranked_by is None:
+        caption = "The RSS found for each size, and how far below it a better model could lie."
+        yield figure(caption, lambda ax: found.plot("bounds", ax=ax))
+
+
+def _validation(validation: Validation | None) -> Iterator[str]:
+    if validation is not None:
+        caption = "Mean squared error by size, on the rows held out and on the training rows."
+        yield figure(caption, lambda ax: validation.plot(ax=ax))
+        yield validation._repr_html_()
+
+
+def _stability(stability: Stability | None) -> Iterator[str]:
+    if stability is not None:
+        caption = "The size that cross-validation chose in each repeat."
+        yield figure(caption, lambda ax: stability.plot(ax=ax), 2.8)
+        caption = "How often each term is in a training set's model of the chosen size."
+        height = height_for(len(stability.problem.terms.names))
+        yield figure(caption, lambda ax: stability.plot("inclusion", ax=ax), height)
+        yield stability._repr_html_()
+
+
+def _model(analysis: Analysis, model: Model, level: float) -> Iterator[str]:
+    yield _code(model.formula)
+    yield as_html(with_intervals(model, level, model.summary(**analysis.rows)._describe()))
+    if model.df_resid > 0 and not model.exact:
+        caption = "Residual diagnostics. The most extreme rows are labelled."
+        yield figure(caption, lambda ax: model.plot(**analysis.rows, ax=ax), 6.4, (2, 2))
+
+
+def with_intervals(model: Model, level: float, summary: Description) -> Description:
+    coefficients, *others = summary.tables
+    ends = [
+        column(f"{name} {100 * level:g}%", values) for name, values in model.conf_int(level).items()
+    ]
+    return replace(summary, tables=[Table([*coefficients.columns, *ends]), *others])
+
+
+def _reproduction(analysis: Analysis, call: str, how: str) -> Iterator[str]:
+    yield _paragraph(how)
+    yield _code(call)
+    if is_cut_short(analysis):
+        yield _paragraph("What a time limit left unproved can differ from one run to the next.")
+    yield _paragraph(f"Made by leapwise {__version__}.")

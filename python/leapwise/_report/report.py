@@ -1,0 +1,165 @@
+"""`report` and its result."""
+
+import html
+import inspect
+import math
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from leapwise._checks import optional_module, real_number
+from leapwise._files import check_writable, write_atomically
+from leapwise._report.analysis import Analysis, Settings
+from leapwise._resample import Stability, Validation
+from leapwise._results import Model, Subsets
+from leapwise._stepwise import Steps
+
+SECONDS = 60.0
+REPEATS = 20
+_NO_EFFECT = ("path", "data", "threads", "progress", "stop", "executor", "checkpoint")
+_LONGEST_LITERAL = 2000
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Report:
+    """A page, and the results that it shows.
+
+    Attributes
+    ----------
+    html : str
+        The whole page. It holds pictures of the rows, so share it as you would the data.
+    call : str
+        The Python code that makes the page again.
+    search : Subsets, Steps or None
+    validation : Validation or None
+    stability : Stability or None
+    model : Model
+    """
+
+    html: str
+    call: str
+    search: Subsets | Steps | None
+    validation: Validation | None
+    stability: Stability | None
+    model: Model
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the page."""
+        write_atomically(path, self.html.encode())
+
+    def __repr__(self) -> str:
+        return f"A report; .save(path) writes its page. Its final model is:\n\n{self.model!r}"
+
+    def _repr_html_(self) -> str:
+        style = "width: 100%; height: 50em; border: 0"
+        return f'<iframe sandbox style="{style}" srcdoc="{html.escape(self.html)}"></iframe>'
+
+
+def report(
+    X: Any,
+    y: Any = None,
+    path: str | os.PathLike[str] | None = None,
+    *,
+    search: str = "exact",
+    criterion: str | float | None = None,
+    size: int | None = None,
+    cv: Any = "auto",
+    repeats: int | None = REPEATS,
+    seed: int = 0,
+    groups: Any = None,
+    time_limit: float | None = SECONDS,
+    level: float = 0.95,
+    title: str | None = None,
+    **options: Any,
+) -> Report:
+    """Search, validate and choose a model, and tell it all in one self-contained HTML page.
+
+    This needs the extra `plot`.
+
+    Parameters
+    ----------
+    X, y
+        A formula and a frame, or predictors and a response.
+    path : path, optional
+        Where to write the page.
+    search : {"exact", "top", "forward", "swap", "backward", "stepwise", "ols"}
+        `best_subsets`, `top_models`, `forward`, the same with swaps, `backward`, `stepwise` or
+        `ols`, which selects nothing and so is not validated.
+    criterion : str or float, optional
+        What chooses the final model: a criterion, `"cv"` for the size of least validation error,
+        or `"cv_1se"`. The default is `"bic"`, and `"aic"` for stepwise.
+    size : int, optional
+        Take the model of this size instead.
+    cv
+        The folds, as in `cross_validate`. `"auto"` is 10, or as many as the rows allow. None
+        leaves validation out.
+    repeats : int or None
+        Repeats of the stability study. None leaves it out.
+    seed, groups
+        As in `cross_validate`.
+    time_limit : float or None
+        Seconds that the search and both studies share. The page says what they left unproved.
+    level : float
+        The coverage of the coefficients' intervals.
+    title : str, optional
+    **options
+        The keywords of the search, such as `missing`, `max_size` and `n_best`.
+
+    Returns
+    -------
+    Report
+    """
+    arguments = dict(locals())
+    from leapwise._report.page import page
+
+    optional_module("matplotlib", "plot")
+    real_number("level", level, 1e-9, 1 - 1e-9)
+    if path is not None:
+        check_writable(path)
+    call = _call(arguments)
+    settings = Settings(search, criterion, size, cv, repeats, seed, groups, time_limit, options)
+    done = Analysis(X, y, settings)
+    done.run()
+    assert done.model is not None
+    how = "Run this in Python, with the variables that it names set to the same data."
+    text = page(done, level, title, call, how)
+    result = Report(text, call, done.search, done.validation, done.stability, done.model)
+    if path is not None:
+        result.save(path)
+    return result
+
+
+def _call(arguments: Mapping[str, Any]) -> str:
+    """Every argument that is not at its default. What has no literal is left to a variable."""
+    X, y = arguments["X"], arguments["y"]
+    if isinstance(X, str):
+        parts = [_literal(X), "data"]
+    else:
+        parts = ["data", _literal(y)] if isinstance(y, str) else ["X", "y"]
+    parameters = inspect.signature(report).parameters.values()
+    defaults = {p.name: p.default for p in parameters if p.kind is p.KEYWORD_ONLY}
+    for key, value in ({key: arguments[key] for key in defaults} | arguments["options"]).items():
+        text = _literal(value)
+        if key not in _NO_EFFECT and not (key in defaults and text == _literal(defaults[key])):
+            parts.append(f"{key}={text if text and len(text) <= _LONGEST_LITERAL else key}")
+    lines = "".join(f"    {part},\n" for part in parts)
+    return f'import leapwise as lw\n\nreport = lw.report(\n{lines})\nreport.save("report.html")'
+
+
+def _literal(value: Any) -> str | None:
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, float) and not math.isfinite(value):
+        return f"float({str(value)!r})"
+    if value is None or type(value) in (bool, int, float, str):
+        return repr(value)
+    if isinstance(value, list | tuple):
+        items = [_literal(item) for item in value]
+        return f"[{', '.join(map(str, items))}]" if all(items) else None
+    if isinstance(value, dict):
+        pairs = [(_literal(key), _literal(item)) for key, item in value.items()]
+        return f"{{{', '.join(f'{k}: {v}' for k, v in pairs)}}}" if all(map(all, pairs)) else None
+    return None
