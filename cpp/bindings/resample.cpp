@@ -124,7 +124,7 @@ py::list fold_triangles(py::handle sample_object, py::handle codes, int folds, R
     {
       py::gil_scoped_release released;
       round.training(fold, out, scratch, runtime);
-      distinct = distinct_rows(sample.rows.only(round.train(fold)), runtime).size();
+      distinct = round.distinct_training_rows(fold, runtime);
     }
     triangles.append(from_standardized(out, distinct));
   }

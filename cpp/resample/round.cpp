@@ -14,16 +14,8 @@ Round::Round(const Rows& rows, std::span<const std::int32_t> codes, int folds, i
     used_ += code > 0 ? 1 : -std::int64_t{code};
   }
   std::partial_sum(start_.begin(), start_.end(), start_.begin());
-  order_.resize(used_ + start_[folds - 1]);
-  std::vector<std::int64_t> next = start_;
-  for (std::int64_t row = 0; row < std::ssize(codes); ++row) {
-    if (codes[row] > 0) order_[next[codes[row] - 1]++] = row;
-    for (int copy = codes[row]; copy < 0; ++copy) order_[next[folds]++] = row;
-  }
-  std::copy_n(order_.begin(), start_[folds - 1], order_.begin() + used_);
-
   for (int fold = 0; fold < folds; ++fold) {
-    if (test(fold).empty() || train(fold).empty())
+    if (training_size(fold) == used_ || training_size(fold) == 0)
       throw std::invalid_argument("every split needs training rows and test rows");
     if (fold == 0 || start_[fold] - start_[first_fold_.back()] >= rows.width())
       first_fold_.push_back(fold);
@@ -32,9 +24,33 @@ Round::Round(const Rows& rows, std::span<const std::int32_t> codes, int folds, i
   first_fold_.push_back(folds);
 }
 
+RowList Round::between(std::int64_t from, std::int64_t to) {
+  std::call_once(ordered_, [&] {
+    const std::int64_t before_last = start_[start_.size() - 2];
+    order_.resize(used_ + before_last);
+    std::vector<std::int64_t> next = start_;
+    for (std::int64_t row = 0; row < std::ssize(codes_); ++row) {
+      if (codes_[row] > 0) order_[next[codes_[row] - 1]++] = row;
+      for (int copy = codes_[row]; copy < 0; ++copy) order_[next.back()++] = row;
+    }
+    std::copy_n(order_.begin(), before_last, order_.begin() + used_);
+  });
+  return {order_.data() + from, order_.data() + to};
+}
+
+std::size_t Round::distinct_training_rows(int fold, Runtime& runtime) {
+  // The count stops at p + 2, which the first few rows usually reach.
+  const std::size_t enough = rows_.x.columns + 2;
+  std::vector<std::int64_t> first;
+  for (std::size_t row = 0; row < codes_.size() && first.size() < 2 * enough; ++row)
+    if (codes_[row] != 0 && codes_[row] != fold + 1) first.push_back(row);
+  if (distinct_rows(rows_.only(first), runtime).size() >= enough) return enough;
+  return distinct_rows(rows_.only(train(fold)), runtime).size();
+}
+
 const Summary* Round::training(int fold, Standardized& out, std::optional<Summary>& work,
                                Runtime& runtime) {
-  if (std::ssize(train(fold)) <= rows_.width()) {
+  if (training_size(fold) <= rows_.width()) {
     triangle_of(rows_.only(train(fold)), out, runtime);
     return nullptr;
   }

@@ -23,9 +23,11 @@ class Round {
   // trains every fold m times, and one with code 0 is not used. `threads` may summarise the rows.
   Round(const Rows& rows, std::span<const std::int32_t> codes, int folds, int threads);
 
-  RowList test(int fold) const { return between(start_[fold], start_[fold + 1]); }
-  RowList train(int fold) const { return between(start_[fold + 1], used_ + start_[fold]); }
-  RowList used() const { return between(0, used_); }
+  RowList test(int fold) { return between(start_[fold], start_[fold + 1]); }
+  RowList train(int fold) { return between(start_[fold + 1], used_ + start_[fold]); }
+  RowList used() { return between(0, used_); }
+  // As distinct_rows counts them.
+  std::size_t distinct_training_rows(int fold, Runtime& runtime);
 
   // Fills `out`. Returns a summary of the test rows that can score models of it, if there is one.
   // `work` is the calling thread's scratch.
@@ -38,9 +40,8 @@ class Round {
     std::vector<Summary> inside, outside;
   };
 
-  RowList between(std::int64_t from, std::int64_t to) const {
-    return {order_.data() + from, order_.data() + to};
-  }
+  RowList between(std::int64_t from, std::int64_t to);
+  std::int64_t training_size(int fold) const { return used_ - (start_[fold + 1] - start_[fold]); }
   int blocks() const { return static_cast<int>(first_fold_.size()) - 1; }
   const Summaries& summaries(Route route, Runtime& runtime);
   std::vector<Summary> summarize_blocks(Route route, Runtime& runtime) const;
@@ -49,7 +50,8 @@ class Round {
   const std::span<const std::int32_t> codes_;
   const int threads_;
   // The rows fold by fold, those that always train, and the folds again: so each training set is
-  // one stretch.
+  // one stretch. Large folds are mostly served without it, so it is made when first needed.
+  std::once_flag ordered_;
   std::vector<std::int64_t> order_, start_;
   std::int64_t used_ = 0;
   // Neighbouring folds share a block until it has as many rows as a summary has, which keeps the

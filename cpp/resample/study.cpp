@@ -181,7 +181,7 @@ class Runner {
                                const Summary* summary, std::vector<const Fit*> fits,
                                Runtime& runtime) const {
     SharedRound& round = *task.round;
-    const Rows test = study_.rows.only(round.test(task.fold));
+    const auto test = [&] { return study_.rows.only(round.test(task.fold)); };
     std::optional<CellWeights> cells;
     std::vector<Fit> replaced;
     for (const Fit*& fit : fits) {
@@ -190,7 +190,7 @@ class Runner {
         std::call_once(round.weighed, [&] {
           round.cells.emplace(study_.factors).add(study_.rows.only(round.used()));
         });
-        cells.emplace(*round.cells).add(test, -1);
+        cells.emplace(*round.cells).add(test(), -1);
         replaced.reserve(fits.size());
       }
       if (runtime.stopped()) throw Stopped();
@@ -198,7 +198,7 @@ class Runner {
           settled(*fit, training, study_.terms, study_.factors, *cells, runtime.target));
     }
     return summary && !study_.row_errors ? score_summary(*summary, training, fits)
-                                         : score_rows(test, training, fits, runtime);
+                                         : score_rows(test(), training, fits, runtime);
   }
 
   void record(const Task& task, const Standardized& training, const Summary* test,
@@ -226,8 +226,7 @@ class Runner {
         (found.open_sizes.empty() && std::ranges::all_of(found.models, &Choice::proved));
     if (study_.keep_searches) {
       KeptSearch& kept = out_.searches[task.split];
-      const Rows train = study_.rows.only(task.round->train(task.fold));
-      kept.distinct = std::ssize(distinct_rows(train, runtime));
+      kept.distinct = task.round->distinct_training_rows(task.fold, runtime);
       kept.found = std::move(found);
     }
     out_.status[task.split] = complete ? searched : unproved;

@@ -36,7 +36,7 @@ struct Batch {
 
 struct KeptSearch {
   Standardized training;
-  std::int64_t distinct = 0;
+  std::size_t distinct = 0;
   ExactResult found;
 };
 
