@@ -1,11 +1,11 @@
 #pragma once
 #include <cstdlib>
-#ifdef TUNING
+#if __has_include("tuning.on")
 #define PAR(name, value)                                                        \
   ([] {                                                                         \
-    static const double x =                                                     \
+    static const double x__ =                                                     \
         std::getenv("P_" #name) ? std::atof(std::getenv("P_" #name)) : (value); \
-    return x;                                                                   \
+    return x__;                                                                   \
   }())
 #else
 #define PAR(name, value) (value)
