@@ -5,6 +5,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <shared_mutex>
 #include <utility>
 
 #include "resample/round.hpp"
@@ -115,7 +116,15 @@ class Runner {
   Outcome run() {
     progress_.done = 0;
     progress_.total = count_;
-    runtime_.parallel(workers_, [&](int worker) { work(worker); });
+    std::shared_mutex working;
+    runtime_.parallel(workers_, [&](int worker) {
+      {
+        const std::shared_lock lock(working);
+        work(worker);
+      }
+      // Sleep until the others end: at OpenMP's barrier this thread would spin on the core it lent.
+      const std::unique_lock lock(working);
+    });
     out_.seconds_needed = seconds_needed_;
     return std::move(out_);
   }
