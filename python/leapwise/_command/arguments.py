@@ -139,7 +139,7 @@ def _output(add: Any) -> None:
 def _reading(add: Any) -> None:
     add("--names", help="column names for a file with none, separated by commas or spaces")
     add("--header", type=int, metavar="LINE", help="the line of FILE that has the names")
-    add("--sheet", help="the worksheet of FILE (default: the first)")
+    add("--sheet", help="the worksheet of FILE (default: the first with a table)")
     add("--separator", type=_separator, help="one character, tab or space (default: detected)")
     add("--decimal", choices=(".", ","), metavar="MARK", help=". or , (default: detected)")
     add("--encoding", default="utf-8-sig", help="such as cp1252 or utf-16 (default: UTF-8)")

@@ -3,7 +3,7 @@
 import csv
 import io
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
@@ -70,7 +70,11 @@ class Layout:
     """`names` has one for each field. `rows` yields the data, and notes in `skipped` the rest."""
 
     def __init__(
-        self, sample: Sequence[Record], names: Sequence[str] | None, header_line: int | None
+        self,
+        sample: Sequence[Record],
+        names: Sequence[str] | None,
+        header_line: int | None,
+        expected: Collection[str],
     ) -> None:
         if not sample:
             raise ValueError("it is empty")
@@ -91,7 +95,7 @@ class Layout:
         self.skipped: list[int] = []
         self._header: Record | None = None
         if names is None:
-            self._header = self._find_header(sample, header_line)
+            self._header = self._find_header(sample, header_line, expected)
             self.names, self._first = self._names_of(self._header), self._header.line + 1
         else:
             self.names = list(names)
@@ -109,21 +113,28 @@ class Layout:
     def _is_data(self, record: Record) -> bool:
         return bool(self._numeric) and all(_is_number(record, j) for j in self._numeric)
 
-    def _find_header(self, sample: Sequence[Record], line: int | None) -> Record:
+    def _find_header(
+        self, sample: Sequence[Record], line: int | None, expected: Collection[str]
+    ) -> Record:
         if line is not None:
             if (found := next((r for r in sample if r.line == line), None)) is None:
                 raise ValueError(f"--header {line} is not among its first {SAMPLE} lines of text")
             return found
         # A title fills fewer cells than the header, which may lack a name only for row names.
-        above = None
+        first = above = None
         for record in sample:
             filled = set(record.filled)
-            if self._is_data(record) and len(filled) <= self._width == len(record.cells):
-                break
-            names_all = self._used - {0} <= filled and len(filled) <= self._width
-            if names_all and not self._is_comment(record):
+            fits = len(filled) <= self._width and not self._is_comment(record)
+            names_all = fits and self._used - {0} <= filled
+            if names_all and any(cell.strip().lower() in expected for cell in record.cells):
                 return record
+            if len(record.cells) == self._width and self._is_data(record):
+                break
+            if names_all and first is None:
+                first = record
             above = record
+        if first is not None:
+            return first
         if above is not None and 2 * len(above.filled) >= len(self._used):
             return above
         raise ValueError(

@@ -41,7 +41,9 @@ class Reading:
     decimal: str | None = None
     encoding: str = "utf-8-sig"
     missing: Collection[str] = MISSING
+    # These two hold names in lower case.
     text: Collection[str] | None = ()  # the columns to keep as written; None for all
+    expected: Collection[str] = ()  # words that tell the header from a title as wide
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,10 @@ class Cells:
     conventions: Conventions
     form: Sequence[str] = ()  # what was found about the file, in phrases
     row_names: str | None = None  # the first column, if it has no name
+
+    @property
+    def described(self) -> str:
+        return f"{self.name} ({'; '.join(self.form)})" if self.form else self.name
 
 
 def read(path: str, how: Reading) -> Cells:
@@ -95,13 +101,14 @@ def _text(name: str, data: bytes, how: Reading) -> Cells:
 def _workbook(name: str, data: bytes, how: Reading) -> Cells:
     calamine = optional_module("python_calamine", "cli")
     try:
-        book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
+        book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data), load_merged_cells=False)
         sheets, visible = book.sheet_names, calamine.SheetVisibleEnum.Visible
         if how.sheet is not None and how.sheet not in sheets:
             hint = suggestion(how.sheet, sheets) or f"; its sheets are {listed(sheets)}"
             raise ValueError(f"it has no sheet {how.sheet!r}{hint}")
-        shown = [sheet.name for sheet in book.sheets_metadata if sheet.visible == visible]
-        title = how.sheet or (shown or sheets)[0]
+        shown = (sheet.name for sheet in book.sheets_metadata if sheet.visible == visible)
+        tables = (title for title in shown if _holds_table(book.get_sheet_by_name(title)))
+        title = how.sheet or next(tables, sheets[0])
         sheet = book.get_sheet_by_name(title)
     except calamine.CalamineError as error:
         raise ValueError(f"it is not a readable workbook ({error})") from None
@@ -109,6 +116,12 @@ def _workbook(name: str, data: bytes, how: Reading) -> Cells:
     first = (sheet.start or (0, 0))[0] + 1
     rows = (Record(i, list(map(_typed_in, row))) for i, row in enumerate(sheet.to_python(), first))
     return _table(name, (record for record in rows if record.filled), how, None, form)
+
+
+def _holds_table(sheet: Any) -> bool:
+    """As a cover sheet or a page of notes does not."""
+    rows = sheet.to_python(nrows=SAMPLE)
+    return sum(any(type(cell) in (int, float) for cell in row) for row in rows) > 2
 
 
 def _typed_in(cell: object) -> str:
@@ -129,7 +142,7 @@ def _table(
 ) -> Cells:
     """`separator` is None for a worksheet, whose numbers arrive with points in any locale."""
     sample = list(islice(records, SAMPLE))
-    layout = Layout(sample, how.names, how.header)
+    layout = Layout(sample, how.names, how.header, how.expected)
     names = _checked(layout.names)
     lines, body = array("q"), io.TextIOWrapper(io.BytesIO(), "utf-8", newline="")
     writer, first = csv.writer(body), list[str]()
@@ -174,7 +187,7 @@ def _parsed(
 ) -> pd.DataFrame:
     """pandas' parser makes numbers of the rows far faster than Python can."""
     verbatim = how.text is None or not (file.decimal or file.trust_points)
-    kinds: Any = str if verbatim else {name: str for name in how.text or () if name in names}
+    kinds: Any = str if verbatim else {n: str for n in names if n.lower() in (how.text or ())}
     return pd.read_csv(
         body,
         names=names,
@@ -184,7 +197,6 @@ def _parsed(
         keep_default_na=False,
         na_values=[] if how.text is None else ["", *how.missing],
         skip_blank_lines=False,
-        float_precision="round_trip",
         low_memory=False,
     )
 

@@ -1,6 +1,8 @@
 """From the options and the file to the arguments of an analysis."""
 
+import re
 from argparse import Namespace
+from collections.abc import Collection
 from typing import Any
 
 from leapwise import _example
@@ -13,6 +15,7 @@ from leapwise._command.table import (
     refuse_unclear,
     require,
     source_of,
+    spelt_as_in,
     split_names,
 )
 from leapwise._design import make_design
@@ -30,7 +33,8 @@ def reading_of(given: Namespace) -> Reading:
     names = given.names
     if names is not None:
         names = names.split("," if "," in names else None)
-    factors = [*map(cleaned, given.factor or ()), *split_names(given.factor)]
+    text = [*(given.factor or ()), *split_names(given.factor), given.groups or ""]
+    expected = [given.response or "", *re.findall(r"[^\W\d][\w.]*", given.formula or "")]
     return Reading(
         names,
         given.header,
@@ -39,7 +43,8 @@ def reading_of(given: Namespace) -> Reading:
         given.decimal,
         given.encoding,
         MISSING if given.na is None else given.na,
-        [*factors, *filter(None, [given.groups])],
+        {cleaned(name).lower() for name in text if name},
+        {cleaned(name).lower() for name in expected if name},
     )
 
 
@@ -53,7 +58,7 @@ def read_source(given: Namespace) -> Source:
     known = list(cells.frame.columns)
     if given.response is None and given.formula is None and not given.example:
         raise UsageError(f"give --formula, or --response with one of {listed(known, 12)}")
-    columns = _named_columns(given)
+    columns = _named_columns(given, known)
     require(cells, columns.values())
     factors = split_names(given.factor, known)
     factors += [name for key, name in columns.items() if key == "groups"]
@@ -61,15 +66,16 @@ def read_source(given: Namespace) -> Source:
     return source_of(cells, factors, [*columns.values(), *terms], given.formula or "")
 
 
-def _named_columns(given: Namespace) -> dict[str, str]:
-    columns = {key: cleaned(name) for key in _COLUMNS if (name := vars(given)[key]) is not None}
+def _named_columns(given: Namespace, known: Collection[str]) -> dict[str, str]:
+    names = {key: vars(given)[key] for key in _COLUMNS}
+    columns = {key: spelt_as_in(known, name) for key, name in names.items() if name is not None}
     if given.example and given.formula is None:
         columns.setdefault("response", _example.RESPONSE)
     return columns
 
 
 def analysis_of(given: Namespace, source: Source) -> Analysis:
-    frame, columns = source.frame, _named_columns(given)
+    frame, columns = source.frame, _named_columns(given, source.columns)
     options = {key: value for key in _AS_GIVEN if (value := vars(given)[key]) is not None}
     options |= {key: columns[key] for key in ("weights", "frequencies") if key in columns}
     options |= {

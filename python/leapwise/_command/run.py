@@ -84,8 +84,7 @@ def _write_predictions(given: Namespace, outcome: Outcome, new: Cells) -> None:
     assert outcome.model is not None
     outcome.predictions = predictions = predict(outcome.model, new, given.interval, given.level)
     rows = counted(len(predictions), "row")
-    said = f"Predicted {outcome.model.problem.coding.response} for {rows} of {new.name}"
-    said += f" ({'; '.join(new.form)})" * bool(new.form)
+    said = f"Predicted {outcome.model.problem.coding.response} for {rows} of {new.described}"
     if given.output is not None:
         text = as_csv(new, predictions)
         # Excel reads UTF-8 only after a byte-order mark.

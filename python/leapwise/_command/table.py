@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from leapwise._command.columns import Column, cleaned, interpret
@@ -75,8 +76,9 @@ def source_of(
         in_formula = re.search(rf"(?<![\w.]){re.escape(name)}(?![\w.])", formula)
         return name in named or name in factors or in_formula is not None
 
+    lines = pd.Index(np.asarray(cells.conventions.lines), name="line")
     kept = {name: column.values for name, column in columns.items() if is_kept(name)}
-    return Source(cells, pd.DataFrame(kept, copy=False), columns)
+    return Source(cells, pd.DataFrame(kept, copy=False).set_axis(lines), columns)
 
 
 def as_table(name: str, frame: pd.DataFrame) -> Table:
@@ -86,7 +88,7 @@ def as_table(name: str, frame: pd.DataFrame) -> Table:
 
 
 def require(cells: Cells, names: Iterable[str]) -> None:
-    as_table(cells.name, cells.frame).require(names)
+    as_table(cells.described, cells.frame).require(names)
 
 
 def refuse_unclear(cells: Cells, name: str, column: Column) -> None:
@@ -98,5 +100,12 @@ def split_names(given: Sequence[str] | None, known: Collection[str] = ()) -> lis
     """Commas separate names, except within a known name or a term such as `poly(x, 2)`."""
     names: list[str] = []
     for text in map(cleaned, given or ()):
-        names += [text] if text in known else re.split(r",(?![^(]*\))", text)
-    return [name.strip() for name in names if name.strip()]
+        names += [text] if spelt_as_in(known, text) in known else re.split(r",(?![^(]*\))", text)
+    return [spelt_as_in(known, name) for name in names if name.strip()]
+
+
+def spelt_as_in(known: Collection[str], name: str) -> str:
+    """A column may be named in any letter case, where that leaves no doubt."""
+    name = cleaned(name)
+    alike = [name] if name in known else [own for own in known if own.lower() == name.lower()]
+    return alike[0] if len(alike) == 1 else name

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from importlib import resources
 
+from leapwise._design import index_of
 from leapwise._report.analysis import BY_VALIDATION, Analysis
 from leapwise._report.figures import figure, height_for
 from leapwise._report.method import choice, is_cut_short, method
@@ -134,13 +135,14 @@ def _stability(stability: Stability | None) -> Iterator[str]:
 
 def _model(analysis: Analysis, model: Model, level: float) -> Iterator[str]:
     yield _code(model.formula)
-    yield as_html(with_intervals(model, level, model.summary(**analysis.rows)._describe()))
+    yield as_html(_with_intervals(model, level, model.summary(**analysis.rows)._describe()))
     if model.df_resid > 0 and not model.exact:
-        caption = "Residual diagnostics. The most extreme rows are labelled."
+        index = getattr(index_of(analysis.rows["data"]), "name", None) or "index"
+        caption = f"Residual diagnostics. The most extreme rows are labelled by {index}."
         yield figure(caption, lambda ax: model.plot(**analysis.rows, ax=ax), 6.4, (2, 2))
 
 
-def with_intervals(model: Model, level: float, summary: Description) -> Description:
+def _with_intervals(model: Model, level: float, summary: Description) -> Description:
     coefficients, *others = summary.tables
     ends = [
         column(f"{name} {100 * level:g}%", values) for name, values in model.conf_int(level).items()
