@@ -10,6 +10,7 @@ from array import array
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -101,15 +102,16 @@ def _text(name: str, data: bytes, how: Reading) -> Cells:
 def _workbook(name: str, data: bytes, how: Reading) -> Cells:
     calamine = optional_module("python_calamine", "cli")
     try:
-        book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data), load_merged_cells=False)
+        book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
         sheets, visible = book.sheet_names, calamine.SheetVisibleEnum.Visible
         if how.sheet is not None and how.sheet not in sheets:
             hint = suggestion(how.sheet, sheets) or f"; its sheets are {listed(sheets)}"
             raise ValueError(f"it has no sheet {how.sheet!r}{hint}")
+        sheet_named = partial(book.get_sheet_by_name, load_merged_cells=False)
         shown = (sheet.name for sheet in book.sheets_metadata if sheet.visible == visible)
-        tables = (title for title in shown if _holds_table(book.get_sheet_by_name(title)))
+        tables = (title for title in shown if _holds_table(sheet_named(title)))
         title = how.sheet or next(tables, sheets[0])
-        sheet = book.get_sheet_by_name(title)
+        sheet = sheet_named(title)
     except calamine.CalamineError as error:
         raise ValueError(f"it is not a readable workbook ({error})") from None
     form = f"sheet {title!r}" + f" of {listed(sheets)} (see --sheet)" * (len(sheets) > 1)
