@@ -152,7 +152,7 @@ def test_a_hard_search_ends_and_says_so():
 
 def test_few_rows_a_constant_column_and_an_exact_fit():
     frame = pd.DataFrame({"y": [2.0, 4, 6, 10, 14, 2], "x": [1, 2, 3, 5, 7, 1], "c": 1e17})
-    made = lw.report(frame, "y", repeats=2)
+    made = lw.report(frame, "y", repeats=2, frequencies=[5] * 6)
     assert (made.model.terms, len(made.validation.splits)) == (("x",), 6)
     assert Page(made.html).images
 

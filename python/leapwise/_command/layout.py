@@ -28,7 +28,9 @@ class Record(NamedTuple):
 
 def records_of(text: str, separator: str) -> Iterator[Record]:
     """The records that hold anything."""
-    lines: Iterator[str] = io.StringIO(text, newline=None)
+    lines: Iterator[str] = io.TextIOWrapper(
+        io.BytesIO(text.encode()), "utf-8"
+    )  # StringIO is 4x as big
     if separator == " ":
         lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
     reader, line = csv.reader(lines, delimiter=separator, skipinitialspace=True), 1

@@ -11,6 +11,7 @@ _PHRASES = {
     "use top_models": "use --search top",
     "or use forward": "or use --search forward",
     "search='forward'": "--search forward",
+    "best_subsets with a max_size": "exact with a max_size",
     "best_subsets may": "--search exact may",
     "cross_validate(nested=True)": "cross_validate(nested=True) in Python",
     "bootstrap=True": "bootstrap=True in Python",

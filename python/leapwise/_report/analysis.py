@@ -6,8 +6,11 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from leapwise._checks import one_of, real_number, whole_number
-from leapwise._design import Options
+from leapwise._design import Options, make_design
+from leapwise._design.rows import take
 from leapwise._errors import Interrupted, SearchTooLarge
 from leapwise._exact import best_subsets, top_models
 from leapwise._resample import Stability, Validation, cross_validate, stability
@@ -142,9 +145,10 @@ class Analysis:
         )
 
     def _folds(self) -> int:
-        assert self.search is not None
-        units = self.search.problem.triangle.n if self.groups is None else len(set(self.groups))
-        return int(min(FOLDS, units))
+        design = make_design(self.X, self.y, self.data_options)
+        if self.groups is None:
+            return min(FOLDS, len(design.y))
+        return min(FOLDS, len(set(take(np.asarray(self.groups), design.rows).tolist())))
 
     def _study(self) -> Any:
         settings = self.settings
@@ -165,4 +169,9 @@ class Analysis:
             return None
         most = validation.best_size if settings.criterion == "cv" else validation.size_1se
         fits = [(rss, k) for rss, k in zip(found.rss, found.sizes, strict=True) if k <= most]
-        return found.model(int(min(fits)[1])) if fits else validation.model
+        if not fits:
+            return validation.model
+        model = found.model(int(min(fits)[1]))
+        # A search cut short may be beaten by the refit, which had only this size to find.
+        refit = validation.model if most == validation.best_size else model
+        return refit if not model.proved and (refit.proved or refit.rss < model.rss) else model
