@@ -1,7 +1,6 @@
 // Leaps and bounds: at each node, solve the easy sizes, bound the rest, and branch on a term.
 #include "exact/explorer.hpp"
 
-#include <deque>
 #include <limits>
 #include <numeric>
 #include <random>
@@ -12,6 +11,7 @@
 #include "exact/arena.hpp"
 #include "exact/decisions.hpp"
 #include "exact/par.hpp"
+#include "exact/yield.hpp"
 
 #include "runtime/simd_begin.hpp"
 
@@ -41,11 +41,10 @@ class Tree {
       pool.pause();
       if (depth_ < 0) return pool.give(piece);
       for (int depth = 0; depth < depth_; ++depth) hand_over(depth);
-      pool.give(describe(levels_[depth_].node, w.decisions.length(), depth_ - 1));
+      pool.give(describe(levels_[depth_]->node, w.decisions.length(), depth_ - 1));
     }
   }
 
-  // Knuth's estimate: a random path's work, with each node counted once for every node like it.
   double estimate(const Piece& piece, std::int64_t effort, double deadline) {
     w.deadline = deadline;
     w.probing = true;
@@ -53,13 +52,9 @@ class Tree {
     int paths = 0;
     try {
       const std::int64_t start = w.work;
-      if (!begin(piece) || !settle(levels_[0])) return double(w.work - start);
-      const Arena::Mark mark = w.arena.mark();
-      const int decided = w.decisions.length();
+      if (!begin(piece) || !settle(*levels_[0])) return double(w.work - start);
       for (const std::int64_t end = w.work + effort; paths == 0 || w.work < end; ++paths) {
-        total += probe();
-        w.arena.release(mark);
-        w.decisions.undo_to(decided);
+        total += probe(levels_[0]->node);
         w.spend(0);
       }
     } catch (const Pause&) {
@@ -78,7 +73,7 @@ class Tree {
 
   bool begin(const Piece& piece) {
     depth_ = -1;
-    w.arena.release(floor_);
+ w.arena.release(floor_);
     if (!w.decisions.adopt(piece)) return false;
     Level& root = level(0);
     root.mark = floor_;
@@ -93,35 +88,67 @@ class Tree {
   }
 
   void visit(int depth) {
-    Level& here = levels_[depth];
+    Level& here = *levels_[depth];
     depth_ = depth;
     while (settle(here)) {
-      const int position = choose_branch(w, here.node);
+      const int position = choose_branch(w, here.node, relaxed_);
       here.term = term_to_decide(w, w.term_at(here.node, position));
       here.decided = w.decisions.length();
       here.handed_over = false;
+ const double cost_to_drop = here.node.has_inverse && !here.node.flat ? w.drop_cost[position] : 0;
       prepare_to_branch(here.node);
 
-      Level& child = level(depth + 1);
-      child.mark = w.arena.mark();
-      begin_child(w, here.node, child.node);
-      depth_ = depth + 1;
-      if (include(child, here.term, position)) {
-        if (w.work >= next_look_) look_around();
-        visit(depth + 1);
-      }
-      depth_ = depth;
-      w.arena.release(child.mark);
-      w.decisions.undo_to(here.decided);
-      if (here.handed_over || !exclude(here, here.term, position)) return;
+      const std::int64_t before = w.work;
+      const int disturbances = disturbances_;
+      visit_child(depth, position);
+      if (!in_trial_ && disturbances == disturbances_ && yield_.wants_trial(w.work - before, w.work))
+        try_the_other_way(depth, position, w.work - before);
+      if (here.handed_over || !close_by_rss(here.node, cost_to_drop)) return;
+ exclude(here, here.term, position);
       tidy(here);
     }
+  }
+
+  [[gnu::always_inline]] void visit_child(int depth, int position) {
+    Level& child = level(depth + 1);
+    child.mark = w.arena.mark();
+    begin_child(w, levels_[depth]->node, child.node);
+    depth_ = depth + 1;
+    if (include(child, levels_[depth]->term, position)) {
+      if (w.work >= next_look_) look_around();
+      visit(depth + 1);
+    }
+    return_to(depth);
+  }
+
+  void return_to(int depth) {
+    depth_ = depth;
+    w.arena.release(levels_[depth + 1]->mark);
+    w.decisions.undo_to(levels_[depth]->decided);
+  }
+
+  [[gnu::noinline]] void try_the_other_way(int depth, int position, std::int64_t work) {
+    const Node& node = levels_[depth]->node;
+    if (!node.has_inverse || node.hi <= node.forced + 3) return;
+    const std::int64_t before = w.work;
+    trial_end_ = before + work + work / 2;
+    next_look_ = std::min(next_look_, trial_end_);
+    in_trial_ = true;
+    try {
+      visit_child(depth, position);
+    } catch (const Pause&) {  // the subtree is done already, so nothing is lost
+      return_to(depth);
+    }
+    in_trial_ = false;
+    ++disturbances_;
+    yield_.record(work, w.work - before);
   }
 
   // Solves and closes what sizes it can. True if some stay open.
   bool settle(Level& here) {
     Node& node = here.node;
-    ++w.nodes;
+    ++w.nodes; 
+ relaxed_ = false;
     w.work += 40 + 2 * node.width;
     node.lo = std::max(node.lo, node.forced);
     node.hi = std::min({node.hi, node.top(), node.rank_limit});
@@ -141,16 +168,14 @@ class Tree {
       compute_drop_costs(w, node);
       while (node.is_open() && node.hi >= node.top() - 1) solve_largest(w, node, node.hi--);
       close_by_drop_costs(w, node);
-      if (node.hi > node.forced + PAR(dmin, 2) && node.is_open() && PAR(dual, 1))
-        close_by_dual(w, node);
+ if (node.is_open() && node.hi > node.forced + 2 && yield_.pays() != in_trial_) relaxed_ = close_by_dual(w, node);
     }
     if (node.is_open() && node.lo == node.forced + 2 && solve_pairs(w, node)) ++node.lo;
     node.flat = node.rss_forced <= node.rss_all * (1 + 1e-13) && w.board.crowded();
     return node.is_open();
   }
 
-  bool close_by_rss(Node& node) const {
-    while (node.is_open() && allowance(w, node, node.hi) < 0) --node.hi;
+    bool close_by_rss(Node& node, double cost = 0) const { while (node.is_open() && allowance(w, node, node.hi) < cost) --node.hi;
     return node.is_open();
   }
 
@@ -199,11 +224,10 @@ class Tree {
     return true;
   }
 
-  bool exclude(Level& here, int term, int position) {
+  void exclude(Level& here, int term, int position) {
     const int first = w.decisions.length();
     w.decisions.exclude(term);
     follow(here, first, position);
-    return true;
   }
 
   void follow(Level& here, int first, int position) {
@@ -231,31 +255,34 @@ class Tree {
         node.hi > node.forced + 4 && node.S.base && node.m <= widest_inverse && node.m > 0)
       return start_afresh(here);
     if (node.S.base && padded(node.m) < node.width &&
-        node.m < PAR(pk, 0.7) * node.width - PAR(pk0, 4) && node.m > 0)
+        node.m < PAR(pk, 0.8) * node.width - PAR(pk0, 8) && node.m > 0)
       pack(w, node);
   }
 
-  double probe() {
-    Level& here = level(1);
+  // Knuth's estimate of a node's work: follow one random path, and count each node on it for all
+  // the nodes that might have been reached instead.
+  double probe(const Node& start) {
+    const int decided = w.decisions.length();
+    Level here;
     here.mark = w.arena.mark();
-    begin_child(w, levels_[0].node, here.node);
-    double total = 0, weight = 1;
-    for (std::int64_t before = w.work;
-         settle(here) || (total += weight * double(w.work - before), false);) {
-      Node& node = here.node;
-      const int position = choose_branch(w, node),
-                term = term_to_decide(w, w.term_at(node, position));
+    Node& node = here.node;
+    begin_child(w, start, node);
+    double total = 0;
+    std::int64_t before = w.work;
+    for (double weight = 1;; weight *= 2) {
+      const bool open = settle(here);
       total += weight * double(w.work - before);
-      before = w.work;
-      const double chance = 0.5;
-      if (std::uniform_real_distribution<>()(random_) < chance) {
-        weight /= chance;
-        if (!include(here, term, position)) break;
-      } else {
-        weight /= 1 - chance;
+ before = w.work;
+      if (!open) break;
+      const int position = choose_branch(w, node, relaxed_);
+      const int term = term_to_decide(w, w.term_at(node, position));
+      if (random_() >> 8 & 1)
         exclude(here, term, position);
-      }
+      else if (!include(here, term, position))
+        break;
     }
+    w.arena.release(here.mark);
+    w.decisions.undo_to(decided);
     return total;
   }
 
@@ -267,12 +294,18 @@ class Tree {
         w.work > slice_.work ||
         (w.triangle.p >= fewest_columns_to_share && runtime.can_borrow_threads()))
       throw Pause();
+    if (in_trial_) {
+      if (w.work >= trial_end_) throw Pause();
+      next_look_ = std::min(next_look_, trial_end_);
+      return;
+    }
     for (int depth = 0; depth < depth_ && pool_->hungry(); ++depth) hand_over(depth);
   }
 
   void hand_over(int depth) {
-    Level& here = levels_[depth];
+    Level& here = *levels_[depth];
     if (std::exchange(here.handed_over, true)) return;
+ ++disturbances_;
     Piece piece = describe(here.node, here.decided, depth);
     piece.excluded.insert(std::ranges::lower_bound(piece.excluded, here.term), here.term);
     pool_->give(std::move(piece));
@@ -285,11 +318,11 @@ class Tree {
     piece.bounds = piece_->bounds;
     piece.keep_sizes(node.lo, node.hi);
     if (depth < 0 || piece.empty()) return piece;
-    Node& known = levels_[depth].node;
+    Node& known = levels_[depth]->node;
     std::vector<double> least(piece.bounds.size(), 0.0);
     if (known.has_dual && known.has_inverse) {
-      DualBound bound(w, known);
-      bound.evaluate();
+ known.K = {};  // its room may be in use below
+ const DualBound bound(w, known); known.K = {};
       for (int size = piece.lo; size <= piece.hi(); ++size)
         least[size - piece.lo] = std::max(bound.least_cost(known.top() - size), 0.0);
     }
@@ -299,20 +332,25 @@ class Tree {
   }
 
   Level& level(int depth) {
-    if (depth == int(levels_.size())) levels_.emplace_back();
-    return levels_[depth];
+    if (depth == int(levels_.size())) levels_.push_back(std::make_unique<Level>());
+    return *levels_[depth];
   }
 
   Workspace w;
   const Arena::Mark floor_;
-  std::deque<Level> levels_;
+  std::vector<std::unique_ptr<Level>> levels_;
   std::vector<int> widths_;
   int depth_ = -1;
+ bool relaxed_ = false;  // the node just settled has relaxed coefficients
   const Piece* piece_ = nullptr;
   Pool* pool_ = nullptr;
   Slice slice_;
-  std::int64_t next_look_ = 1 << 19;
+  std::int64_t next_look_ = 1 << 19, trial_end_ = 0;
   std::minstd_rand random_;
+ Yield yield_;
+ bool in_trial_ = false;
+ int disturbances_ = 0;  // hand-overs and trials, which make a subtree's work no measure of it
+
 };
 
 class TreeExplorer final : public Explorer {

@@ -3,139 +3,124 @@
 // Any such D is valid, so it is sought in single precision and then checked, with a margin.
 #pragma once
 
+#include "exact/tree/floats.hpp"
 #include "exact/tree/simple_bound.hpp"
 
 namespace leapwise::LEAPWISE_TARGET {
 
-typedef float Floats __attribute__((vector_size(LEAPWISE_VECTOR_BYTES), may_alias));
-inline constexpr int float_lanes = 2 * lanes;
+// Works on M = diag(d) - K, where K is H scaled to a unit diagonal. Every pass builds one row at a
+// time from the rows before it, so it stores little and touches only a triangle.
+class Diagonal {
+ public:
+  Diagonal(Arena& arena, int size) : m(size), stride(float_padded(size)) {
+    for (float** matrix : {&K, &upper, &inverse, &scaled}) *matrix = arena.take<float>(m * stride);
+    d = arena.take<float>(stride);
+    pivots = arena.take<float>(stride);
+  }
 
-// A symmetric matrix, of which rows hold whole aligned vectors.
-struct SmallMatrix {
-  float* data;
-  int size, stride;
+  const int m, stride;
+  float *K, *d;
 
-  float* row(int i) const { return data + std::size_t(i) * stride; }
+  // Factors M as U' diag(pivots) U, and if asked inverts U'. False unless M is positive definite.
+  [[gnu::flatten]] bool factor(bool invert) {
+    for (int j = 0; j < m; ++j) {
+      const int first = j & -float_lanes;
+      float *u = upper + j * stride, *z = inverse + j * stride;
+      const auto weight = [&](int k) { return scaled[k * stride + j]; };
+      combine_rows(j, first, stride, weight, [&](int k) { return upper + k * stride; },
+                   [&](int q, Floats x) { at(u + q) = -at(K + j * stride + q) - x; });
+      const float pivot = pivots[j] = u[j] + d[j];
+      if (!(pivot > 0)) return false;
+      for (int q = first; q < stride; q += float_lanes) at(scaled + j * stride + q) = at(u + q) * (1 / pivot);
+      if (!invert) continue;
+      for (int q = first; q < stride; q += float_lanes) at(z + q) = Floats{};
+      combine_rows(j, 0, j, weight, [&](int k) { return inverse + k * stride; },
+                   [&](int q, Floats x) { at(z + q) = -x; });
+      z[j] = 1;
+    }
+    return true;
+  }
 
-  // Subtracts scale p p' from the block that begins at row and column `first`.
-  void subtract(const float* p, float scale, int first) const {
-    const auto block = [&]<int Count>(int q) {
-      Floats along[Count];
-      for (int k = 0; k < Count; ++k) along[k] = scale * reinterpret_cast<const Floats*>(p + q)[k];
-      for (int i = first; i < size; ++i) {
-        Floats* x = reinterpret_cast<Floats*>(row(i) + q);
-        const float t = p[i];
-        for (int k = 0; k < Count; ++k) x[k] -= t * along[k];
+  // After factor(true): a step in each d[j] on sum(weight log d) - sigma log det M, which keeps M
+  // positive definite. Each step changes the inverse of M by rank one, and its row takes the place
+  // of the row of the inverse factor that is no longer needed.
+  [[gnu::flatten]] void sweep(const float* weight, float sigma) {
+    for (int j = 0; j < m; ++j)
+      for (int q = 0; q < stride; q += float_lanes)
+        at(scaled + j * stride + q) = at(inverse + j * stride + q) * (1 / pivots[j]);
+    for (int j = 0; j < m; ++j) {
+      const int first = j & -float_lanes;
+      float* v = upper;
+      combine_rows(m, first, stride, [&](int k) { return scaled[k * stride + j]; },
+                   [&](int k) { return inverse + k * stride; }, [&](int q, Floats x) { at(v + q) = x; });
+      const float room = 1 / v[j], kept = std::min(sigma / weight[j], 0.9f) * d[j];
+      const float scale = (room - kept) * room / kept;
+      d[j] += kept - room;
+      for (int q = first; q < stride; q += float_lanes) {
+        at(inverse + j * stride + q) = at(v + q);
+        at(scaled + j * stride + q) = at(v + q) * scale;
       }
-    };
-    int q = first / float_lanes * float_lanes;
-    for (; q + 4 * float_lanes <= stride; q += 4 * float_lanes) block.template operator()<4>(q);
-    switch ((stride - q) / float_lanes) {
-      case 1:
-        return block.template operator()<1>(q);
-      case 2:
-        return block.template operator()<2>(q);
-      case 3:
-        return block.template operator()<3>(q);
     }
   }
 
-  // Becomes minus its inverse. False if it is not positive definite.
-  bool sweep_all(float* p) const {
-    for (int j = 0; j < size; ++j) {
-      std::copy_n(row(j), stride, p);
-      const float pivot = p[j];
-      if (!(pivot > 1e-6f)) return false;
-      p[j] = pivot - 1;  // so that one update also divides row and column j by the pivot
-      subtract(p, 1 / pivot, 0);
-      row(j)[j] = -1 / pivot;
-    }
-    return true;
-  }
-
-  // Destroys the matrix.
-  bool is_positive_definite() const {
-    for (int j = 0; j < size; ++j) {
-      if (!(row(j)[j] > 0)) return false;
-      subtract(row(j), 1 / row(j)[j], j + 1);
-    }
-    return true;
-  }
+ private:
+  float *upper, *inverse, *scaled, *pivots;
 };
 
-// Takes coordinate steps on sum(weight log D) - sigma log det(D - H), which keep D feasible.
-inline void tighten(Workspace& w, Node& node) {
+// `importance` says, for each position, how much the bound gains from a small D. Without it, or
+// where a new column takes part, D is made afresh.
+inline void tighten(Workspace& w, Node& node, const float* importance) {
   const int width = node.width;
-  if (!node.has_dual) std::fill_n(node.D, 2 * width, 0.0);
+  if (!node.has_dual) std::fill_n(node.dual_scale, 2 * width, 0.0);
   node.has_dual = true;
-  node.tightened_at = w.nodes;
-  double* chosen = w.scratch;
+  const int old = w.nodes - node.tightened_at > PAR(big,6) * node.m ? PAR(sw2,3): PAR(sw1, 1); node.tightened_at = w.nodes; 
+  node.K.data = nullptr;
+  double *chosen = w.scratch, *unit = chosen + width, *row = unit + width + 8;
   bool fresh = false;
   for (int j = 0; j < width; ++j) {
-    const bool takes_part =
-        node.present(j) && node.h_diag[j] > node.h_floor[j] && !null_holding(node, j);
+    const bool takes_part = node.present(j) && node.h_diag[j] > node.h_floor[j] && !null_holding(node, j);
     chosen[j] = takes_part ? 0 : absent;
-    fresh |= takes_part && node.D[j] == 0;
+    fresh |= takes_part && node.dual_scale[j] == 0;
   }
+  if (node.H.count) apply_pending(w, node, node.H);
   w.packer.choose(chosen, width);
-  const int m = w.packer.count(), stride = (m + 15) & ~15;
-  const int* at = w.packer.list();
+  const int m = w.packer.count(), *position = w.packer.list();
   const Arena::Mark mark = w.arena.mark();
-  const auto floats = [&](std::size_t count) { return w.arena.take<float>(count); };
-  const SmallMatrix H{floats(m * stride), m, stride}, V{floats(m * stride), m, stride};
-  float *d = floats(stride), *weight = floats(stride), *p = floats(stride);
-  double *unit = w.arena.take(stride + 8), *row = w.arena.take(width + 16);
+  Diagonal diagonal(w.arena, m);
+  float *d = diagonal.d, *weight = w.arena.take<float>(m);
 
-  // H and D are scaled so that H has a unit diagonal.
-  for (int i = 0; i < stride; ++i) unit[i] = i < m ? 1 / std::sqrt(node.h_diag[at[i]]) : 0;
-  float mean = 1e-30f;
-  std::fill_n(row, width + 16, 0.0);
+  w.packer.pack(node.h_diag, unit, 1);
+  for (int q = 0; q < padded(m); q += lanes) store(unit + q, 1 / root(load(unit + q)));
+  float mean = 0;
   for (int i = 0; i < m; ++i) {
-    node.H.row(at[i], width, row);
-    w.packer.pack(row, row, 0);
-    for (int q = 0; q < stride; ++q) H.row(i)[q] = float(row[q] * unit[q] * unit[i]);
-    d[i] = float(node.D[at[i]] * unit[i] * unit[i]);
+    float* k = diagonal.K + i * diagonal.stride;
+    w.packer.pack(node.H.base + std::size_t(position[i]) * width, row, 0);
+    narrow((m + lanes - 1) & -lanes, k, [&](int q) { return load(row + q) * load(unit + q) * unit[i]; });
     if (fresh) {  // Gershgorin's circles give a feasible start
-      d[i] = 0.05f;
-      for (int q = 0; q < m; ++q) d[i] += std::abs(H.row(i)[q]);
+      Floats total{};
+      for (int q = 0; q < m; q += float_lanes) total += magnitude(at(k + q));
+      d[i] = sum(total) + 0.05f;
+    } else {
+      const double ratio = unit[i] / node.dual_scale[position[i]];
+      d[i] = float(ratio * ratio);
     }
-    const double beta = node.beta[at[i]] * unit[i];
-    weight[i] = float(std::min(beta * beta / (d[i] * allowance(w, node, node.lo)), 1e6));
-    mean += weight[i] / m;
+    weight[i] = importance ? importance[position[i]] : 1;
+    mean += weight[i];
   }
-  for (int i = 0; i < m; ++i)
-    weight[i] = (std::min(weight[i] / mean, float(PAR(wcap, 4))) + float(PAR(wadd, 0.5))) /
-                (1 + PAR(wadd, 0.5));
-  const auto load_difference = [&] {
-    for (int i = 0; i < m; ++i) {
-      for (int q = 0; q < stride; ++q) V.row(i)[q] = -H.row(i)[q];
-      V.row(i)[i] += d[i];
-    }
-  };
 
-  load_difference();
-  bool feasible = V.sweep_all(p);
-  const int sweeps = fresh ? PAR(sw0, 6) : PAR(sw1, 2);
-  const float first_sigma = fresh ? 0.5f : PAR(sig0, 0.1), last_sigma = PAR(sig1, 0.05);
-  for (int sweep = 0; sweep < sweeps && feasible; ++sweep) {
-    const float sigma =
-        first_sigma * std::pow(last_sigma / first_sigma, sweep / std::max(sweeps - 1.0f, 1.0f));
-    for (int j = 0; j < m; ++j) {
-      std::copy_n(V.row(j), stride, p);
-      const float room = -1 / p[j];  // how far d[j] could fall
-      const float step = std::min(sigma / weight[j], 0.9f) * d[j] - room;
-      V.subtract(p, -step * room / (room + step), sweep + 1 < sweeps ? 0 : j + 1);
-      d[j] += step;
+  const int sweeps = fresh ? PAR(sw0, 4) : old;
+  bool feasible = true;
+  for (int left = sweeps - 1; left >= 0 && (feasible = diagonal.factor(true)); --left)
+    diagonal.sweep(weight, PAR(sig, 0.17) * (1 + PAR(sigup, 1) * left) * mean / m);
+  if (feasible && diagonal.factor(false))
+    for (int i = 0; i < m; ++i) {
+      const int j = position[i];
+      const double scale = unit[i] / std::sqrt((1 + 1e-6 * m) * d[i]);
+      node.dual_point[j] *= node.dual_scale[j] / scale;
+      node.dual_scale[j] = scale;
     }
-  }
-  load_difference();
-  if (feasible && V.is_positive_definite()) {
-    std::fill_n(node.D, width, 0.0);
-    for (int i = 0; i < m; ++i) node.D[at[i]] = (1 + 1e-6 * m) * d[i] * node.h_diag[at[i]];
-    for (int j = 0; j < width; ++j) node.v[j] = node.D[j] > 0 ? node.v[j] : 0;
-  }
   w.arena.release(mark);
-  w.spend(std::int64_t(sweeps + 1) * m * m * stride / 16);
+  w.spend(std::int64_t(sweeps + 1) * m * (m * m + 64 * m + 2000) / 100);
 }
 
 }  // namespace leapwise::LEAPWISE_TARGET

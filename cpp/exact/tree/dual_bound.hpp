@@ -1,152 +1,221 @@
-// With M = diag(D) - H, dropping any d candidates costs at least
-// (the sum of the d smallest (beta + M v)² / D) - v'Mv, whatever v is.
+// The dual bound, in the units where D is the identity: K is H scaled, and M = I - K.
+//
+// For any point x, with z = beta + M x, and any level t, dropping d candidates costs at least
+//   d t² - sum of max(t² - z², 0) - x'Mx.
+// The first two parts are at most the sum of the d smallest z², and need no sorting.
 #pragma once
 
 #include "exact/tree/diagonal.hpp"
 
 namespace leapwise::LEAPWISE_TARGET {
 
-typedef std::int32_t Keys __attribute__((vector_size(LEAPWISE_VECTOR_BYTES), may_alias));
-typedef std::int32_t HalfKeys __attribute__((vector_size(LEAPWISE_VECTOR_BYTES / 2), may_alias));
-typedef float HalfFloats __attribute__((vector_size(LEAPWISE_VECTOR_BYTES / 2), may_alias));
-
 class DualBound {
  public:
-  DualBound(Workspace& workspace, Node& bounded)
-      : w(workspace), node(bounded), width(node.width), mark(w.arena.mark()) {
-    Mv = w.arena.take(5 * width);
-    inverse_d = Mv + width;
-    u = inverse_d + width;
-    cost = u + width;
-    product = cost + width;
-    keys = w.arena.take<std::int32_t>(width + 8);
-    rank = w.arena.take<std::int32_t>(width + 8);
-    present = w.arena.take<int>(width + 8);
-    list_present(node.c, width, present);
-    scale = 1 / std::max(allowance(w, node, node.lo), 1e-100);
-    multiply(node.v);
-    for (int q = 0; q < width; q += lanes) {
-      const Vec D = load(node.D + q);
-      store(Mv + q, D * load(node.v + q) - load(product + q));
-      store(inverse_d + q, D > 0 ? 1 / D : Vec{});
-    }
-  }
-  ~DualBound() { w.arena.release(mark); }
-
-  // Computes each candidate's cost at the current v, and their order.
-  void evaluate() {
-    Vec vMv{}, size{};
-    for (int q = 0; q < width; q += lanes) {
-      const Vec v = load(node.v + q), z = load(node.beta + q) + load(Mv + q);
-      const Vec step = z * load(inverse_d + q);
-      store(u + q, step);
-      store(cost + q, z * step);
-      vMv += v * load(Mv + q);
-      size += v * v * load(node.D + q);
-    }
-    penalty = sum(vMv + 1e-9 * size);
-    if (w.terms.has_groups()) share_within_terms();
-    rank_costs();
-    w.work += node.m * width / 8 + 2 * width;
+  [[gnu::flatten]] DualBound(Workspace& workspace, Node& bounded)
+      : w(workspace), node(bounded), width(node.width), stride(float_padded(width)) {
+    count = list_present(node.c, width, w.dual_rows);
+    beta = w.dual_scratch;
+    float* next = beta;
+    for (float** vector : {&x, &z, &own, &e, &pooled, &pooled_own, &step, &product}) *vector = next += stride;
+    update_matrix();
+    // An absent column is one that is never worth dropping.
+    narrow(width, beta, [&](int q) { return smaller(load(node.beta + q) * load(node.dual_scale + q), splat(never)); });
+    if (stride > width) *reinterpret_cast<HalfFloats*>(beta + width) += float(never);
+    narrow(width, x, [&](int q) { return load(node.dual_point + q); });
+    narrow(width, own, [&](int q) {
+      const Vec scale = load(node.dual_scale + q);
+      return larger(1 - load(node.h_diag + q) * scale * scale, splat(1e-4));
+    });
+    multiply(x, [&](int q, Floats Kx) { at(z + q) = at(beta + q) + at(x + q) - Kx; });
+    level = node.dual_level;
+    pooled_own = pool(own, pooled_own, false);
+    evaluate();
   }
 
-  // Near ties may be out of order, so the sum is rounded down by more than they differ.
-  double least_cost(int dropped) const {
-    Vec total{};
-    for (int q = 0; q < width; q += lanes) total += ranks(q) < dropped ? load(cost + q) : Vec{};
-    return sum(total) * (1 - 0x1p-12) - penalty;
+  double least_cost(int dropped) const { return dropped * slope - offset; }
+
+  // Moves x towards where each entry would be best if the others stayed. Dropping a share s of
+  // column j leaves z_j at the level t, and t is such that the shares add up to `dropped`.
+  [[gnu::flatten]] void improve(int dropped) {
+    for (int q = 0; q < stride; q += float_lanes) at(e + q) = at(z + q) - at(own + q) * at(x + q);
+    const float* size = pool(e, pooled, true);
+    for (int q = 0; q < stride; q += float_lanes) at(step + q) = 1 / at(pooled_own + q);
+    float inverse = 1 / level;
+    const auto share = [&](int q) { return (1 - magnitude(at(size + q)) * inverse) * at(step + q); };
+    for (int i = 0; i < 12; ++i) {
+      Floats total{}, change{};
+      for (int q = 0; q < stride; q += float_lanes) {
+        const Floats s = share(q), clamped = smaller(larger(s, Floats{}), splat(1.0f));
+        total += clamped;
+        change += s == clamped ? at(step + q) - s : Floats{};
+      }
+      const float surplus = sum(total) - dropped;
+ inverse *= 1 + std::clamp(surplus / (sum(change) + float(PAR(dmp,0.5))), -0.4f, 0.6f);
+ if (std::abs(surplus) < PAR(tol, 1.5)) break;
+    }
+    level = std::clamp(1 / inverse, 1e-14f, 1e3f);
+    Floats expected{}, curvature{}, squares{};
+    for (int q = 0; q < stride; q += float_lanes) {
+      const Floats s = smaller(larger(share(q), Floats{}), splat(1.0f));
+      const Floats p = s * at(e + q) / (1.00001f - s * at(own + q)) - at(x + q);
+      at(step + q) = p;
+      expected += at(own + q) * p * p; squares += p * p;
+    }
+    multiply(step, [&](int q, Floats Kp) {
+      at(product + q) = at(step + q) - Kp;
+      curvature += at(step + q) * at(product + q);
+    });
+    const float pp = sum(squares), own_part = sum(expected), pMp = sum(curvature);
+    const float excess = std::max({float(1 / PAR(rate, 0.7)), float(pMp / (PAR(ls,1)*own_part + 1e-35f)), float((pp - pMp) / (PAR(lk,1)*(pp - own_part) + 1e-35f))});
+    const float rate = 1 / excess;
+    for (int q = 0; q < stride; q += float_lanes) {
+      at(x + q) += rate * at(step + q);
+      at(z + q) += rate * at(product + q);
+    }
+    evaluate();
   }
 
-  // Moves v towards the best reply to dropping this many.
-  void improve(int dropped, double rate) {
-    for (int q = 0; q < width; q += lanes) store(u + q, ranks(q) < dropped ? load(u + q) : Vec{});
-    multiply(u);
+  // Leaves the point to the node's descendants, and the relaxed coefficients to branching.
+  void keep() {
+    node.dual_level = level;
     for (int q = 0; q < width; q += lanes) {
-      const Vec target = load(u + q), v = load(node.v + q), old = load(Mv + q);
-      store(Mv + q, old + rate * (load(node.D + q) * target - load(product + q) - old));
-      store(node.v + q, v + rate * (target - v));
+      const Vec point = widen(x + q), scale = load(node.dual_scale + q);
+      store(node.dual_point + q, magnitude(point) > 1e-5 * level ? point : Vec{});
+      store(w.relaxed + q, scale > 0 ? (widen(z + q) - point) / scale : load(node.beta + q));
     }
+  }
+
+  // The bound rests on the columns near the level, so theirs is the D worth shrinking.
+  const float* importance() {
+    const float* size = pool(z, pooled, true);
+    for (int q = 0; q < stride; q += float_lanes) {
+      const Floats ratio = magnitude(at(size + q)) / level, near = smaller(ratio, 1 / (ratio + 1e-9f));
+      const Floats square = near * near;
+      at(e + q) = float(PAR(eps, 0.1)) + (PAR(pw, 1) ? square * square * square : square * square);
+    }
+    return e;
   }
 
  private:
-  Bits ranks(int q) const {
-    return __builtin_convertvector(*reinterpret_cast<const HalfKeys*>(rank + q), Bits);
+  static constexpr double never = 1e12;
+
+  // Rounding in single precision moves the bound by far less than the margin.
+  void evaluate() {
+    const float* size = pool(z, pooled, true);
+    const float square = level * level, margin = 1e-6f * (count + 16);
+    Floats total{};
+    for (int q = 0; q < stride; q += float_lanes) {
+      const Floats point = at(x + q);
+      total += larger(square - at(size + q) * at(size + q), Floats{}) +
+               point * (at(z + q) - at(beta + q) + 2 * margin * point);
+    }
+    slope = square * (1 - margin);
+    offset = sum(total);
   }
 
-  void multiply(const double* x) {
-    for (int q = 0; q < width; q += lanes)
-      store(product + q, load(x + q) != 0 ? Vec{} : splat(absent));
-    const int count = list_present(product, width, w.rows);
-    node.H.times(x, w.rows, count, width, product);
-    w.work += count * width / 8;
+  template <class Take>
+  void multiply(const float* by, Take take) {
+    const int* rows = w.dual_rows;
+    const float* K = node.K.data;
+    const int n = stride;
+    combine_rows(count, 0, n, [=](int i) { return by[rows[i]]; }, [=](int i) { return K + rows[i] * n; }, take);
+    w.work += count * width / 20 + 2 * width + 60;
   }
 
-  // A term is dropped whole, so its columns may as well have their mean cost.
-  void share_within_terms() {
+  // Brings K up to date with H, copying it first if it is an ancestor's.
+  [[gnu::flatten]] void update_matrix() {
+    FloatCopy& K = node.K;
+    if (K.data && K.count == node.H.count) return;
+    const float* from = K.data;
+    if (!K.room) K.room = w.arena.take<float>(std::size_t(width) * stride);
+    K.data = K.room;
+    const double* scale = node.dual_scale;
+    const int *rows = w.dual_rows, n = stride;
+    if (!from) {
+      for (int i = 0; i < count; ++i) {
+        const double* h = node.H.base + std::size_t(rows[i]) * width;
+        narrow(width, K.room + rows[i] * n, [&](int q) { return load(h + q) * load(scale + q) * scale[rows[i]]; });
+      }
+      from = K.room;
+      K.count = 0;
+    }
+    for (; K.count < node.H.count; ++K.count, from = K.room) {
+      const double* l = node.H.pending + std::size_t(K.count) * width;
+      const double factor = std::sqrt(node.H.scales[K.count]);
+      narrow(width, step, [&](int q) { return load(l + q) * load(scale + q) * factor; });
+      in_blocks<float_lanes>(0, n, [&, to = K.room, p = step, count = count]<int Count>(int q) {
+        Floats along[Count];
+        for (int k = 0; k < Count; ++k) along[k] = at(p + q + k * float_lanes);
+        for (int i = 0; i < count; ++i) {
+          const float t = p[rows[i]];
+          const int start = rows[i] * n + q;
+          for (int k = 0; k < Count; ++k)
+            at(to + start + k * float_lanes) = at(from + start + k * float_lanes) - t * along[k];
+        }
+      });
+    }
+    w.work += count * width / 12;
+  }
+
+  // A term is dropped whole, so its columns may as well have their mean, or root mean square.
+  float* pool(float* values, float* out, bool squares) {
+    return groups ? pool_groups(values, out, squares) : values; }
+
+ [[gnu::noinline]] float* pool_groups(float* values, float* out, bool squares) {
+    std::copy_n(values, stride, out);
     for_each_group(w, node, [&](int term, std::span<const int> positions) {
       if (positions.size() == 1 || !is_whole(w, term)) return;
-      double total = 0;
-      for (int j : positions) total += cost[j];
-      for (int j : positions) cost[j] = total / double(positions.size());
+      float total = 0;
+      for (int j : positions) total += squares ? values[j] * values[j] : values[j];
+      total /= float(positions.size());
+      for (int j : positions) out[j] = squares ? std::sqrt(total) : total;
     });
-  }
-
-  // Counts, without branches. A key is the cost in single precision with the position in its low
-  // bits; absent candidates come last.
-  void rank_costs() {
-    static_assert(widest_inverse <= 1024);
-    HalfKeys position = __builtin_convertvector(lane_numbers(), HalfKeys);
-    for (int q = 0; q < width; q += lanes, position += lanes) {
-      const Vec x = load(cost + q);
-      const Vec bounded = x == x ? smaller(scale * x + 1e-30, splat(1e30)) : splat(1e31);
-      const HalfKeys bits = HalfKeys(__builtin_convertvector(bounded, HalfFloats));
-      *reinterpret_cast<HalfKeys*>(keys + q) = (bits & ~1023) | position;
-    }
-    if (width % float_lanes) *reinterpret_cast<HalfKeys*>(keys + width) = HalfKeys{};
-    const auto block = [&]<int Count>(int q) {
-      Keys own[Count], below[Count] = {};
-      for (int k = 0; k < Count; ++k) own[k] = reinterpret_cast<const Keys*>(keys + q)[k];
-      for (int i = 0; i < node.m; ++i) {
-        const std::int32_t key = keys[present[i]];
-        for (int k = 0; k < Count; ++k) below[k] = key < own[k] ? below[k] + 1 : below[k];
-      }
-      for (int k = 0; k < Count; ++k) reinterpret_cast<Keys*>(rank + q)[k] = below[k];
-    };
-    int q = 0;
-    for (; q + 3 * float_lanes < width; q += 4 * float_lanes) block.template operator()<4>(q);
-    switch ((width - q + float_lanes - 1) / float_lanes) {
-      case 1:
-        return block.template operator()<1>(q);
-      case 2:
-        return block.template operator()<2>(q);
-      case 3:
-        return block.template operator()<3>(q);
-    }
+    return out;
   }
 
   Workspace& w;
   Node& node;
-  const int width;
-  const Arena::Mark mark;
-  double *Mv, *inverse_d, *u, *cost, *product;
-  std::int32_t *keys, *rank;
-  int* present;
-  double scale, penalty = 0;
+  const int width, stride;
+  const bool groups = w.terms.has_groups();
+ int count;
+  float *beta, *x, *z;
+  float* own;  // the diagonal of M
+  float* e;    // z without the entry's own part
+  float *pooled, *pooled_own, *step, *product;
+  float level;
+  double slope, offset;
 };
 
-inline void close_by_dual(Workspace& w, Node& node) {
-  if (!(allowance(w, node, node.lo) < infinity)) return;
-  if (!node.has_dual || w.nodes - node.tightened_at > PAR(every, 4) * node.m) tighten(w, node);
-  DualBound bound(w, node);
-  const auto hopeless = [&](int size) {
-    return bound.least_cost(node.top() - size) > allowance(w, node, size);
-  };
-  for (int round = 0;; ++round) {
-    bound.evaluate();
+
+inline bool close_by_dual(Workspace& w, Node& node) {
+  const std::int64_t age = w.nodes - node.tightened_at;
+  
+  const auto aim = [&] { return node.top() - (node.lo + node.hi) / 2; };
+  if (!(allowance(w, node, node.top() - aim()) < infinity)) return false;
+  const auto close = [&](const DualBound& bound) {
+    const auto hopeless = [&](int size) { return bound.least_cost(node.top() - size) > allowance(w, node, size); };
     while (node.is_open() && hopeless(node.hi)) --node.hi;
     while (node.lo < node.hi && hopeless(node.lo)) ++node.lo;
-    if (!node.is_open() || round == PAR(rounds, 3)) return;
-    bound.improve(node.top() - (node.lo + node.hi) / 2, PAR(rate, 0.3));
+    return !node.is_open();
+  };
+  const bool cold = !node.has_dual || age > PAR(cold, 300) * node.m;
+  if (!node.has_dual) {
+    tighten(w, node, nullptr);
+    node.dual_level = float(std::sqrt(std::max(allowance(w, node, node.top() - aim()), 1e-28) / aim()));
+  }
+  for (bool due = cold || age > PAR(every, 2) * node.m , tightened = false;; tightened = true) {
+    DualBound bound(w, node);
+    if (close(bound)) return true;
+    const int rounds = cold ? 4 : due && !tightened ? PAR(r0, 1) : PAR(rounds, 2);
+    for (int round = 0; round < rounds; ++round) {
+      bound.improve(aim());
+      if (close(bound)) return true;
+    }
+    
+ bound.keep();
+    
+    if (tightened || !due) return true;
+    tighten(w, node, bound.importance());
   }
 }
 

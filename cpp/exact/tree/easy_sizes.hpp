@@ -9,7 +9,7 @@
 namespace leapwise::LEAPWISE_TARGET {
 
 // Offers the model that F and the candidates at these positions span.
-inline void offer(Workspace& w, const Node& node, std::span<const int> positions, double rss) {
+[[gnu::noinline]] inline void offer(Workspace& w, const Node& node, std::span<const int> positions, double rss) {
   if (w.probing) return;
   const int size = node.forced + static_cast<int>(positions.size());
   Subset subset = w.decisions.forced();
@@ -35,7 +35,7 @@ struct Lead {
 
 // Takes the best first, since it lowers the cutoff for the rest.
 template <class Offer>
-inline void follow_leads(Workspace& w, Lead* leads, int count, int size, double slack, Offer take) {
+[[gnu::noinline]] void follow_leads(Workspace& w, Lead* leads, int count, int size, double slack, Offer take) {
   for (;;) {
     const double cutoff = w.board.cutoff(size) * slack;
     count =
@@ -147,7 +147,7 @@ class PairScreen {
       ri[i] = r[rows[i]];
       for (int k = 0; k < Pending; ++k) li[i][k] = node.S.scales[k] * l[k * width + rows[i]];
     }
-    Vec excess[2] = {splat(-1), splat(-1)};
+    Vec excess[2] = {splat(-1.0), splat(-1.0)};
     for (int q = 0; q < length; q += lanes)
       for (int i = 0; i < 4; ++i) {
         Vec t = load(s[i] + q) - ai[i] * load(c + q);
@@ -169,7 +169,7 @@ class PairScreen {
       if (any_in<Pending>(s, rows, rows[0]))
         for (int i = 0; i < std::min(end, 4); ++i) {
           double* row = r + node.width;
-          node.S.subtract_pending(s[i], rows[i], node.width, rows[i], row);
+          node.S.subtract_pending(s[i], rows[i], node.width, rows[i], [=](int q, Vec x) { store(row + q, x); });
           examine(rows[i], row);
         }
     }
@@ -188,7 +188,7 @@ class PairScreen {
         for (int i = 0; i < 4; ++i) {
           double* row = block + (half + i) * width;
           rows[i] = first + half + i;
-          node.S.subtract_pending(row, rows[i], node.width, first + 8, row);
+          node.S.subtract_pending(row, rows[i], node.width, first + 8, [=](int q, Vec x) { store(row + q, x); });
           row[rows[i]] = absent;
           s[i] = row;
         }

@@ -41,122 +41,87 @@ struct LazyMatrix {
   void allocate_pending(Arena& arena, int width, int slots) {
     count = 0;
     capacity = slots;
-    pending = arena.take(std::size_t(slots) * width);
+    pending = arena.take(std::size_t(slots) * width + 8);
     scales = arena.take(slots);
   }
-  void allocate(Arena& arena, int width) {
+  void allocate(Arena& arena, int width, int least_slots = 0) {
     base = arena.take(std::size_t(width) * width + 8);
-    allocate_pending(arena, width, std::max(12, width / 4));
+    allocate_pending(arena, width, std::max({12, width / 4, least_slots}));
     owned = true;
   }
   double* next_slot(int width) const { return pending + std::size_t(count) * width; }
   // Takes what was written to next_slot().
   void push(double scale) { scales[count++] = scale; }
 
-  // `out` may be the row of base itself.
-  void row(int j, int width, double* out) const {
-    const double* from = base + std::size_t(j) * width;
+  // Hands take(q, entries) each vector of row j.
+  template <class Take>
+  [[gnu::always_inline]] void row(int j, int width, Take take) const {
     if (!base) {
+      double* out = next_slot(width);
       std::fill_n(out, width, 0.0);
       for (const double* z = factor; z < factor + std::size_t(factor_rows) * width; z += width)
         add_multiple(out, z[j], z, width);
-      from = out;
+      out[j] = absent;
     }
-    subtract_pending(from, j, width, width, out);
+    subtract_pending(base ? base + std::size_t(j) * width : next_slot(width), j, width, width, take);
   }
 
-  // The first `length` entries of row j, given those of the base.
-  void subtract_pending(const double* from, int j, int width, int length, double* out) const {
-    const auto some = [&]<int Count>(int first) {
-      const double* l = pending + std::size_t(first) * width;
-      double t[Count + 1];
-      for (int k = 0; k < Count; ++k) t[k] = scales[first + k] * l[k * width + j];
-      for (int q = 0; q < length; q += lanes) {
-        Vec x = load(from + q);
-        for (int k = 0; k < Count; ++k) x -= t[k] * load(l + k * width + q);
-        store(out + q, x);
+  // The same for the first `length` entries, given those of the base.
+  template <class Take>
+  [[gnu::always_inline]] void subtract_pending(const double* from, int j, int width, int length, Take take) const {
+    in_blocks<lanes>(0, length, [&]<int Count>(int q) {
+      Vec x[Count];
+      for (int i = 0; i < Count; ++i) x[i] = load(from + q + i * lanes);
+      const double* l = pending;
+      for (int k = 0; k < count; ++k, l += width) {
+        const double t = scales[k] * l[j];
+        for (int i = 0; i < Count; ++i) x[i] -= t * load(l + q + i * lanes);
       }
-      from = out;
-    };
-    int k = 0;
-    for (; k + 4 < count; k += 4) some.template operator()<4>(k);
-    switch (count - k) {
-      case 0:
-        return some.template operator()<0>(k);
-      case 1:
-        return some.template operator()<1>(k);
-      case 2:
-        return some.template operator()<2>(k);
-      case 3:
-        return some.template operator()<3>(k);
-      default:
-        return some.template operator()<4>(k);
-    }
+      for (int i = 0; i < Count; ++i) take(q + i * lanes, x[i]);
+    });
   }
 
   // Applies the pending updates to the listed rows.
   void apply(Arena& arena, int width, const int* rows, int row_count) {
     const LazyMatrix old = *this;
     if (!owned) allocate(arena, width);
-    for (int i = 0; i < row_count; ++i)
-      old.row(rows[i], width, base + std::size_t(rows[i]) * width);
     count = 0;
+    const double* from = old.base;
+    double* const to = base;
+    const auto update = [&]<int Rank>(int first) {
+      const double* l = old.pending + std::size_t(first) * width;
+      in_blocks<lanes>(0, width, [&]<int Count>(int q) {
+        Vec along[Rank + 1][Count];
+        for (int k = 0; k < Rank; ++k)
+          for (int c = 0; c < Count; ++c)
+            along[k][c] = old.scales[first + k] * load(l + k * width + q + c * lanes);
+        for (int i = 0; i < row_count; ++i) {
+          const std::size_t start = std::size_t(rows[i]) * width + q;
+          Vec x[Count];
+          for (int c = 0; c < Count; ++c) x[c] = load(from + start + c * lanes);
+          for (int k = 0; k < Rank; ++k)
+            for (int c = 0; c < Count; ++c) x[c] -= l[k * width + rows[i]] * along[k][c];
+          for (int c = 0; c < Count; ++c) store(to + start + c * lanes, x[c]);
+        }
+      });
+      from = to;
+    };
+    constexpr int most = lanes == 8 ? 4 : 2;  // as the registers allow
+    int k = 0;
+    for (; k + most <= old.count; k += most) update.template operator()<most>(k);
+    for (; k + 2 <= old.count; k += 2) update.template operator()<2>(k);
+    if (k < old.count) update.template operator()<1>(k);
+    if (from != to) update.template operator()<0>(0);
   }
 
-  // The same, keeping only the rows and columns that the packer chose.
-  void apply_packed(Arena& arena, int width, const Packer& packer, double* scratch) {
+  // Keeps only the rows and columns that the packer chose. The updates stay pending.
+  void pack(Arena& arena, int width, const Packer& packer) {
     const LazyMatrix old = *this;
     const int narrow = padded(packer.count());
-    if (!owned) allocate(arena, narrow);
-    for (int i = 0; i < packer.count(); ++i) {
-      old.row(packer.list()[i], width, scratch);
-      packer.pack(scratch, base + std::size_t(i) * narrow, 0);
-    }
-    count = 0;
-  }
-
-  // out = this times x, where x is zero outside the listed rows.
-  void times(const double* x, const int* rows, int row_count, int width, double* out) const {
-    const auto block = [&]<int Count>(int q) {
-      Vec sums[Count] = {};
-      for (int i = 0; i < row_count; ++i) {
-        const double* from = base + std::size_t(rows[i]) * width + q;
-        for (int k = 0; k < Count; ++k) sums[k] += x[rows[i]] * load(from + k * lanes);
-      }
-      for (int k = 0; k < Count; ++k) store(out + q + k * lanes, sums[k]);
-    };
-    int q = 0;
-    for (; q + 8 * lanes <= width; q += 8 * lanes) block.template operator()<8>(q);
-    switch ((width - q) / lanes) {
-      case 1:
-        block.template operator()<1>(q);
-        break;
-      case 2:
-        block.template operator()<2>(q);
-        break;
-      case 3:
-        block.template operator()<3>(q);
-        break;
-      case 4:
-        block.template operator()<4>(q);
-        break;
-      case 5:
-        block.template operator()<5>(q);
-        break;
-      case 6:
-        block.template operator()<6>(q);
-        break;
-      case 7:
-        block.template operator()<7>(q);
-        break;
-    }
-    for (int k = 0; k < count; ++k) {
-      const double* l = pending + std::size_t(k) * width;
-      Vec product{};
-      for (q = 0; q < width; q += lanes) product += load(l + q) * load(x + q);
-      const double t = scales[k] * sum(product);
-      for (q = 0; q < width; q += lanes) store(out + q, load(out + q) - t * load(l + q));
-    }
+    if (!owned) allocate(arena, narrow, old.count);
+    packer.pack_rows(old.base, packer.list(), packer.count(), base, 0);
+    for (count = 0; count < old.count; push(old.scales[count]))
+      packer.pack(old.pending + std::size_t(count) * width, next_slot(narrow), 0);
   }
 };
 

@@ -10,6 +10,13 @@
 
 namespace leapwise::LEAPWISE_TARGET {
 
+// H in single precision and scaled by D, with the first `count` of its pending updates applied.
+struct FloatCopy {
+  const float* data = nullptr;
+  float* room = nullptr;  // this node's own
+  int count = 0;
+};
+
 // Candidates keep their positions in a frame of `width` lanes until it pays to pack them.
 struct Node {
   int forced, m, width;
@@ -37,12 +44,13 @@ struct Node {
   int nullity;
   double* nulls;
 
-  // The dual bound: diag(D) - H is positive definite, and v is the dual point. D is 0 for a column
-  // that takes no part.
+  // The dual bound rests on a diagonal D such that diag(D) - H is positive definite.
   bool has_dual;
-  double *D, *v;
+  float dual_level;
+  double* dual_scale;  // 1 / sqrt(D), or 0 for a column that takes no part
+  double* dual_point;
   std::int64_t tightened_at;  // in nodes
-  int dual_below;             // the dual bound rests until m is below this
+  FloatCopy K; 
 
   bool flat;  // its models all tie, so it branches in the order of the tie rule
 
@@ -56,8 +64,7 @@ struct Node {
     s_diag = c + width;
     beta = s_diag + width;
     h_diag = beta + width;
-    D = h_diag + width;
-    v = D + width;
+    dual_scale = h_diag + width; dual_point = dual_scale + width;
   }
 };
 
@@ -79,7 +86,7 @@ struct Workspace {
         packer(padded(triangle.p)),
         rows(arena.take<int>(padded(triangle.p) + 16)),
         drop_cost(arena.take(padded(triangle.p) + 8)),
-        scratch(arena.take(4 * padded(triangle.p) + 8)) {}
+        scratch(arena.take(4 * padded(triangle.p) + 32)), relaxed(arena.take(padded(triangle.p))), dual_rows(arena.take<int>(padded(triangle.p) + 16)), dual_scratch(arena.take<float>(9 * (padded(triangle.p) + 8))) {}
 
   const Ground ground;
   const Triangle& triangle;
@@ -99,6 +106,9 @@ struct Workspace {
   int* const rows;
   double* const drop_cost;
   double* const scratch;
+  double* const relaxed;  // the coefficients of the dual bound's relaxed problem
+  int* const dual_rows;
+  float* const dual_scratch;
 
   int term_at(const Node& node, int j) const { return terms.of_column(node.column[j]); }
   // A pivot this small, in a column of length 1, cannot be told from zero on S or H.
@@ -106,7 +116,7 @@ struct Workspace {
 
   // Counts work inside a long step, which a stop or the deadline may abandon.
   void spend(std::int64_t amount) {
-    if ((work += amount) < next_check) return;
+    if ((work += amount) < next_check ) return;
     next_check = work + (1 << 20);
     if (ground.runtime.stopped() || ground.runtime.seconds() > deadline) throw Pause();
   }

@@ -116,17 +116,17 @@ inline void build_inverse(Workspace& w, Node& node, const Residuals& of) {
   // Row k of u is column k of the inverse of the candidates' block of the factor.
   const Arena::Mark mark = w.arena.mark();
   double* u = w.arena.take(std::size_t(rank) * width);
-  std::fill_n(u, std::size_t(rank) * width, 0.0);
+  
   std::fill_n(node.beta, width, 0.0);
   const double* y = factor.column(of.response) + first;
-  LazyMatrix inverse{.base = u};
-  std::vector<int> counting(rank);
-  std::iota(counting.begin(), counting.end(), 0);
+  const auto times_u = [&](const double* x, int count, double scale, double* out) {
+    combine_rows(count, 0, width, [=](int k) { return x[k]; }, [=](int k) { return u + std::size_t(k) * width; },
+                 [=](int q, Vec total) { store(out + q, scale * total); });
+  };
   for (int k = 0; k < rank; ++k) {
     const double* r = factor.column(of.position[basis[k]]) + first;
     double* row = u + std::size_t(k) * width;
-    inverse.times(r, counting.data(), k, width, row);
-    for (int q = 0; q < width; q += lanes) store(row + q, load(row + q) * (-1 / r[k]));
+    times_u(r, k, -1 / r[k], row);
     row[basis[k]] = of.length[basis[k]] / r[k];
     add_multiple(node.beta, y[k], row, width);
     w.spend(std::int64_t(k) * width / 8);
@@ -148,8 +148,7 @@ inline void build_inverse(Workspace& w, Node& node, const Residuals& of) {
   for (int i = 0; i < node.nullity; ++i) {
     const auto [j, met_at] = dependents[i];
     double* null = node.nulls + std::size_t(i) * width;
-    inverse.times(factor.column(of.position[j]) + first, counting.data(), met_at - first, width,
-                  null);
+    times_u(factor.column(of.position[j]) + first, met_at - first, 1, null);
     null[j] = -of.length[j];
     clean_null(node, null);
   }
@@ -164,7 +163,7 @@ inline void build_inverse(Workspace& w, Node& node, const Residuals& of) {
 }
 
 // Keeps the node's sizes and rank_limit, and takes its terms from the decisions.
-inline void rebuild(Workspace& w, Node& node) {
+[[gnu::noinline]] inline void rebuild(Workspace& w, Node& node) {
   std::vector<int> columns;
   for (int t = 0; t < w.terms.count(); ++t)
     if (w.decisions.state(t) == Decisions::open)
@@ -187,7 +186,7 @@ inline void rebuild(Workspace& w, Node& node) {
   std::fill_n(node.c, Node::vectors * node.width, 0.0);
   node.nullity = 0;
   node.has_dual = false;
-  node.dual_below = node.m + 1;
+  node.K = {};
   build_forward(w, node, of);
 
   const int surplus = node.top() - node.rank_limit;

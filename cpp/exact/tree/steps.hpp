@@ -6,7 +6,11 @@
 
 namespace leapwise::LEAPWISE_TARGET {
 
-inline void apply_pending(Workspace& w, const Node& node, LazyMatrix& matrix) {
+[[gnu::noinline, gnu::flatten]] inline void apply_pending(Workspace& w, Node& node, LazyMatrix& matrix) {
+  if (&matrix == &node.H) {
+    if (node.K.count != matrix.count) node.K.data = nullptr;
+    node.K.count = 0;
+  }
   w.work += node.m * node.width / 8 * (1 + matrix.count / 2);
   matrix.apply(w.arena, node.width, w.rows, list_present(node.c, node.width, w.rows));
 }
@@ -23,10 +27,13 @@ inline void pack(Workspace& w, Node& node) {
   int* frame = w.arena.take<int>(node.m);
   for (int i = 0; i < node.m; ++i) frame[i] = old.column[packer.list()[i]];
   node.column = frame;
-  node.S.apply_packed(w.arena, old.width, packer, w.scratch);
+  node.S.pack(w.arena, old.width, packer);
+ if (node.S.count > 1) apply_pending(w, node, node.S);
   w.work += node.m * old.width / 2;
   if (!node.has_inverse) return;
-  node.H.apply_packed(w.arena, old.width, packer, w.scratch);
+  node.K.data = nullptr;
+ node.H.pack(w.arena, old.width, packer);
+ if (node.H.count > 1) apply_pending(w, node, node.H);
   double* floor = w.arena.take(node.width + 8);
   packer.pack(old.h_floor, floor, 0);
   node.h_floor = floor;
@@ -40,6 +47,7 @@ inline void pack(Workspace& w, Node& node) {
 inline void begin_child(Workspace& w, const Node& parent, Node& child) {
   child = parent;
   child.S.owned = child.H.owned = false;
+ child.K.room = nullptr;
   child.allocate_vectors(w.arena);
   const int used = (parent.has_dual ? 6 : parent.has_inverse ? 4 : 2) * parent.width;
   for (int q = 0; q < used; q += lanes) store(child.c + q, load(parent.c + q));
@@ -58,7 +66,7 @@ inline void set_lane(double* x, int j, double value) {
 inline void remove_candidate(Node& node, int j) {
   set_lane(node.c, j, absent);
   set_lane(node.beta, j, absent);
-  if (node.has_dual) set_lane(node.D, j, 0), set_lane(node.v, j, 0);
+  if (node.has_dual) set_lane(node.dual_scale, j, 0), set_lane(node.dual_point, j, 0);
   --node.m;
 }
 
@@ -74,7 +82,7 @@ inline double* null_holding(const Node& node, int j) {
 
 // Dropping a column of a dependency costs nothing: the others take over its part, and that
 // dependency is gone. With t = null / null[j] and P = I - t e_j', H becomes P H P'.
-inline void drop_dependent(Workspace& w, Node& node, int j, double* null) {
+[[gnu::noinline]] inline void drop_dependent(Workspace& w, Node& node, int j, double* null) {
   const int width = node.width;
   if (node.H.count || !node.H.owned) apply_pending(w, node, node.H);
   double *t = w.scratch, *r = t + width;
@@ -110,7 +118,7 @@ inline void drop_dependent(Workspace& w, Node& node, int j, double* null) {
 }
 
 // False if H has lost its digits there, and the node must be rebuilt.
-inline bool exclude_column(Workspace& w, Node& node, int j) {
+[[gnu::flatten]] inline bool exclude_column(Workspace& w, Node& node, int j) {
   if (!node.has_inverse) return remove_candidate(node, j), true;
   if (double* null = null_holding(node, j)) return drop_dependent(w, node, j, null), true;
   if (!(node.h_diag[j] > node.h_floor[j])) return false;
@@ -119,35 +127,33 @@ inline bool exclude_column(Workspace& w, Node& node, int j) {
   double *row = node.H.next_slot(width), *beta = node.beta, *h_diag = node.h_diag;
   const double scale = 1 / h_diag[j], t = beta[j] * scale;
   node.rss_all += t * beta[j];
-  node.H.row(j, width, row);
-  node.H.push(scale);
-  for (int q = 0; q < width; q += lanes) {
-    const Vec x = load(row + q);
+  node.H.row(j, width, [=](int q, Vec x) {
+    store(row + q, x);
     store(beta + q, load(beta + q) - t * x);
     store(h_diag + q, load(h_diag + q) - scale * x * x);
-  }
+  });
+  node.H.push(scale);
   remove_candidate(node, j);
   return true;
 }
 
 // Returns the least entry left on the diagonal of S.
-inline double include_column(Workspace& w, Node& node, int j) {
+[[gnu::flatten]] inline double include_column(Workspace& w, Node& node, int j) {
   if (node.S.count == node.S.capacity) apply_pending(w, node, node.S);
   const int width = node.width;
   double *row = node.S.next_slot(width), *c = node.c, *s_diag = node.s_diag;
   const double scale = 1 / s_diag[j], t = c[j] * scale;
   node.rss_forced -= t * c[j];
-  node.S.row(j, width, row);
-  node.S.push(scale);
-  if (!node.S.base) row[j] = absent, w.work += std::int64_t(node.S.factor_rows) * width / 8;
-  Vec least = splat(-1);
-  for (int q = 0; q < width; q += lanes) {
-    const Vec x = load(row + q), covariance = load(c + q) - t * x;
-    const Vec diagonal = load(s_diag + q) - scale * x * x;
+  Vec least = splat(-1.0);
+  node.S.row(j, width, [=, &least](int q, Vec x) {
+    const Vec covariance = load(c + q) - t * x, diagonal = load(s_diag + q) - scale * x * x;
+    store(row + q, x);
     store(c + q, covariance);
     store(s_diag + q, diagonal);
     least = larger(0 * covariance - diagonal, least);
-  }
+  });
+  node.S.push(scale);
+  if (!node.S.base) w.work += std::int64_t(node.S.factor_rows) * width / 8;
   remove_candidate(node, j);
   ++node.forced;
   for (int i = 0; i < node.nullity; ++i) node.nulls[std::size_t(i) * width + j] = 0;
@@ -156,7 +162,7 @@ inline double include_column(Workspace& w, Node& node, int j) {
 
 // Asks R about the candidates that S cannot tell from the span of F, and drops those that lie in
 // it. False if one does not: then the node must be rebuilt.
-inline bool drop_spanned(Workspace& w, Node& node) {
+[[gnu::noinline]] inline bool drop_spanned(Workspace& w, Node& node) {
   std::vector<int> positions, columns;
   for (int j = 0; j < node.width; ++j)
     if (node.present(j) && !(node.s_diag[j] > w.small_pivot()))
