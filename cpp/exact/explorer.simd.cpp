@@ -73,7 +73,7 @@ class Tree {
 
   bool begin(const Piece& piece) {
     depth_ = -1;
- w.arena.release(floor_);
+    w.arena.release(floor_);
     if (!w.decisions.adopt(piece)) return false;
     Level& root = level(0);
     root.mark = floor_;
@@ -95,16 +95,18 @@ class Tree {
       here.term = term_to_decide(w, w.term_at(here.node, position));
       here.decided = w.decisions.length();
       here.handed_over = false;
- const double cost_to_drop = here.node.has_inverse && !here.node.flat ? w.drop_cost[position] : 0;
+      const double cost_to_drop =
+          here.node.has_inverse && !here.node.flat ? w.drop_cost[position] : 0;
       prepare_to_branch(here.node);
 
       const std::int64_t before = w.work;
       const int disturbances = disturbances_;
       visit_child(depth, position);
-      if (!in_trial_ && disturbances == disturbances_ && yield_.wants_trial(w.work - before, w.work))
+      if (!in_trial_ && disturbances == disturbances_ &&
+          yield_.wants_trial(w.work - before, w.work))
         try_the_other_way(depth, position, w.work - before);
       if (here.handed_over || !close_by_rss(here.node, cost_to_drop)) return;
- exclude(here, here.term, position);
+      exclude(here, here.term, position);
       tidy(here);
     }
   }
@@ -147,8 +149,8 @@ class Tree {
   // Solves and closes what sizes it can. True if some stay open.
   bool settle(Level& here) {
     Node& node = here.node;
-    ++w.nodes; 
- relaxed_ = false;
+    ++w.nodes;
+    relaxed_ = false;
     w.work += 40 + 2 * node.width;
     node.lo = std::max(node.lo, node.forced);
     node.hi = std::min({node.hi, node.top(), node.rank_limit});
@@ -168,14 +170,16 @@ class Tree {
       compute_drop_costs(w, node);
       while (node.is_open() && node.hi >= node.top() - 1) solve_largest(w, node, node.hi--);
       close_by_drop_costs(w, node);
- if (node.is_open() && node.hi > node.forced + 2 && yield_.pays() != in_trial_) relaxed_ = close_by_dual(w, node);
+      if (node.is_open() && node.hi > node.forced + 2 && yield_.pays() != in_trial_)
+        relaxed_ = close_by_dual(w, node);
     }
     if (node.is_open() && node.lo == node.forced + 2 && solve_pairs(w, node)) ++node.lo;
     node.flat = node.rss_forced <= node.rss_all * (1 + 1e-13) && w.board.crowded();
     return node.is_open();
   }
 
-    bool close_by_rss(Node& node, double cost = 0) const { while (node.is_open() && allowance(w, node, node.hi) < cost) --node.hi;
+  bool close_by_rss(Node& node, double cost = 0) const {
+    while (node.is_open() && allowance(w, node, node.hi) < cost) --node.hi;
     return node.is_open();
   }
 
@@ -272,7 +276,7 @@ class Tree {
     for (double weight = 1;; weight *= 2) {
       const bool open = settle(here);
       total += weight * double(w.work - before);
- before = w.work;
+      before = w.work;
       if (!open) break;
       const int position = choose_branch(w, node, relaxed_);
       const int term = term_to_decide(w, w.term_at(node, position));
@@ -305,7 +309,7 @@ class Tree {
   void hand_over(int depth) {
     Level& here = *levels_[depth];
     if (std::exchange(here.handed_over, true)) return;
- ++disturbances_;
+    ++disturbances_;
     Piece piece = describe(here.node, here.decided, depth);
     piece.excluded.insert(std::ranges::lower_bound(piece.excluded, here.term), here.term);
     pool_->give(std::move(piece));
@@ -321,8 +325,9 @@ class Tree {
     Node& known = levels_[depth]->node;
     std::vector<double> least(piece.bounds.size(), 0.0);
     if (known.has_dual && known.has_inverse) {
- known.K = {};  // its room may be in use below
- const DualBound bound(w, known); known.K = {};
+      known.K = {};  // its room may be in use below
+      const DualBound bound(w, known);
+      known.K = {};
       for (int size = piece.lo; size <= piece.hi(); ++size)
         least[size - piece.lo] = std::max(bound.least_cost(known.top() - size), 0.0);
     }
@@ -341,16 +346,15 @@ class Tree {
   std::vector<std::unique_ptr<Level>> levels_;
   std::vector<int> widths_;
   int depth_ = -1;
- bool relaxed_ = false;  // the node just settled has relaxed coefficients
+  bool relaxed_ = false;  // the node just settled has relaxed coefficients
   const Piece* piece_ = nullptr;
   Pool* pool_ = nullptr;
   Slice slice_;
   std::int64_t next_look_ = 1 << 19, trial_end_ = 0;
   std::minstd_rand random_;
- Yield yield_;
- bool in_trial_ = false;
- int disturbances_ = 0;  // hand-overs and trials, which make a subtree's work no measure of it
-
+  Yield yield_;
+  bool in_trial_ = false;
+  int disturbances_ = 0;  // hand-overs and trials, which make a subtree's work no measure of it
 };
 
 class TreeExplorer final : public Explorer {

@@ -17,7 +17,8 @@ class Yield {
 
   // Trials take a small share of the work, and so grow with the search.
   bool wants_trial(std::int64_t subtree, std::int64_t total) const {
-    const double allowed = PAR(share, 0.04) * (1 + PAR(doubt, 2) * doubtful_) * total + PAR(free, 3e5) - spent_;
+    const double allowed =
+        PAR(share, 0.04) * (1 + PAR(doubt, 2) * doubtful_) * total + PAR(free, 3e5) - spent_;
     return subtree > std::max(PAR(least, 6e4), PAR(part, 0.005) * total) && subtree < allowed;
   }
 

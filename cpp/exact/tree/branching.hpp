@@ -17,14 +17,16 @@ inline int choose_branch(Workspace& w, const Node& node, bool relaxed) {
   };
   if (!node.has_inverse) return position_of_largest(node.width, gain);
   const auto per_h = [&](Vec x, int q) { return x / (load(node.h_diag + q) + 1e-300); };
-  
- if (relaxed)
+
+  if (relaxed)
     return position_of_largest(node.width, [&](int q) {
       const Vec b = load(w.relaxed + q);
-      return b * (PAR(k7, 1) * per_h(load(node.beta + q), q) + PAR(k3, 1) * load(node.c + q) + PAR(k6, 0.5) * b * load(node.s_diag + q));
+      return b * (PAR(k7, 1) * per_h(load(node.beta + q), q) + PAR(k3, 1) * load(node.c + q) +
+                  PAR(k6, 0.5) * b * load(node.s_diag + q));
     });
   return position_of_largest(node.width, [&](int q) {
-    const Vec delta = node.nullity ? per_h(load(node.beta + q) * load(node.beta + q), q) : load(w.drop_cost + q);
+    const Vec delta =
+        node.nullity ? per_h(load(node.beta + q) * load(node.beta + q), q) : load(w.drop_cost + q);
     return delta;
   });
 }

@@ -27,15 +27,18 @@ class Diagonal {
       const int first = j & -float_lanes;
       float *u = upper + j * stride, *z = inverse + j * stride;
       const auto weight = [&](int k) { return scaled[k * stride + j]; };
-      combine_rows(j, first, stride, weight, [&](int k) { return upper + k * stride; },
-                   [&](int q, Floats x) { at(u + q) = -at(K + j * stride + q) - x; });
+      combine_rows(
+          j, first, stride, weight, [&](int k) { return upper + k * stride; },
+          [&](int q, Floats x) { at(u + q) = -at(K + j * stride + q) - x; });
       const float pivot = pivots[j] = u[j] + d[j];
       if (!(pivot > 0)) return false;
-      for (int q = first; q < stride; q += float_lanes) at(scaled + j * stride + q) = at(u + q) * (1 / pivot);
+      for (int q = first; q < stride; q += float_lanes)
+        at(scaled + j * stride + q) = at(u + q) * (1 / pivot);
       if (!invert) continue;
       for (int q = first; q < stride; q += float_lanes) at(z + q) = Floats{};
-      combine_rows(j, 0, j, weight, [&](int k) { return inverse + k * stride; },
-                   [&](int q, Floats x) { at(z + q) = -x; });
+      combine_rows(
+          j, 0, j, weight, [&](int k) { return inverse + k * stride; },
+          [&](int q, Floats x) { at(z + q) = -x; });
       z[j] = 1;
     }
     return true;
@@ -51,8 +54,9 @@ class Diagonal {
     for (int j = 0; j < m; ++j) {
       const int first = j & -float_lanes;
       float* v = upper;
-      combine_rows(m, first, stride, [&](int k) { return scaled[k * stride + j]; },
-                   [&](int k) { return inverse + k * stride; }, [&](int q, Floats x) { at(v + q) = x; });
+      combine_rows(
+          m, first, stride, [&](int k) { return scaled[k * stride + j]; },
+          [&](int k) { return inverse + k * stride; }, [&](int q, Floats x) { at(v + q) = x; });
       const float room = 1 / v[j], kept = std::min(sigma / weight[j], 0.9f) * d[j];
       const float scale = (room - kept) * room / kept;
       d[j] += kept - room;
@@ -73,12 +77,14 @@ inline void tighten(Workspace& w, Node& node, const float* importance) {
   const int width = node.width;
   if (!node.has_dual) std::fill_n(node.dual_scale, 2 * width, 0.0);
   node.has_dual = true;
-  const int old = w.nodes - node.tightened_at > PAR(big,6) * node.m ? PAR(sw2,3): PAR(sw1, 1); node.tightened_at = w.nodes; 
+  const int old = w.nodes - node.tightened_at > PAR(big, 6) * node.m ? PAR(sw2, 3) : PAR(sw1, 1);
+  node.tightened_at = w.nodes;
   node.K.data = nullptr;
   double *chosen = w.scratch, *unit = chosen + width, *row = unit + width + 8;
   bool fresh = false;
   for (int j = 0; j < width; ++j) {
-    const bool takes_part = node.present(j) && node.h_diag[j] > node.h_floor[j] && !null_holding(node, j);
+    const bool takes_part =
+        node.present(j) && node.h_diag[j] > node.h_floor[j] && !null_holding(node, j);
     chosen[j] = takes_part ? 0 : absent;
     fresh |= takes_part && node.dual_scale[j] == 0;
   }
@@ -95,7 +101,8 @@ inline void tighten(Workspace& w, Node& node, const float* importance) {
   for (int i = 0; i < m; ++i) {
     float* k = diagonal.K + i * diagonal.stride;
     w.packer.pack(node.H.base + std::size_t(position[i]) * width, row, 0);
-    narrow((m + lanes - 1) & -lanes, k, [&](int q) { return load(row + q) * load(unit + q) * unit[i]; });
+    narrow((m + lanes - 1) & -lanes, k,
+           [&](int q) { return load(row + q) * load(unit + q) * unit[i]; });
     if (fresh) {  // Gershgorin's circles give a feasible start
       Floats total{};
       for (int q = 0; q < m; q += float_lanes) total += magnitude(at(k + q));

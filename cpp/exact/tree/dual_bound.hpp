@@ -16,10 +16,13 @@ class DualBound {
     count = list_present(node.c, width, w.dual_rows);
     beta = w.dual_scratch;
     float* next = beta;
-    for (float** vector : {&x, &z, &own, &e, &pooled, &pooled_own, &step, &product}) *vector = next += stride;
+    for (float** vector : {&x, &z, &own, &e, &pooled, &pooled_own, &step, &product})
+      *vector = next += stride;
     update_matrix();
     // An absent column is one that is never worth dropping.
-    narrow(width, beta, [&](int q) { return smaller(load(node.beta + q) * load(node.dual_scale + q), splat(never)); });
+    narrow(width, beta, [&](int q) {
+      return smaller(load(node.beta + q) * load(node.dual_scale + q), splat(never));
+    });
     if (stride > width) *reinterpret_cast<HalfFloats*>(beta + width) += float(never);
     narrow(width, x, [&](int q) { return load(node.dual_point + q); });
     narrow(width, own, [&](int q) {
@@ -41,7 +44,9 @@ class DualBound {
     const float* size = pool(e, pooled, true);
     for (int q = 0; q < stride; q += float_lanes) at(step + q) = 1 / at(pooled_own + q);
     float inverse = 1 / level;
-    const auto share = [&](int q) { return (1 - magnitude(at(size + q)) * inverse) * at(step + q); };
+    const auto share = [&](int q) {
+      return (1 - magnitude(at(size + q)) * inverse) * at(step + q);
+    };
     for (int i = 0; i < 12; ++i) {
       Floats total{}, change{};
       for (int q = 0; q < stride; q += float_lanes) {
@@ -50,8 +55,8 @@ class DualBound {
         change += s == clamped ? at(step + q) - s : Floats{};
       }
       const float surplus = sum(total) - dropped;
- inverse *= 1 + std::clamp(surplus / (sum(change) + float(PAR(dmp,0.5))), -0.4f, 0.6f);
- if (std::abs(surplus) < PAR(tol, 1.5)) break;
+      inverse *= 1 + std::clamp(surplus / (sum(change) + float(PAR(dmp, 0.5))), -0.4f, 0.6f);
+      if (std::abs(surplus) < PAR(tol, 1.5)) break;
     }
     level = std::clamp(1 / inverse, 1e-14f, 1e3f);
     Floats expected{}, curvature{}, squares{};
@@ -59,14 +64,17 @@ class DualBound {
       const Floats s = smaller(larger(share(q), Floats{}), splat(1.0f));
       const Floats p = s * at(e + q) / (1.00001f - s * at(own + q)) - at(x + q);
       at(step + q) = p;
-      expected += at(own + q) * p * p; squares += p * p;
+      expected += at(own + q) * p * p;
+      squares += p * p;
     }
     multiply(step, [&](int q, Floats Kp) {
       at(product + q) = at(step + q) - Kp;
       curvature += at(step + q) * at(product + q);
     });
     const float pp = sum(squares), own_part = sum(expected), pMp = sum(curvature);
-    const float excess = std::max({float(1 / PAR(rate, 0.7)), float(pMp / (PAR(ls,1)*own_part + 1e-35f)), float((pp - pMp) / (PAR(lk,1)*(pp - own_part) + 1e-35f))});
+    const float excess =
+        std::max({float(1 / PAR(rate, 0.7)), float(pMp / (PAR(ls, 1) * own_part + 1e-35f)),
+                  float((pp - pMp) / (PAR(lk, 1) * (pp - own_part) + 1e-35f))});
     const float rate = 1 / excess;
     for (int q = 0; q < stride; q += float_lanes) {
       at(x + q) += rate * at(step + q);
@@ -89,7 +97,8 @@ class DualBound {
   const float* importance() {
     const float* size = pool(z, pooled, true);
     for (int q = 0; q < stride; q += float_lanes) {
-      const Floats ratio = magnitude(at(size + q)) / level, near = smaller(ratio, 1 / (ratio + 1e-9f));
+      const Floats ratio = magnitude(at(size + q)) / level,
+                   near = smaller(ratio, 1 / (ratio + 1e-9f));
       const Floats square = near * near;
       at(e + q) = float(PAR(eps, 0.1)) + (PAR(pw, 1) ? square * square * square : square * square);
     }
@@ -118,7 +127,9 @@ class DualBound {
     const int* rows = w.dual_rows;
     const float* K = node.K.data;
     const int n = stride;
-    combine_rows(count, 0, n, [=](int i) { return by[rows[i]]; }, [=](int i) { return K + rows[i] * n; }, take);
+    combine_rows(
+        count, 0, n, [=](int i) { return by[rows[i]]; }, [=](int i) { return K + rows[i] * n; },
+        take);
     w.work += count * width / 20 + 2 * width + 60;
   }
 
@@ -134,7 +145,8 @@ class DualBound {
     if (!from) {
       for (int i = 0; i < count; ++i) {
         const double* h = node.H.base + std::size_t(rows[i]) * width;
-        narrow(width, K.room + rows[i] * n, [&](int q) { return load(h + q) * load(scale + q) * scale[rows[i]]; });
+        narrow(width, K.room + rows[i] * n,
+               [&](int q) { return load(h + q) * load(scale + q) * scale[rows[i]]; });
       }
       from = K.room;
       K.count = 0;
@@ -159,9 +171,10 @@ class DualBound {
 
   // A term is dropped whole, so its columns may as well have their mean, or root mean square.
   float* pool(float* values, float* out, bool squares) {
-    return groups ? pool_groups(values, out, squares) : values; }
+    return groups ? pool_groups(values, out, squares) : values;
+  }
 
- [[gnu::noinline]] float* pool_groups(float* values, float* out, bool squares) {
+  [[gnu::noinline]] float* pool_groups(float* values, float* out, bool squares) {
     std::copy_n(values, stride, out);
     for_each_group(w, node, [&](int term, std::span<const int> positions) {
       if (positions.size() == 1 || !is_whole(w, term)) return;
@@ -177,7 +190,7 @@ class DualBound {
   Node& node;
   const int width, stride;
   const bool groups = w.terms.has_groups();
- int count;
+  int count;
   float *beta, *x, *z;
   float* own;  // the diagonal of M
   float* e;    // z without the entry's own part
@@ -186,14 +199,15 @@ class DualBound {
   double slope, offset;
 };
 
-
 inline bool close_by_dual(Workspace& w, Node& node) {
   const std::int64_t age = w.nodes - node.tightened_at;
-  
+
   const auto aim = [&] { return node.top() - (node.lo + node.hi) / 2; };
   if (!(allowance(w, node, node.top() - aim()) < infinity)) return false;
   const auto close = [&](const DualBound& bound) {
-    const auto hopeless = [&](int size) { return bound.least_cost(node.top() - size) > allowance(w, node, size); };
+    const auto hopeless = [&](int size) {
+      return bound.least_cost(node.top() - size) > allowance(w, node, size);
+    };
     while (node.is_open() && hopeless(node.hi)) --node.hi;
     while (node.lo < node.hi && hopeless(node.lo)) ++node.lo;
     return !node.is_open();
@@ -201,9 +215,10 @@ inline bool close_by_dual(Workspace& w, Node& node) {
   const bool cold = !node.has_dual || age > PAR(cold, 300) * node.m;
   if (!node.has_dual) {
     tighten(w, node, nullptr);
-    node.dual_level = float(std::sqrt(std::max(allowance(w, node, node.top() - aim()), 1e-28) / aim()));
+    node.dual_level =
+        float(std::sqrt(std::max(allowance(w, node, node.top() - aim()), 1e-28) / aim()));
   }
-  for (bool due = cold || age > PAR(every, 2) * node.m , tightened = false;; tightened = true) {
+  for (bool due = cold || age > PAR(every, 2) * node.m, tightened = false;; tightened = true) {
     DualBound bound(w, node);
     if (close(bound)) return true;
     const int rounds = cold ? 4 : due && !tightened ? PAR(r0, 1) : PAR(rounds, 2);
@@ -211,9 +226,9 @@ inline bool close_by_dual(Workspace& w, Node& node) {
       bound.improve(aim());
       if (close(bound)) return true;
     }
-    
- bound.keep();
-    
+
+    bound.keep();
+
     if (tightened || !due) return true;
     tighten(w, node, bound.importance());
   }

@@ -9,7 +9,8 @@
 namespace leapwise::LEAPWISE_TARGET {
 
 // Offers the model that F and the candidates at these positions span.
-[[gnu::noinline]] inline void offer(Workspace& w, const Node& node, std::span<const int> positions, double rss) {
+[[gnu::noinline]] inline void offer(Workspace& w, const Node& node, std::span<const int> positions,
+                                    double rss) {
   if (w.probing) return;
   const int size = node.forced + static_cast<int>(positions.size());
   Subset subset = w.decisions.forced();
@@ -35,7 +36,8 @@ struct Lead {
 
 // Takes the best first, since it lowers the cutoff for the rest.
 template <class Offer>
-[[gnu::noinline]] void follow_leads(Workspace& w, Lead* leads, int count, int size, double slack, Offer take) {
+[[gnu::noinline]] void follow_leads(Workspace& w, Lead* leads, int count, int size, double slack,
+                                    Offer take) {
   for (;;) {
     const double cutoff = w.board.cutoff(size) * slack;
     count =
@@ -169,7 +171,8 @@ class PairScreen {
       if (any_in<Pending>(s, rows, rows[0]))
         for (int i = 0; i < std::min(end, 4); ++i) {
           double* row = r + node.width;
-          node.S.subtract_pending(s[i], rows[i], node.width, rows[i], [=](int q, Vec x) { store(row + q, x); });
+          node.S.subtract_pending(s[i], rows[i], node.width, rows[i],
+                                  [=](int q, Vec x) { store(row + q, x); });
           examine(rows[i], row);
         }
     }
@@ -188,7 +191,8 @@ class PairScreen {
         for (int i = 0; i < 4; ++i) {
           double* row = block + (half + i) * width;
           rows[i] = first + half + i;
-          node.S.subtract_pending(row, rows[i], node.width, first + 8, [=](int q, Vec x) { store(row + q, x); });
+          node.S.subtract_pending(row, rows[i], node.width, first + 8,
+                                  [=](int q, Vec x) { store(row + q, x); });
           row[rows[i]] = absent;
           s[i] = row;
         }

@@ -24,9 +24,11 @@ template <class Value>
 inline void narrow(int width, float* out, Value value) {
   for (int q = 0; q < width; q += float_lanes) {
     const HalfFloats a = __builtin_convertvector(value(q), HalfFloats);
-    const HalfFloats b = q + lanes < width ? __builtin_convertvector(value(q + lanes), HalfFloats) : HalfFloats{};
+    const HalfFloats b =
+        q + lanes < width ? __builtin_convertvector(value(q + lanes), HalfFloats) : HalfFloats{};
 #if LEAPWISE_VECTOR_BYTES == 64
-    at(out + q) = __builtin_shufflevector(a, b, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+    at(out + q) =
+        __builtin_shufflevector(a, b, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
 #elif LEAPWISE_VECTOR_BYTES == 32
     at(out + q) = __builtin_shufflevector(a, b, 0, 1, 2, 3, 4, 5, 6, 7);
 #else

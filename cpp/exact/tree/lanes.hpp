@@ -74,17 +74,22 @@ template <int Step, class Block>
 [[gnu::always_inline]] inline void in_blocks(int from, int to, Block block) {
   for (; from + 4 * Step < to; from += 4 * Step) block.template operator()<4>(from);
   switch ((to - from + Step - 1) / Step) {
-    case 1: return block.template operator()<1>(from);
-    case 2: return block.template operator()<2>(from);
-    case 3: return block.template operator()<3>(from);
-    case 4: return block.template operator()<4>(from);
+    case 1:
+      return block.template operator()<1>(from);
+    case 2:
+      return block.template operator()<2>(from);
+    case 3:
+      return block.template operator()<3>(from);
+    case 4:
+      return block.template operator()<4>(from);
   }
 }
 
 // Hands take(q, sum) the sum over i < count of weight(i) row(i)[q ...], for q in [from, to). The
 // rows are aligned, and hold floats or doubles.
 template <class Weight, class Row, class Take>
-[[gnu::always_inline]] inline void combine_rows(int count, int from, int to, Weight weight, Row row, Take take) {
+[[gnu::always_inline]] inline void combine_rows(int count, int from, int to, Weight weight, Row row,
+                                                Take take) {
   using Number = decltype(weight(0));
   typedef Number Numbers __attribute__((vector_size(LEAPWISE_VECTOR_BYTES), may_alias));
   in_blocks<sizeof(Numbers) / sizeof(Number)>(from, to, [&]<int Count>(int q) {
@@ -97,7 +102,8 @@ template <class Weight, class Row, class Take>
     int i = 0;
     for (; i + 1 < count; i += 2) add(even, i), add(odd, i + 1);
     if (i < count) add(even, i);
-    for (int k = 0; k < Count; ++k) take(q + k * int(sizeof(Numbers) / sizeof(Number)), even[k] + odd[k]);
+    for (int k = 0; k < Count; ++k)
+      take(q + k * int(sizeof(Numbers) / sizeof(Number)), even[k] + odd[k]);
   });
 }
 
@@ -143,9 +149,10 @@ class Packer {
   }
 
   // The same for the listed rows of a matrix, which end up next to each other.
-  void pack_rows(const double* from, const int* rows, int row_count, double* to, double fill) const {
+  void pack_rows(const double* from, const int* rows, int row_count, double* to,
+                 double fill) const {
     const int width = width_, count = count_, narrow = padded(count);
- [[maybe_unused]] const int* masks = masks_.data();
+    [[maybe_unused]] const int* masks = masks_.data();
     for (int i = 0; i < row_count; ++i, to += narrow) {
       const double* row = from + std::size_t(rows[i]) * width;
 #if LEAPWISE_VECTOR_BYTES == 64

@@ -63,12 +63,14 @@ struct LazyMatrix {
         add_multiple(out, z[j], z, width);
       out[j] = absent;
     }
-    subtract_pending(base ? base + std::size_t(j) * width : next_slot(width), j, width, width, take);
+    subtract_pending(base ? base + std::size_t(j) * width : next_slot(width), j, width, width,
+                     take);
   }
 
   // The same for the first `length` entries, given those of the base.
   template <class Take>
-  [[gnu::always_inline]] void subtract_pending(const double* from, int j, int width, int length, Take take) const {
+  [[gnu::always_inline]] void subtract_pending(const double* from, int j, int width, int length,
+                                               Take take) const {
     in_blocks<lanes>(0, length, [&]<int Count>(int q) {
       Vec x[Count];
       for (int i = 0; i < Count; ++i) x[i] = load(from + q + i * lanes);

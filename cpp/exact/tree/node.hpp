@@ -50,7 +50,7 @@ struct Node {
   double* dual_scale;  // 1 / sqrt(D), or 0 for a column that takes no part
   double* dual_point;
   std::int64_t tightened_at;  // in nodes
-  FloatCopy K; 
+  FloatCopy K;
 
   bool flat;  // its models all tie, so it branches in the order of the tie rule
 
@@ -64,7 +64,8 @@ struct Node {
     s_diag = c + width;
     beta = s_diag + width;
     h_diag = beta + width;
-    dual_scale = h_diag + width; dual_point = dual_scale + width;
+    dual_scale = h_diag + width;
+    dual_point = dual_scale + width;
   }
 };
 
@@ -86,7 +87,10 @@ struct Workspace {
         packer(padded(triangle.p)),
         rows(arena.take<int>(padded(triangle.p) + 16)),
         drop_cost(arena.take(padded(triangle.p) + 8)),
-        scratch(arena.take(4 * padded(triangle.p) + 32)), relaxed(arena.take(padded(triangle.p))), dual_rows(arena.take<int>(padded(triangle.p) + 16)), dual_scratch(arena.take<float>(9 * (padded(triangle.p) + 8))) {}
+        scratch(arena.take(4 * padded(triangle.p) + 32)),
+        relaxed(arena.take(padded(triangle.p))),
+        dual_rows(arena.take<int>(padded(triangle.p) + 16)),
+        dual_scratch(arena.take<float>(9 * (padded(triangle.p) + 8))) {}
 
   const Ground ground;
   const Triangle& triangle;
@@ -116,7 +120,7 @@ struct Workspace {
 
   // Counts work inside a long step, which a stop or the deadline may abandon.
   void spend(std::int64_t amount) {
-    if ((work += amount) < next_check ) return;
+    if ((work += amount) < next_check) return;
     next_check = work + (1 << 20);
     if (ground.runtime.stopped() || ground.runtime.seconds() > deadline) throw Pause();
   }

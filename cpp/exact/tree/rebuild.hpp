@@ -116,12 +116,14 @@ inline void build_inverse(Workspace& w, Node& node, const Residuals& of) {
   // Row k of u is column k of the inverse of the candidates' block of the factor.
   const Arena::Mark mark = w.arena.mark();
   double* u = w.arena.take(std::size_t(rank) * width);
-  
+
   std::fill_n(node.beta, width, 0.0);
   const double* y = factor.column(of.response) + first;
   const auto times_u = [&](const double* x, int count, double scale, double* out) {
-    combine_rows(count, 0, width, [=](int k) { return x[k]; }, [=](int k) { return u + std::size_t(k) * width; },
-                 [=](int q, Vec total) { store(out + q, scale * total); });
+    combine_rows(
+        count, 0, width, [=](int k) { return x[k]; },
+        [=](int k) { return u + std::size_t(k) * width; },
+        [=](int q, Vec total) { store(out + q, scale * total); });
   };
   for (int k = 0; k < rank; ++k) {
     const double* r = factor.column(of.position[basis[k]]) + first;

@@ -47,15 +47,17 @@ inline double allowance(const Workspace& w, const Node& node, int size) {
 // The candidates that cost at most this to drop.
 inline int count_cheap(const Workspace& w, const Node& node, double cost) {
   int cheap = 0;
-  for (int q = 0; q < node.width; q += lanes) cheap += count_bits(at_most(load(w.drop_cost + q), splat(cost)));
+  for (int q = 0; q < node.width; q += lanes)
+    cheap += count_bits(at_most(load(w.drop_cost + q), splat(cost)));
   return cheap;
 }
 
 inline void close_by_drop_costs(Workspace& w, Node& node) {
-  const auto hopeless = [&](int size) { return count_cheap(w, node, allowance(w, node, size)) < node.top() - size; };
+  const auto hopeless = [&](int size) {
+    return count_cheap(w, node, allowance(w, node, size)) < node.top() - size;
+  };
   while (node.is_open() && hopeless(node.hi)) --node.hi;
   while (node.lo < node.hi && hopeless(node.lo)) ++node.lo;
 }
-
 
 }  // namespace leapwise::LEAPWISE_TARGET

@@ -6,7 +6,8 @@
 
 namespace leapwise::LEAPWISE_TARGET {
 
-[[gnu::noinline, gnu::flatten]] inline void apply_pending(Workspace& w, Node& node, LazyMatrix& matrix) {
+[[gnu::noinline, gnu::flatten]] inline void apply_pending(Workspace& w, Node& node,
+                                                          LazyMatrix& matrix) {
   if (&matrix == &node.H) {
     if (node.K.count != matrix.count) node.K.data = nullptr;
     node.K.count = 0;
@@ -28,12 +29,12 @@ inline void pack(Workspace& w, Node& node) {
   for (int i = 0; i < node.m; ++i) frame[i] = old.column[packer.list()[i]];
   node.column = frame;
   node.S.pack(w.arena, old.width, packer);
- if (node.S.count > 1) apply_pending(w, node, node.S);
+  if (node.S.count > 1) apply_pending(w, node, node.S);
   w.work += node.m * old.width / 2;
   if (!node.has_inverse) return;
   node.K.data = nullptr;
- node.H.pack(w.arena, old.width, packer);
- if (node.H.count > 1) apply_pending(w, node, node.H);
+  node.H.pack(w.arena, old.width, packer);
+  if (node.H.count > 1) apply_pending(w, node, node.H);
   double* floor = w.arena.take(node.width + 8);
   packer.pack(old.h_floor, floor, 0);
   node.h_floor = floor;
@@ -47,7 +48,7 @@ inline void pack(Workspace& w, Node& node) {
 inline void begin_child(Workspace& w, const Node& parent, Node& child) {
   child = parent;
   child.S.owned = child.H.owned = false;
- child.K.room = nullptr;
+  child.K.room = nullptr;
   child.allocate_vectors(w.arena);
   const int used = (parent.has_dual ? 6 : parent.has_inverse ? 4 : 2) * parent.width;
   for (int q = 0; q < used; q += lanes) store(child.c + q, load(parent.c + q));

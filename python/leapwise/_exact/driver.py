@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from leapwise import _core
 from leapwise._checks import real_number, whole_number
-from leapwise._criteria import Criterion, exact_fits_count
+from leapwise._criteria import Criterion, full_fit
 from leapwise._errors import PATIENCE, too_large
 from leapwise._exact.request import Request, Score, State
 from leapwise._job import Job
@@ -65,7 +65,10 @@ def _request(
     if criterion is not None:
         largest = min(largest, problem.triangle.r.shape[0])
         slope, offset = criterion.score_table(largest)
-        exact = exact_fits_count(problem)
+        full = full_fit(problem)
+        exact = not full.saturated
+        if full.saturated and full.rss == 0:  # that size is exact, whatever rounding leaves of it
+            offset[len(full.columns) :] = math.inf
         score = Score(slope.tolist(), offset.tolist(), criterion.logarithmic, exact)
     elif n_best * (largest - least + 1) > most:
         p, sizes = len(problem.terms.columns), range(least, min(largest, least + most) + 1)
