@@ -1,38 +1,71 @@
 """Exact best-subset and stepwise linear regression, with validation and stability studies."""
 
-from leapwise import rcompat as rcompat
-from leapwise._errors import Interrupted as Interrupted
-from leapwise._errors import SearchTooLarge as SearchTooLarge
-from leapwise._exact import best_subsets as best_subsets
-from leapwise._exact import top_models as top_models
-from leapwise._example import load_example as load_example
-from leapwise._job import Progress as Progress
-from leapwise._moments import Moments as Moments
-from leapwise._report import Report as Report
-from leapwise._report import report as report
-from leapwise._resample import PCR as PCR
-from leapwise._resample import PLS as PLS
-from leapwise._resample import BestSubset as BestSubset
-from leapwise._resample import Comparison as Comparison
-from leapwise._resample import Lasso as Lasso
-from leapwise._resample import Ridge as Ridge
-from leapwise._resample import ShrunkModel as ShrunkModel
-from leapwise._resample import SplitInference as SplitInference
-from leapwise._resample import Stability as Stability
-from leapwise._resample import Stepwise as Stepwise
-from leapwise._resample import Validation as Validation
-from leapwise._resample import compare as compare
-from leapwise._resample import cross_validate as cross_validate
-from leapwise._resample import split_inference as split_inference
-from leapwise._resample import stability as stability
-from leapwise._resample import validate as validate
-from leapwise._results import Model as Model
-from leapwise._results import Subsets as Subsets
-from leapwise._results import Summary as Summary
-from leapwise._results import load_model as load_model
-from leapwise._results import ols as ols
-from leapwise._stepwise import Steps as Steps
-from leapwise._stepwise import backward as backward
-from leapwise._stepwise import forward as forward
-from leapwise._stepwise import stepwise as stepwise
-from leapwise._version import __version__ as __version__
+from leapwise import rcompat
+from leapwise._build import build_info
+from leapwise._errors import Interrupted, SearchTooLarge
+from leapwise._exact import best_subsets, top_models
+from leapwise._example import load_example
+from leapwise._job import Progress
+from leapwise._moments import Moments
+from leapwise._report import Report, report
+from leapwise._resample import (
+    PCR,
+    PLS,
+    BestSubset,
+    Comparison,
+    Lasso,
+    Ridge,
+    ShrunkModel,
+    SplitInference,
+    Stability,
+    Stepwise,
+    Validation,
+    compare,
+    cross_validate,
+    split_inference,
+    stability,
+    validate,
+)
+from leapwise._results import Model, Subsets, Summary, load_model, ols
+from leapwise._stepwise import Steps, backward, forward, stepwise
+from leapwise._version import __version__
+
+__all__ = [
+    "PCR",
+    "PLS",
+    "BestSubset",
+    "Comparison",
+    "Interrupted",
+    "Lasso",
+    "Model",
+    "Moments",
+    "Progress",
+    "Report",
+    "Ridge",
+    "SearchTooLarge",
+    "ShrunkModel",
+    "SplitInference",
+    "Stability",
+    "Steps",
+    "Stepwise",
+    "Subsets",
+    "Summary",
+    "Validation",
+    "__version__",
+    "backward",
+    "best_subsets",
+    "build_info",
+    "compare",
+    "cross_validate",
+    "forward",
+    "load_example",
+    "load_model",
+    "ols",
+    "rcompat",
+    "report",
+    "split_inference",
+    "stability",
+    "stepwise",
+    "top_models",
+    "validate",
+]
