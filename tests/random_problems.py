@@ -9,9 +9,9 @@ import traceback
 from typing import NamedTuple
 
 import numpy as np
-from brute_force import Table, all_subsets
 
 import leapwise as lw
+from brute_force import Table, all_subsets
 from leapwise import _core
 
 
