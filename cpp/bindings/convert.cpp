@@ -1,8 +1,22 @@
 #include "bindings/convert.hpp"
 
+#include <cstdlib>
 #include <stdexcept>
 
 namespace leapwise::bindings {
+namespace {
+
+// Pages of zeros stay untouched, which matters for a few terms out of 100,000. NumPy's own zeros
+// would ask for huge pages.
+template <class T>
+py::array_t<T> zeros(py::ssize_t rows, py::ssize_t columns) {
+  void* memory = std::calloc(rows * columns + 1, sizeof(T));
+  if (!memory) throw std::bad_alloc();
+  const py::capsule owner(memory, [](void* held) { std::free(held); });
+  return py::array_t<T>({rows, columns}, static_cast<T*>(memory), owner);
+}
+
+}  // namespace
 
 Triangle to_triangle(py::handle triangle) {
   const py::object field = triangle.attr("r");
@@ -26,10 +40,8 @@ Terms to_terms(py::handle terms) {
 
 py::tuple from_selection(const Selection& selection, const Terms& terms, int p) {
   const py::ssize_t count = std::ssize(selection);
-  // numpy.zeros leaves pages untouched, which matters for a few terms out of 100,000.
-  const py::object zeros = py::module_::import("numpy").attr("zeros");
-  py::array_t<bool> support = zeros(py::make_tuple(count, terms.count()), py::dtype::of<bool>());
-  py::array_t<double> coefs = zeros(py::make_tuple(count, p));
+  py::array_t<bool> support = zeros<bool>(count, terms.count());
+  py::array_t<double> coefs = zeros<double>(count, p);
   py::array_t<std::int64_t> sizes(count);
   py::array_t<double> rss(count), rss_bound(count);
   py::array_t<bool> proved(count), tied(count);

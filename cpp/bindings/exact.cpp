@@ -14,7 +14,9 @@ class BoundSearch {
  public:
   BoundSearch(py::handle triangle, py::handle terms, int min_size, int max_size, int n_best,
               double gap, ScoreFields score, double within, Runtime& runtime)
-      : terms_(to_terms(terms)), problem_{to_triangle(triangle), terms_, min_size, max_size} {
+      : terms_(to_terms(terms)),
+        problem_{to_triangle(triangle), terms_, min_size, max_size,
+                 triangle.attr("n").cast<double>() - triangle.attr("intercept").cast<bool>()} {
     auto& [slope, offset, logarithmic, exact_fits_count] = score;
     const py::gil_scoped_release released;
     search_.emplace(problem_,

@@ -31,6 +31,7 @@ Decisions::Decisions(const Terms& terms, const Dependence& dependence)
             return std::ranges::binary_search(terms.rivals(rival), other[0]);
           }))
         slot.push_back(bundle(rival));
+    limits_sizes |= !terms.rivals(t).empty() || slot[0].size() > 1 || terms.width(t) > 1;
     slots_.push_back(std::move(slot));
   }
 }
@@ -106,12 +107,11 @@ bool Decisions::all_after(const Subset& subset) const {
   return false;
 }
 
-void Decisions::reachable_sizes(int base, std::span<const int> widths, int& lo, int& hi) {
-  const int room = hi - base;
-  if (room < 0) return;
+std::span<const std::uint8_t> Decisions::reachable(std::span<const int> widths, int room) {
   reach_.assign(room + 1, 0);
   reach_[0] = 1;
   for (const std::vector<Subset>& slot : slots_) {
+    if (slot.size() == 1 && slot[0].size() == 1 && widths[slot[0][0]] == 0) continue;
     next_reach_ = reach_;
     for (const Subset& together : slot) {
       int least = 0, most = 0;
@@ -124,8 +124,7 @@ void Decisions::reachable_sizes(int base, std::span<const int> widths, int& lo, 
     }
     reach_.swap(next_reach_);
   }
-  while (lo <= hi && (lo < base || !reach_[lo - base])) ++lo;
-  while (lo <= hi && !reach_[hi - base]) --hi;
+  return reach_;
 }
 
 }  // namespace leapwise

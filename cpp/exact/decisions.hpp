@@ -18,6 +18,8 @@ class Decisions {
 
   // No groups, rules or circuits: each decision concerns one column and implies nothing.
   const bool plain;
+  // Some sizes may be out of reach of whole terms that obey the rules.
+  bool limits_sizes = false;
 
   State state(int term) const { return state_[term]; }
   // The terms in the order that they were decided.
@@ -38,9 +40,8 @@ class Decisions {
   Subset forced() const;
   // Whether every model here comes after this one by the tie rule.
   bool all_after(const Subset& subset) const;
-  // Narrows a range of sizes to what whole terms can add up to. `widths` has each open term's
-  // columns that are independent of the forced ones, whose rank is `base`.
-  void reachable_sizes(int base, std::span<const int> widths, int& lo, int& hi);
+  // For each rank up to `room`, whether terms of these widths might add just that to a model.
+  std::span<const std::uint8_t> reachable(std::span<const int> widths, int room);
 
  private:
   void set(int term, State state) {

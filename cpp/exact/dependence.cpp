@@ -33,57 +33,53 @@ bool are_twins(const Triangle& triangle, int a, int b) {
 }  // namespace
 
 Dependence::Dependence(const Problem& problem, Runtime& runtime)
-    : rank(std::min(problem.triangle.p, problem.triangle.rows)), problem_(problem) {
-  const Terms& terms = problem.terms;
-  sure_width.assign(terms.count(), 0);
-  if (is_clearly_independent(problem.triangle)) {
-    for (int t = 0; t < terms.count(); ++t) sure_width[t] = terms.width(t);
-    return;
+    : rank(std::min(problem.triangle.p, problem.triangle.rows)),
+      triangle_(problem.triangle),
+      terms_(problem.terms),
+      max_size_(problem.max_size) {
+  sure_width.assign(terms_.count(), 0);
+  if (is_clearly_independent(triangle_)) {
+    for (int t = 0; t < terms_.count(); ++t) sure_width[t] = terms_.width(t);
+  } else {
+    for (int t = 0; t < terms_.count(); ++t)
+      if (is_free(t)) swappable_.push_back(terms_.columns(t)[0]);
+    find_twins();
+    triangle_.p <= 2 * triangle_.rows + 64 ? find_circuits(runtime) : find_rank(runtime);
   }
-  for (int t = 0; t < terms.count(); ++t)
-    if (is_free(t)) swappable_.push_back(terms.columns(t)[0]);
-  find_twins();
-  if (problem.triangle.p <= 2 * problem.triangle.rows + 64)
-    find_circuits(runtime);
-  else
-    find_rank(runtime);
 }
 
 // The rank matters only if the search can reach it, so a high one is not pursued.
 void Dependence::find_rank(Runtime& runtime) {
-  const Triangle& triangle = problem_.triangle;
-  const double affordable = std::max(3.0, 5e8 / (double(triangle.rows) * triangle.p));
-  std::vector<int> columns(triangle.p);
+  const double affordable = std::max(3.0, 5e8 / (double(triangle_.rows) * triangle_.p));
+  std::vector<int> columns(triangle_.p);
   std::iota(columns.begin(), columns.end(), 0);
   Factor factor(runtime.target);
-  factor.load(triangle, columns);
+  factor.load(triangle_, columns);
   for (int j : columns)
     if (factor.eliminate(j) &&
-        (factor.rank() > std::min<double>(problem_.max_size, affordable) || runtime.stopped()))
+        (factor.rank() > std::min<double>(max_size_, affordable) || runtime.stopped()))
       return;
   rank = factor.rank();
 }
 
 bool Dependence::is_free(int t) const {
-  const Terms& terms = problem_.terms;
-  return terms.width(t) == 1 && terms.needs(t).empty() && terms.needed_by(t).empty() &&
-         terms.rivals(t).empty() && !std::ranges::binary_search(terms.forced(), t);
+  return terms_.width(t) == 1 && terms_.needs(t).empty() && terms_.needed_by(t).empty() &&
+         terms_.rivals(t).empty() && !std::ranges::binary_search(terms_.forced(), t);
 }
 
 // Twins have the same projection on a random direction, up to sign, so sorting finds them.
 void Dependence::find_twins() {
-  const Triangle& triangle = problem_.triangle;
   std::minstd_rand random;
-  std::vector<double> direction(triangle.rows);
+  std::vector<double> direction(triangle_.rows);
   for (double& x : direction)
-    x = (random() / double(random.max()) - 0.5) / std::sqrt(triangle.rows);
+    x = (random() / double(random.max()) - 0.5) / std::sqrt(triangle_.rows);
   std::vector<std::pair<double, int>> keys;
   for (int j : swappable_) {
-    const double* x = triangle.column(j);
-    if (std::all_of(x, x + triangle.rows, [](double entry) { return entry == 0; }))
-      redundant.push_back(problem_.terms.of_column(j));
+    const double* x = triangle_.column(j);
+    if (std::all_of(x, x + triangle_.rows, [](double entry) { return entry == 0; }))
+      redundant.push_back(terms_.of_column(j));
     else
-      keys.emplace_back(std::abs(std::inner_product(x, x + triangle.rows, direction.data(), 0.0)),
+      keys.emplace_back(std::abs(std::inner_product(x, x + triangle_.rows, direction.data(), 0.0)),
                         j);
   }
   std::ranges::sort(keys);
@@ -93,9 +89,9 @@ void Dependence::find_twins() {
     int first = keys[a].second;
     for (std::size_t b = a + 1; b < keys.size() && keys[b].first - keys[a].first <= rank_tolerance;
          ++b) {
-      if (taken[b] || !are_twins(triangle, first, keys[b].second)) continue;
+      if (taken[b] || !are_twins(triangle_, first, keys[b].second)) continue;
       taken[b] = true;
-      redundant.push_back(problem_.terms.of_column(std::max(first, keys[b].second)));
+      redundant.push_back(terms_.of_column(std::max(first, keys[b].second)));
       first = std::min(first, keys[b].second);
     }
   }
@@ -103,13 +99,12 @@ void Dependence::find_twins() {
 }
 
 void Dependence::find_circuits(Runtime& runtime) {
-  const Terms& terms = problem_.terms;
   std::vector<int> columns;
-  for (int j = 0; j < problem_.triangle.p; ++j)
-    if (!std::ranges::binary_search(redundant, terms.of_column(j))) columns.push_back(j);
+  for (int j = 0; j < triangle_.p; ++j)
+    if (!std::ranges::binary_search(redundant, terms_.of_column(j))) columns.push_back(j);
   Factor factor(runtime.target);
-  factor.load(problem_.triangle, columns);
-  std::vector<bool> involved(problem_.triangle.p);
+  factor.load(triangle_, columns);
+  std::vector<bool> involved(triangle_.p);
   std::vector<double> coef(columns.size());
   for (int i = 0; i < std::ssize(columns); ++i) {
     if (runtime.stopped()) return;
@@ -120,28 +115,27 @@ void Dependence::find_circuits(Runtime& runtime) {
     bool clear = true;
     for (int k = 0; k < factor.rank(); ++k) {
       if (std::abs(coef[k]) <= rank_tolerance) continue;
-      const int j = columns[factor.pivots()[k]], t = terms.of_column(j);
+      const int j = columns[factor.pivots()[k]], t = terms_.of_column(j);
       involved[j] = true;
-      if (std::ranges::binary_search(terms.forced(), t)) continue;
+      if (std::ranges::binary_search(terms_.forced(), t)) continue;
       clear &= is_free(t) && std::abs(coef[k]) > clear_coefficient;
       circuit.push_back(t);
     }
-    circuit.push_back(terms.of_column(columns[i]));
+    circuit.push_back(terms_.of_column(columns[i]));
     if (clear && is_free(circuit.back()) && circuit.size() > 1 && std::ssize(circuit) <= 64)
       circuits.push_back(std::move(circuit));
   }
   rank = factor.rank();
-  for (int j : columns) sure_width[terms.of_column(j)] += !involved[j];
+  for (int j : columns) sure_width[terms_.of_column(j)] += !involved[j];
 }
 
 // The first few, by the tie rule, of the models that swap one free term for a later one.
 std::vector<Subset> Dependence::later_equivalents(const Fit& fit, Target target, int most) const {
-  const Terms& terms = problem_.terms;
   std::vector<int> columns = fit.columns;
   for (int j : swappable_)
-    if (!std::ranges::binary_search(fit.terms, terms.of_column(j))) columns.push_back(j);
+    if (!std::ranges::binary_search(fit.terms, terms_.of_column(j))) columns.push_back(j);
   Factor factor(target);
-  factor.load(problem_.triangle, columns);
+  factor.load(triangle_, columns);
   for (int i = 0; i < fit.size(); ++i) factor.eliminate(i);
   std::vector<std::pair<int, int>> swaps;  // minus the term that leaves, and the one that enters
   std::vector<double> coef(fit.size());
@@ -150,8 +144,8 @@ std::vector<Subset> Dependence::later_equivalents(const Fit& fit, Target target,
     factor.solve(i, factor.rank(), coef.data());
     for (int k = 0; k < factor.rank(); ++k) {
       const int j = columns[factor.pivots()[k]];
-      if (j < columns[i] && is_free(terms.of_column(j)) && std::abs(coef[k]) > clear_coefficient)
-        swaps.emplace_back(-terms.of_column(j), terms.of_column(columns[i]));
+      if (j < columns[i] && is_free(terms_.of_column(j)) && std::abs(coef[k]) > clear_coefficient)
+        swaps.emplace_back(-terms_.of_column(j), terms_.of_column(columns[i]));
     }
   }
   std::ranges::sort(swaps);

@@ -34,11 +34,15 @@ class Dependence {
   // One column, and no rule about it.
   bool is_free(int term) const;
   void find_twins();
+
   void find_rank(Runtime& runtime);
   void find_circuits(Runtime& runtime);
   std::vector<Subset> later_equivalents(const Fit& fit, Target target, int most) const;
 
-  const Problem& problem_;
+  const Triangle triangle_;
+  const Terms& terms_;
+  const int max_size_;
+
   std::vector<int> swappable_;  // the columns of free terms that may depend on others
 };
 

@@ -12,8 +12,8 @@
 
 namespace leapwise {
 
-// Below this many columns a search ends before a second thread could start.
-inline constexpr int fewest_columns_to_share = 28;
+// About a millisecond.
+inline constexpr std::int64_t work_before_sharing = 2'000'000;
 
 // What all threads of a search share.
 struct Ground {
@@ -25,9 +25,9 @@ struct Ground {
 
 // When to pause, on the runtime's clock. Work is counted in vector operations, roughly.
 struct Slice {
-  double until = infinity;     // at the next branch after this
-  double deadline = infinity;  // at once, even if part of a node's work is lost
-  std::int64_t work = INT64_MAX;
+  double until = infinity;        // at the next branch after this
+  double deadline = infinity;     // at once, even if part of a node's work is lost
+  std::int64_t work = INT64_MAX;  // at the next branch after a thread's count passes this
 };
 
 class Explorer {

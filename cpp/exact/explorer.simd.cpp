@@ -1,8 +1,7 @@
-// Leaps and bounds: at each node, solve the easy sizes, bound the rest, and branch on a term.
+// Leaps and bounds: settle a node, then search the models with a term and those without it.
 #include "exact/explorer.hpp"
 
 #include <limits>
-#include <numeric>
 #include <random>
 #include <span>
 #include <utility>
@@ -10,29 +9,25 @@
 
 #include "exact/arena.hpp"
 #include "exact/decisions.hpp"
-#include "exact/par.hpp"
 #include "exact/yield.hpp"
 
 #include "runtime/simd_begin.hpp"
 
 #include "exact/tree/branching.hpp"
-#include "exact/tree/dual_bound.hpp"
-#include "exact/tree/easy_sizes.hpp"
+#include "exact/tree/settle.hpp"
 
 namespace leapwise::LEAPWISE_TARGET {
 namespace {
 
-class Tree {
+class Tree final : public Explorer {
  public:
-  Tree(const Ground& ground, Explorer& counters)
-      : w(ground, counters),
-        floor_(w.arena.mark()),
-        widths_(w.decisions.plain ? 0 : w.terms.count()) {}
+  explicit Tree(const Ground& ground) : w(ground, *this), floor_(w.arena.mark()) {}
 
-  void explore(const Piece& piece, Pool& pool, const Slice& slice) {
+  void explore(const Piece& piece, Pool& pool, const Slice& slice) override {
     piece_ = &piece;
     pool_ = &pool;
     slice_ = slice;
+    next_look_ = std::min(next_look_, slice.work);
     w.deadline = slice.deadline;
     w.probing = false;
     try {
@@ -41,277 +36,148 @@ class Tree {
       pool.pause();
       if (depth_ < 0) return pool.give(piece);
       for (int depth = 0; depth < depth_; ++depth) hand_over(depth);
-      pool.give(describe(levels_[depth_]->node, w.decisions.length(), depth_ - 1));
+      pool.give(describe(level(depth_).node, w.decisions.length(), depth_ - 1));
     }
   }
 
-  double estimate(const Piece& piece, std::int64_t effort, double deadline) {
+  double estimate(const Piece& piece, std::int64_t effort, double deadline) override {
     w.deadline = deadline;
     w.probing = true;
     double total = 0;
     int paths = 0;
     try {
-      const std::int64_t start = w.work;
-      if (!begin(piece) || !settle(*levels_[0])) return double(w.work - start);
-      for (const std::int64_t end = w.work + effort; paths == 0 || w.work < end; ++paths) {
-        total += probe(levels_[0]->node);
+      const std::int64_t start = work;
+      if (!begin(piece) || !settle(w, level(0).node)) return double(work - start);
+      for (const std::int64_t end = work + effort; paths == 0 || work < end; ++paths) {
         w.spend(0);
+        total += probe(level(0).node);
       }
-    } catch (const Pause&) {
+    } catch (const Pause&) {  // the paths so far will do
     }
     return total / std::max(paths, 1);
   }
 
  private:
+  // Excluding a term changes a node in place, and including one opens the next level.
   struct Level {
     Node node;
-    Arena::Mark mark;  // where its memory begins
-    int decided;       // the decisions before its branch
-    int term;          // which its child includes
+    int position;      // of the term that its child includes
+    int decided;       // the decisions before that one
     bool handed_over;  // the branch that excludes the term is now another's
   };
 
   bool begin(const Piece& piece) {
     depth_ = -1;
-    w.arena.release(floor_);
     if (!w.decisions.adopt(piece)) return false;
-    Level& root = level(0);
+    Node& root = level(0).node = {};
     root.mark = floor_;
-    root.node = {};
-    root.node.lo = piece.lo;
-    root.node.hi = piece.hi();
-    root.node.rank_limit = w.ground.dependence.rank;
-    root.node.rss_all = *std::min_element(piece.bounds.begin(), piece.bounds.end());
-    root.node.slack = 1;
-    rebuild(w, root.node);
+    root.lo = piece.lo;
+    root.hi = piece.hi();
+    root.rank_limit = w.ground.dependence.rank;
+    root.rss_all = *std::min_element(piece.bounds.begin(), piece.bounds.end());
+    root.slack = 1;
+    rebuild(w, root);
     return true;
   }
 
   void visit(int depth) {
-    Level& here = *levels_[depth];
+    Level& here = level(depth);
+    Node& node = here.node;
     depth_ = depth;
-    while (settle(here)) {
-      const int position = choose_branch(w, here.node, relaxed_);
-      here.term = term_to_decide(w, w.term_at(here.node, position));
+    while (settle(w, node)) {
+      here.position = choose_branch(w, node);
       here.decided = w.decisions.length();
       here.handed_over = false;
-      const double cost_to_drop =
-          here.node.has_inverse && !here.node.flat ? w.drop_cost[position] : 0;
-      prepare_to_branch(here.node);
+      const double drop_cost = node.has_inverse && !node.flat ? w.drop_cost[here.position] : 0;
+      prepare_to_branch(w, node);
 
-      const std::int64_t before = w.work;
+      const std::int64_t before = work;
       const int disturbances = disturbances_;
-      visit_child(depth, position);
-      if (!in_trial_ && disturbances == disturbances_ &&
-          yield_.wants_trial(w.work - before, w.work))
-        try_the_other_way(depth, position, w.work - before);
-      if (here.handed_over || !close_by_rss(here.node, cost_to_drop)) return;
-      exclude(here, here.term, position);
-      tidy(here);
+      visit_child(here, depth);
+      if (disturbances == disturbances_ && !trial_end_ && yield_.wants_trial(work - before, work))
+        try_the_other_way(here, depth, work - before);
+
+      if (here.handed_over || !close_by_rss(w, node, drop_cost)) return;
+      exclude(w, node, here.position);
+      tidy(w, node);
     }
   }
 
-  [[gnu::always_inline]] void visit_child(int depth, int position) {
-    Level& child = level(depth + 1);
-    child.mark = w.arena.mark();
-    begin_child(w, levels_[depth]->node, child.node);
+  [[gnu::always_inline]] void visit_child(const Level& here, int depth) {
+    Node& child = level(depth + 1).node;
+    begin_child(w, here.node, child);
     depth_ = depth + 1;
-    if (include(child, levels_[depth]->term, position)) {
-      if (w.work >= next_look_) look_around();
+    if (include(w, child, here.position)) {
+      if (work >= next_look_) look_around();
       visit(depth + 1);
     }
-    return_to(depth);
+    leave_child(here, depth);
   }
 
-  void return_to(int depth) {
+  void leave_child(const Level& here, int depth) {
     depth_ = depth;
-    w.arena.release(levels_[depth + 1]->mark);
-    w.decisions.undo_to(levels_[depth]->decided);
+    w.arena.release(level(depth + 1).node.mark);
+    w.decisions.undo_to(here.decided);
   }
 
-  [[gnu::noinline]] void try_the_other_way(int depth, int position, std::int64_t work) {
-    const Node& node = levels_[depth]->node;
-    if (!node.has_inverse || node.hi <= node.forced + 3) return;
-    const std::int64_t before = w.work;
-    trial_end_ = before + work + work / 2;
+  // Searches the child again, with the dual bound if it had none and the reverse: see Yield.
+  [[gnu::noinline]] void try_the_other_way(const Level& here, int depth, std::int64_t needed) {
+    if (!here.node.has_inverse || here.node.hi <= here.node.forced + 3) return;
+    const std::int64_t before = work;
+    trial_end_ = before + needed + needed / 2;
     next_look_ = std::min(next_look_, trial_end_);
-    in_trial_ = true;
+    w.use_dual = !w.use_dual;
     try {
-      visit_child(depth, position);
+      visit_child(here, depth);
     } catch (const Pause&) {  // the subtree is done already, so nothing is lost
-      return_to(depth);
+      leave_child(here, depth);
     }
-    in_trial_ = false;
+    trial_end_ = 0;
     ++disturbances_;
-    yield_.record(work, w.work - before);
-  }
-
-  // Solves and closes what sizes it can. True if some stay open.
-  bool settle(Level& here) {
-    Node& node = here.node;
-    ++w.nodes;
-    relaxed_ = false;
-    w.work += 40 + 2 * node.width;
-    node.lo = std::max(node.lo, node.forced);
-    node.hi = std::min({node.hi, node.top(), node.rank_limit});
-    if (!close_by_rss(node)) return false;
-    if (node.lo == node.forced) {
-      if (node.rss_forced <= w.board.cutoff(node.lo)) offer(w, node, {}, node.rss_forced);
-      ++node.lo;
-    }
-    if (!w.decisions.plain && !close_by_widths(here)) return false;
-    if (w.board.crowded()) close_by_tie_rule(node);
-    if (!node.is_open()) return false;
-    node.flat |= node.lo == node.rank_limit && node.top() > node.rank_limit;
-    if (node.flat) return true;
-
-    if (node.lo == node.forced + 1) solve_singles(w, node), ++node.lo;
-    if (node.has_inverse && node.is_open()) {
-      compute_drop_costs(w, node);
-      while (node.is_open() && node.hi >= node.top() - 1) solve_largest(w, node, node.hi--);
-      close_by_drop_costs(w, node);
-      if (node.is_open() && node.hi > node.forced + 2 && yield_.pays() != in_trial_)
-        relaxed_ = close_by_dual(w, node);
-    }
-    if (node.is_open() && node.lo == node.forced + 2 && solve_pairs(w, node)) ++node.lo;
-    node.flat = node.rss_forced <= node.rss_all * (1 + 1e-13) && w.board.crowded();
-    return node.is_open();
-  }
-
-  bool close_by_rss(Node& node, double cost = 0) const {
-    while (node.is_open() && allowance(w, node, node.hi) < cost) --node.hi;
-    return node.is_open();
-  }
-
-  void close_by_tie_rule(Node& node) const {
-    const auto beaten = [&](int size) {
-      const std::optional<Subset> rival = w.board.tie_to_beat(size, node.rss_all / node.slack);
-      return rival && w.decisions.all_after(*rival);
-    };
-    while (node.is_open() && beaten(node.hi)) --node.hi;
-    while (node.lo < node.hi && beaten(node.lo)) ++node.lo;
-  }
-
-  // Excludes the terms too wide for the open sizes, and closes the sizes that terms cannot make.
-  bool close_by_widths(Level& here) {
-    Node& node = here.node;
-    if (!node.is_open()) return false;
-    const int first = w.decisions.length();
-    int singles = 0, widest = 1;
-    bool rules = false;
-    std::fill(widths_.begin(), widths_.end(), 0);
-    for_each_group(w, node, [&](int term, std::span<const int> positions) {
-      const int width = widths_[term] = static_cast<int>(positions.size());
-      if (w.ground.dependence.sure_width[term] > node.hi - node.forced) {
-        if (w.decisions.state(term) == Decisions::open) w.decisions.exclude(term);
-        return;
-      }
-      singles += width == 1;
-      widest = std::max(widest, width);
-      rules |= !w.terms.rivals(term).empty();
-    });
-    if (singles + 1 < widest || rules || w.board.cutoff(node.lo) == infinity ||
-        w.board.cutoff(node.hi) == infinity)
-      w.decisions.reachable_sizes(node.forced, widths_, node.lo, node.hi);
-    if (w.decisions.length() > first && node.is_open()) {
-      if (node.hi <= node.forced + 2) node.has_inverse = false, node.nullity = 0;
-      follow(here, first, 0);
-      node.hi = std::min(node.hi, node.top());
-    }
-    return close_by_rss(node);
-  }
-
-  bool include(Level& child, int term, int position) {
-    const int first = w.decisions.length();
-    if (!w.decisions.include(term)) return false;
-    follow(child, first, position);
-    return true;
-  }
-
-  void exclude(Level& here, int term, int position) {
-    const int first = w.decisions.length();
-    w.decisions.exclude(term);
-    follow(here, first, position);
-  }
-
-  void follow(Level& here, int first, int position) {
-    if (!follow_decisions(w, here.node, first, position)) start_afresh(here);
-  }
-
-  void start_afresh(Level& here) {
-    w.arena.release(here.mark);
-    rebuild(w, here.node);
-  }
-
-  // Pending updates are applied where the descendants would otherwise each repeat them.
-  void prepare_to_branch(Node& node) {
-    if (!node.S.base) return;
-    if (node.lo == node.forced + 3 && node.S.count > (node.m > PAR(sm, 24) ? 0 : 1))
-      apply_pending(w, node, node.S);
-    else if (node.S.count > PAR(sp, 8))
-      apply_pending(w, node, node.S);
-    if (node.has_inverse && node.H.count > PAR(hp, 8)) apply_pending(w, node, node.H);
-  }
-
-  void tidy(Level& here) {
-    Node& node = here.node;
-    if (!node.has_inverse && !node.flat && node.top() <= node.rank_limit &&
-        node.hi > node.forced + 4 && node.S.base && node.m <= widest_inverse && node.m > 0)
-      return start_afresh(here);
-    if (node.S.base && padded(node.m) < node.width &&
-        node.m < PAR(pk, 0.8) * node.width - PAR(pk0, 8) && node.m > 0)
-      pack(w, node);
+    yield_.record(needed, work - before);
+    w.use_dual = yield_.pays();
   }
 
   // Knuth's estimate of a node's work: follow one random path, and count each node on it for all
   // the nodes that might have been reached instead.
   double probe(const Node& start) {
     const int decided = w.decisions.length();
-    Level here;
-    here.mark = w.arena.mark();
-    Node& node = here.node;
+    Node node;
     begin_child(w, start, node);
-    double total = 0;
-    std::int64_t before = w.work;
-    for (double weight = 1;; weight *= 2) {
-      const bool open = settle(here);
-      total += weight * double(w.work - before);
-      before = w.work;
-      if (!open) break;
-      const int position = choose_branch(w, node, relaxed_);
-      const int term = term_to_decide(w, w.term_at(node, position));
-      if (random_() >> 8 & 1)
-        exclude(here, term, position);
-      else if (!include(here, term, position))
-        break;
+    double total = 0, weight = 1;
+    for (bool open = true; open; weight *= 2) {
+      const std::int64_t before = work;
+      open = settle(w, node);
+      total += weight * double(work - before);
+      if (open && random_() >> 8 & 1)
+        exclude(w, node, choose_branch(w, node));
+      else if (open)
+        open = include(w, node, choose_branch(w, node));
     }
-    w.arena.release(here.mark);
+    w.arena.release(node.mark);
     w.decisions.undo_to(decided);
     return total;
   }
 
   // Answers the clock, a stop, and threads without work.
   void look_around() {
-    next_look_ = w.work + (1 << 17);
+    next_look_ = std::min(work + (1 << 17), slice_.work);
     Runtime& runtime = w.ground.runtime;
+    const bool more_threads = work > work_before_sharing && runtime.can_borrow_threads();
     if (pool_->paused() || runtime.stopped() || runtime.seconds() > slice_.until ||
-        w.work > slice_.work ||
-        (w.triangle.p >= fewest_columns_to_share && runtime.can_borrow_threads()))
+        work > slice_.work || more_threads || (trial_end_ && work >= trial_end_))
       throw Pause();
-    if (in_trial_) {
-      if (w.work >= trial_end_) throw Pause();
-      next_look_ = std::min(next_look_, trial_end_);
-      return;
-    }
-    for (int depth = 0; depth < depth_ && pool_->hungry(); ++depth) hand_over(depth);
+    if (trial_end_) next_look_ = std::min(next_look_, trial_end_);
+    for (int depth = 0; depth < depth_ && !trial_end_ && pool_->hungry(); ++depth) hand_over(depth);
   }
 
   void hand_over(int depth) {
-    Level& here = *levels_[depth];
+    Level& here = level(depth);
     if (std::exchange(here.handed_over, true)) return;
     ++disturbances_;
     Piece piece = describe(here.node, here.decided, depth);
-    piece.excluded.insert(std::ranges::lower_bound(piece.excluded, here.term), here.term);
+    const int term = w.term_at(here.node, here.position);
+    piece.excluded.insert(std::ranges::lower_bound(piece.excluded, term), term);
     pool_->give(std::move(piece));
   }
 
@@ -322,17 +188,15 @@ class Tree {
     piece.bounds = piece_->bounds;
     piece.keep_sizes(node.lo, node.hi);
     if (depth < 0 || piece.empty()) return piece;
-    Node& known = levels_[depth]->node;
-    std::vector<double> least(piece.bounds.size(), 0.0);
-    if (known.has_dual && known.has_inverse) {
-      known.K = {};  // its room may be in use below
-      const DualBound bound(w, known);
-      known.K = {};
-      for (int size = piece.lo; size <= piece.hi(); ++size)
-        least[size - piece.lo] = std::max(bound.least_cost(known.top() - size), 0.0);
+    Node known = level(depth).node;
+    known.K = {};  // the original's may be in use below
+    std::optional<DualBound> dual;
+    if (known.has_dual) dual.emplace(w, known);
+    for (int size = piece.lo; size <= piece.hi(); ++size) {
+      const double cost = dual ? std::max(0.0, dual->least_cost(known.top() - size)) : 0;
+      double& bound = piece.bounds[size - piece.lo];
+      bound = std::max(bound, (known.rss_all + cost) / known.slack);
     }
-    for (std::size_t i = 0; i < least.size(); ++i)
-      piece.bounds[i] = std::max(piece.bounds[i], (known.rss_all + least[i]) / known.slack);
     return piece;
   }
 
@@ -344,37 +208,21 @@ class Tree {
   Workspace w;
   const Arena::Mark floor_;
   std::vector<std::unique_ptr<Level>> levels_;
-  std::vector<int> widths_;
   int depth_ = -1;
-  bool relaxed_ = false;  // the node just settled has relaxed coefficients
   const Piece* piece_ = nullptr;
   Pool* pool_ = nullptr;
   Slice slice_;
-  std::int64_t next_look_ = 1 << 19, trial_end_ = 0;
+  std::int64_t next_look_ = 0;
   std::minstd_rand random_;
   Yield yield_;
-  bool in_trial_ = false;
-  int disturbances_ = 0;  // hand-overs and trials, which make a subtree's work no measure of it
-};
-
-class TreeExplorer final : public Explorer {
- public:
-  explicit TreeExplorer(const Ground& ground) : tree_(ground, *this) {}
-  void explore(const Piece& piece, Pool& pool, const Slice& slice) override {
-    tree_.explore(piece, pool, slice);
-  }
-  double estimate(const Piece& piece, std::int64_t effort, double deadline) override {
-    return tree_.estimate(piece, effort, deadline);
-  }
-
- private:
-  Tree tree_;
+  std::int64_t trial_end_ = 0;  // 0 outside a trial
+  int disturbances_ = 0;  // hand-overs and trials, after which work is no measure of a subtree
 };
 
 }  // namespace
 
 std::unique_ptr<Explorer> make_explorer(const Ground& ground) {
-  return std::make_unique<TreeExplorer>(ground);
+  return std::make_unique<Tree>(ground);
 }
 
 }  // namespace leapwise::LEAPWISE_TARGET

@@ -20,10 +20,13 @@ Leaderboard::Leaderboard(Goal goal, int min_size, int max_size)
       max_size_(max_size),
       rankings_(goal_.across_sizes() ? 1 : std::max(max_size - min_size + 1, 0),
                 Ranking(goal_.n_best, goal_.within)),
-      cutoffs_(max_size + 1) {
-  for (int size = 0; size <= max_size; ++size)
+      cutoffs_(max_size + 1),
+      tie_floors_(max_size + 1) {
+  for (int size = 0; size <= max_size; ++size) {
     cutoffs_[size].store(size < min_size ? unwanted : rss_for(size, infinity),
                          std::memory_order_relaxed);
+    tie_floors_[size].store(infinity, std::memory_order_relaxed);
+  }
 }
 
 double Leaderboard::score(int size, double rss) const {
@@ -49,9 +52,7 @@ double Leaderboard::least_score(const std::vector<double>& rss) const {
 }
 
 const Entry* Leaderboard::last_tied(int size, double least_rss) const {
-  const Entry* last = rankings_[ranking_of(size)].last_tied();
-  if (!last || last->fit.size() != size) return nullptr;
-  return std::max(least_rss, 0.0) >= last->fit.rss - last->fit.error ? last : nullptr;
+  return may_only_tie(size, least_rss) ? rankings_[ranking_of(size)].last_tied() : nullptr;
 }
 
 std::optional<Subset> Leaderboard::tie_to_beat(int size, double least_rss) const {
@@ -96,6 +97,10 @@ void Leaderboard::publish(int size) {
   if (ranking.limit() == -infinity && size > ranking.entries()[goal_.n_best - 1].fit.size())
     rss = unwanted;
   cutoffs_[size].store(std::min(rss, cutoff(size)), std::memory_order_relaxed);
+  const Entry* last = ranking.last_tied();
+  const bool tied = last && last->fit.size() == size;
+  tie_floors_[size].store(tied ? last->fit.rss - last->fit.error : infinity,
+                          std::memory_order_relaxed);
 }
 
 std::vector<Entry> Leaderboard::standings(bool spares) {

@@ -18,10 +18,16 @@ class Leaderboard {
   // A model of this size is wanted only if its RSS is at most this. It never rises.
   double cutoff(int size) const { return cutoffs_[size].load(std::memory_order_relaxed); }
 
+  // For a size that no allowed model has.
+  void rule_out(int size) { cutoffs_[size] = -infinity; }
+
   // Whether some size has more tied models than it needs.
   bool crowded() const { return crowded_.load(std::memory_order_relaxed); }
-  // If models of this size with at least this RSS can only lose or tie: the subset that they must
-  // come before to matter.
+  // Whether this size is one of them, and models with at least this RSS cannot beat the tied ones.
+  bool may_only_tie(int size, double least_rss) const {
+    return std::max(least_rss, 0.0) >= tie_floors_[size].load(std::memory_order_relaxed);
+  }
+  // If so, the subset that they must come before to matter.
   std::optional<Subset> tie_to_beat(int size, double least_rss) const;
 
   // False where a fit of this subset, expected to have this size, would be wasted.
@@ -46,7 +52,7 @@ class Leaderboard {
   const int min_size_, max_size_;
   mutable std::mutex mutex_;
   std::vector<Ranking> rankings_;
-  std::vector<std::atomic<double>> cutoffs_;
+  std::vector<std::atomic<double>> cutoffs_, tie_floors_;
   std::atomic<bool> crowded_{false};
 };
 

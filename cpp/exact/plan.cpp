@@ -1,7 +1,6 @@
 // How a search spends its time: seeding, estimating what is left, and which sizes come first.
 #include <algorithm>
 
-#include "exact/par.hpp"
 #include "exact/search.hpp"
 #include "stepwise/paths.hpp"
 
@@ -23,7 +22,7 @@ void Search::seed(double deadline) {
   const Problem bounded{problem_.triangle, problem_.terms, problem_.min_size, max_size_};
   std::vector<Subset> starts = state().models;
   starts.resize(std::min<std::size_t>(starts.size(), max_size_ + 1));
-  for (Subset& model : improve(bounded, starts, deadline, runtime_)) {
+  for (Subset& model : improve(bounded, starts, deadline, runtime_, problem_.freedom)) {
     if (runtime_.seconds() > 2 * deadline + 0.1 || runtime_.stopped()) return;
     judge_.offer(std::move(model));
   }
@@ -65,12 +64,11 @@ void Search::run(const Budget& budget, double until) {
   const double limit = budget.time_limit, start = runtime_.seconds();
   const int p = problem_.triangle.p;
   until = std::min(until, limit);
-  if (!plan_.seeded) {
+  if (!std::exchange(plan_.begun, true)) {
     runtime_.progress.total = std::max(max_size_ + 1 - problem_.min_size, 0);
     // The tree finds good models by itself, but one cut short may not have reached every size.
-    if (limit < infinity || (p >= PAR(seedp, 48) && max_size_ > 2))
+    if (limit < infinity || (p >= 48 && max_size_ > 2 && !problem_.terms.has_groups()))
       seed(start + std::clamp((limit - start) / 4, 0.02, 3.0));
-    plan_.seeded = true;
     // Most searches end before a plan would pay. A wide one could fill the memory meanwhile.
     plan_.next_estimate =
         runtime_.seconds() + (p > 256 && max_size_ > 3 ? 0 : std::min(1.0, (limit - start) / 10));
@@ -81,6 +79,7 @@ void Search::run(const Budget& budget, double until) {
     if (now >= until) return;
     const double spent = plan_.together + plan_.smallest + plan_.largest;
     if (now >= plan_.next_estimate) {
+      if (!plan_.seeded) seed(now + 1);
       const double typical = estimate_seconds(std::min(limit, now + 5));
       plan_.needed =
           spent > 0.01 ? typical * typical_rate * spent / plan_.work : typical / runtime_.threads;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "exact/decisions.hpp"
+
 namespace leapwise {
 namespace {
 
@@ -29,6 +31,7 @@ Search::Search(const Problem& problem, Goal goal, Runtime& runtime)
       max_size_(largest_size(problem, goal, dependence_.rank)),
       board_(std::move(goal), problem.min_size, max_size_),
       judge_(problem_, board_, runtime.target) {
+  if (problem.terms.has_groups() || problem.terms.has_rules()) rule_out_unreachable_sizes();
   Piece all{{}, dependence_.redundant, 0, std::vector<double>(max_size_ + 1)};
   all.keep_sizes(problem.min_size, max_size_);
   // Where columns are dependent, all models of full rank tie. Alone, that size is quickly settled.
@@ -40,6 +43,15 @@ Search::Search(const Problem& problem, Goal goal, Runtime& runtime)
   }
   if (!all.empty()) pieces_.push_back(std::move(all));
   if (!full.empty()) pieces_.push_back(std::move(full));
+}
+
+void Search::rule_out_unreachable_sizes() {
+  std::vector<int> widths;
+  for (int t = 0; t < problem_.terms.count(); ++t) widths.push_back(problem_.terms.width(t));
+  Decisions decisions(problem_.terms, dependence_);
+  const auto reachable = decisions.reachable(widths, max_size_);
+  for (int size = 0; size <= max_size_; ++size)
+    if (!reachable[size]) board_.rule_out(size);
 }
 
 void Search::restore(SearchState state) {
@@ -70,10 +82,23 @@ Explorer& Search::explorer(int thread) {
   return *explorers_[thread];
 }
 
+// Most searches end before a second thread could start, so each begins alone.
 std::vector<Piece> Search::explore(std::vector<Piece> pieces, const Slice& slice) {
-  const bool shares = problem_.triangle.p >= fewest_columns_to_share;
-  const int borrowed = shares ? runtime_.borrow_threads() : 0;
-  const int threads = shares ? runtime_.threads + borrowed : 1;
+  if (work() < work_before_sharing) {
+    Slice alone = slice;
+    if (runtime_.threads > 1) alone.work = work_before_sharing;
+    pieces = explore(std::move(pieces), alone, 1);
+    if (work() < work_before_sharing || pieces.empty() || runtime_.seconds() > slice.until ||
+        runtime_.stopped())
+      return pieces;
+  }
+  const int borrowed = runtime_.borrow_threads();
+  pieces = explore(std::move(pieces), slice, runtime_.threads + borrowed);
+  runtime_.return_threads(borrowed);
+  return pieces;
+}
+
+std::vector<Piece> Search::explore(std::vector<Piece> pieces, const Slice& slice, int threads) {
   explorers_.resize(std::max<std::size_t>(explorers_.size(), threads));
   Pool pool(std::move(pieces));
   runtime_.parallel(threads, [&](int thread) {
@@ -87,7 +112,6 @@ std::vector<Piece> Search::explore(std::vector<Piece> pieces, const Slice& slice
       throw;
     }
   });
-  runtime_.return_threads(borrowed);
   return std::move(pool).left();
 }
 

@@ -57,9 +57,11 @@ class Search {
   std::int64_t nodes() const;
 
  private:
+  void rule_out_unreachable_sizes();
   void seed(double deadline);
   void advance_end(bool smallest, const Slice& slice);
   std::vector<Piece> explore(std::vector<Piece> pieces, const Slice& slice);
+  std::vector<Piece> explore(std::vector<Piece> pieces, const Slice& slice, int threads);
   Explorer& explorer(int thread);
   std::int64_t work() const;
   std::vector<double> open_bounds() const;
@@ -76,7 +78,7 @@ class Search {
 
   // The plan. All times are in seconds.
   struct {
-    bool seeded = false;
+    bool begun = false, seeded = false;
     double next_estimate = 0, needed = 0, finish_at = -1, gave_up = 0;
     double together = 0, smallest = 0, largest = 0;  // spent so far
     double work = 0;                                 // done in that time

@@ -7,8 +7,6 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "exact/par.hpp"
-
 namespace leapwise {
 
 class Yield {
@@ -17,16 +15,15 @@ class Yield {
 
   // Trials take a small share of the work, and so grow with the search.
   bool wants_trial(std::int64_t subtree, std::int64_t total) const {
-    const double allowed =
-        PAR(share, 0.04) * (1 + PAR(doubt, 2) * doubtful_) * total + PAR(free, 3e5) - spent_;
-    return subtree > std::max(PAR(least, 6e4), PAR(part, 0.005) * total) && subtree < allowed;
+    const double allowed = (doubtful_ ? 0.12 : 0.04) * total + 3e5 - spent_;
+    return subtree > std::max<std::int64_t>(60'000, total / 200) && subtree < allowed;
   }
 
   // The work of one subtree as things stand, and the other way.
   void record(std::int64_t current, std::int64_t other) {
     spent_ += double(other);
     // The dual bound gains with size, so on a subtree it need only come close.
-    const double ratio = double(other) / double(current), handicap = PAR(hand, 1.3);
+    const double ratio = double(other) / double(current), handicap = 1.3;
     const double verdict = pays_ ? ratio * handicap : handicap / ratio;
     advantage_ = 0.6 * advantage_ + 0.4 * std::clamp(verdict - 1, -0.5, 0.5);
     pays_ = advantage_ >= 0;
@@ -35,7 +32,7 @@ class Yield {
 
  private:
   bool pays_ = true, doubtful_ = true;
-  double advantage_ = PAR(prior, 0.15);  // of the dual bound, in recent trials
+  double advantage_ = 0.15;  // of the dual bound, in recent trials
   double spent_ = 0;
 };
 

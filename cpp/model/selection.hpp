@@ -15,6 +15,7 @@ struct Problem {
   const Terms& terms;
   int min_size = 0;
   int max_size = std::numeric_limits<int>::max();
+  double freedom = 0;  // the rows, less one for an intercept; 0 if unknown
 };
 
 struct Choice {

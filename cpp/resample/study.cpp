@@ -5,7 +5,6 @@
 #include <memory>
 #include <mutex>
 #include <optional>
-#include <shared_mutex>
 #include <utility>
 
 #include "resample/round.hpp"
@@ -116,15 +115,7 @@ class Runner {
   Outcome run() {
     progress_.done = 0;
     progress_.total = count_;
-    std::shared_mutex working;
-    runtime_.parallel(workers_, [&](int worker) {
-      {
-        const std::shared_lock lock(working);
-        work(worker);
-      }
-      // Sleep until the others end: at OpenMP's barrier this thread would spin on the core it lent.
-      const std::unique_lock lock(working);
-    });
+    runtime_.parallel(workers_, [&](int worker) { work(worker); });
     out_.seconds_needed = seconds_needed_;
     return std::move(out_);
   }
@@ -167,7 +158,7 @@ class Runner {
     const std::int64_t splits_left = count_ + batch_.later - started_++;
     const double splits_each = static_cast<double>((splits_left + workers_ - 1) / workers_);
     const auto from_size = [&](int min_size) -> ExactResult {
-      const Problem problem{training.triangle, study_.terms, min_size, study_.max_size};
+      const Problem problem{training.triangle, study_.terms, min_size, study_.max_size, freedom};
       Runtime runtime(runtime_, threads);
       if (study_.search == Strategy::forward)
         return of_path(forward_path(problem, freedom, false, runtime));

@@ -22,10 +22,18 @@ void run_team(int count, const std::function<void(int)>& work) {
 }
 #else
 void run_team(int count, const std::function<void(int)>& work) {
+  std::atomic<int> next{0}, unfinished{count};
 #ifdef _OPENMP
-#pragma omp parallel for num_threads(count) schedule(static, 1)
+#pragma omp parallel num_threads(count)
 #endif
-  for (int i = 0; i < count; ++i) work(i);
+  {
+    for (int i; (i = next++) < count;) {
+      work(i);
+      if (--unfinished == 0) unfinished.notify_all();
+    }
+    // Sleep until the others end: at OpenMP's barrier this thread would spin on a core they need.
+    for (int left; (left = unfinished) > 0;) unfinished.wait(left);
+  }
 }
 #endif
 

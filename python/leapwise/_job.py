@@ -61,6 +61,8 @@ class Job:
         if self._bar is not None:
             self._bar.close()
         if type(error) is KeyboardInterrupt:
+            if not isinstance(self.failure, KeyboardInterrupt | None):
+                raise self.failure from None  # the core reports any stop as an interruption
             raise Interrupted("interrupted before there was a result") from None
 
     @property

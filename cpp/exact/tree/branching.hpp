@@ -5,39 +5,52 @@
 
 namespace leapwise::LEAPWISE_TARGET {
 
-// Returns a position in the frame.
-inline int choose_branch(Workspace& w, const Node& node, bool relaxed) {
+// The position with the best score. The bounds count columns, and are weak while they may keep
+// part of a term, so the widest terms go first unless their scores are very low.
+template <class ScoreAt>
+inline int best_position(Workspace& w, const Node& node, ScoreAt score) {
+  if (!w.terms.has_groups()) return position_of_largest(node.width, score);
+  double* scores = w.scratch;
+  for (int q = 0; q < node.width; q += lanes) store(scores + q, score(q));
+  for_each_group(w, node, [&](int, std::span<const int> positions) {
+    double total = 0;
+    for (int j : positions) total += scores[j];
+    const double cube = double(positions.size()) * positions.size() * positions.size();
+    for (int j : positions) scores[j] = total * cube * cube;
+  });
+  return position_of_largest(node.width, [=](int q) { return load(scores + q); });
+}
+
+// The column whose exclusion raises the bound in use the most, as far as one can tell cheaply.
+inline int most_telling(Workspace& w, const Node& node) {
   if (node.flat) {
     int j = 0;
     while (!node.present(j)) ++j;
     return j;
   }
-  const auto gain = [&](int q) {
-    return load(node.c + q) * load(node.c + q) / load(node.s_diag + q);
-  };
-  if (!node.has_inverse) return position_of_largest(node.width, gain);
-  const auto per_h = [&](Vec x, int q) { return x / (load(node.h_diag + q) + 1e-300); };
-
-  if (relaxed)
-    return position_of_largest(node.width, [&](int q) {
-      const Vec b = load(w.relaxed + q);
-      return b * (PAR(k7, 1) * per_h(load(node.beta + q), q) + PAR(k3, 1) * load(node.c + q) +
-                  PAR(k6, 0.5) * b * load(node.s_diag + q));
-    });
-  return position_of_largest(node.width, [&](int q) {
-    const Vec delta =
-        node.nullity ? per_h(load(node.beta + q) * load(node.beta + q), q) : load(w.drop_cost + q);
-    return delta;
+  const double *c = node.c, *s = node.s_diag, *beta = node.beta, *h = node.h_diag;
+  if (!node.has_inverse)
+    return best_position(w, node, [=](int q) { return load(c + q) * load(c + q) / load(s + q); });
+  const auto per_h = [=](Vec x, int q) { return x / (load(h + q) + 1e-300); };
+  if (!w.has_relaxed)
+    return best_position(w, node, [=](int q) { return per_h(load(beta + q) * load(beta + q), q); });
+  return best_position(w, node, [=, coefficients = w.relaxed](int q) {
+    const Vec b = load(coefficients + q);
+    return b * (per_h(load(beta + q), q) + load(c + q) + 0.5 * b * load(s + q));
   });
 }
 
-// A term's needs are decided before it: excluding one of them excludes much else.
-inline int term_to_decide(const Workspace& w, int term) {
-  for (int needed : w.terms.needs(term))
-    if (w.decisions.state(needed) == Decisions::open &&
-        w.terms.needs(needed).size() < w.terms.needs(term).size())
-      return term_to_decide(w, needed);
-  return term;
+// Returns a position in the frame. What a term needs is decided before it, since excluding that
+// excludes much else.
+inline int choose_branch(Workspace& w, const Node& node) {
+  const int best = most_telling(w, node);
+  const std::span<const int> needs = w.terms.needs(w.term_at(node, best));
+  int chosen = best;
+  for (int j = 0; !needs.empty() && j < node.width; ++j)
+    if (node.present(j) && std::ranges::binary_search(needs, w.term_at(node, j)) &&
+        w.terms.needs(w.term_at(node, j)).size() < w.terms.needs(w.term_at(node, chosen)).size())
+      chosen = j;
+  return chosen;
 }
 
 }  // namespace leapwise::LEAPWISE_TARGET

@@ -71,13 +71,12 @@ class Diagonal {
   float *upper, *inverse, *scaled, *pivots;
 };
 
-// `importance` says, for each position, how much the bound gains from a small D. Without it, or
-// where a new column takes part, D is made afresh.
-inline void tighten(Workspace& w, Node& node, const float* importance) {
+// `importance` says, for each position, how much the bound gains from a small D. Where a new
+// column takes part, D is made afresh.
+inline void tighten(Workspace& w, Node& node, const float* importance, int sweeps) {
   const int width = node.width;
   if (!node.has_dual) std::fill_n(node.dual_scale, 2 * width, 0.0);
   node.has_dual = true;
-  const int old = w.nodes - node.tightened_at > PAR(big, 6) * node.m ? PAR(sw2, 3) : PAR(sw1, 1);
   node.tightened_at = w.nodes;
   node.K.data = nullptr;
   double *chosen = w.scratch, *unit = chosen + width, *row = unit + width + 8;
@@ -86,6 +85,7 @@ inline void tighten(Workspace& w, Node& node, const float* importance) {
     const bool takes_part =
         node.present(j) && node.h_diag[j] > node.h_floor[j] && !null_holding(node, j);
     chosen[j] = takes_part ? 0 : absent;
+    if (!takes_part) node.dual_scale[j] = node.dual_point[j] = 0;
     fresh |= takes_part && node.dual_scale[j] == 0;
   }
   if (node.H.count) apply_pending(w, node, node.H);
@@ -115,10 +115,10 @@ inline void tighten(Workspace& w, Node& node, const float* importance) {
     mean += weight[i];
   }
 
-  const int sweeps = fresh ? PAR(sw0, 4) : old;
+  if (fresh) sweeps = 4;
   bool feasible = true;
   for (int left = sweeps - 1; left >= 0 && (feasible = diagonal.factor(true)); --left)
-    diagonal.sweep(weight, PAR(sig, 0.17) * (1 + PAR(sigup, 1) * left) * mean / m);
+    diagonal.sweep(weight, 0.17f * (1 + left) * mean / m);
   if (feasible && diagonal.factor(false))
     for (int i = 0; i < m; ++i) {
       const int j = position[i];

@@ -55,10 +55,10 @@ class DualBound {
         change += s == clamped ? at(step + q) - s : Floats{};
       }
       const float surplus = sum(total) - dropped;
-      inverse *= 1 + std::clamp(surplus / (sum(change) + float(PAR(dmp, 0.5))), -0.4f, 0.6f);
-      if (std::abs(surplus) < PAR(tol, 1.5)) break;
+      inverse *= 1 + std::clamp(surplus / (sum(change) + 0.5f), -0.4f, 0.6f);
+      if (std::abs(surplus) < 1.5f) break;
     }
-    level = std::clamp(1 / inverse, 1e-14f, 1e3f);
+    if (inverse > 0) level = std::clamp(1 / inverse, 1e-14f, 1e3f);
     Floats expected{}, curvature{}, squares{};
     for (int q = 0; q < stride; q += float_lanes) {
       const Floats s = smaller(larger(share(q), Floats{}), splat(1.0f));
@@ -71,11 +71,10 @@ class DualBound {
       at(product + q) = at(step + q) - Kp;
       curvature += at(step + q) * at(product + q);
     });
+    // The step assumed that M and K are diagonal. It is cut where they curve more along it.
     const float pp = sum(squares), own_part = sum(expected), pMp = sum(curvature);
-    const float excess =
-        std::max({float(1 / PAR(rate, 0.7)), float(pMp / (PAR(ls, 1) * own_part + 1e-35f)),
-                  float((pp - pMp) / (PAR(lk, 1) * (pp - own_part) + 1e-35f))});
-    const float rate = 1 / excess;
+    const float rate =
+        1 / std::max({1.4f, pMp / (own_part + 1e-35f), (pp - pMp) / (pp - own_part + 1e-35f)});
     for (int q = 0; q < stride; q += float_lanes) {
       at(x + q) += rate * at(step + q);
       at(z + q) += rate * at(product + q);
@@ -100,7 +99,7 @@ class DualBound {
       const Floats ratio = magnitude(at(size + q)) / level,
                    near = smaller(ratio, 1 / (ratio + 1e-9f));
       const Floats square = near * near;
-      at(e + q) = float(PAR(eps, 0.1)) + (PAR(pw, 1) ? square * square * square : square * square);
+      at(e + q) = 0.1f + square * square * square;
     }
     return e;
   }
@@ -199,38 +198,35 @@ class DualBound {
   double slope, offset;
 };
 
+// Returns whether it ran, and so left relaxed coefficients if the node is still open.
 inline bool close_by_dual(Workspace& w, Node& node) {
-  const std::int64_t age = w.nodes - node.tightened_at;
-
+  // A first D costs more than a tree of few candidates does.
+  if ((!node.has_dual && node.m < 24) || !(allowance(w, node, node.hi) < infinity)) return false;
   const auto aim = [&] { return node.top() - (node.lo + node.hi) / 2; };
-  if (!(allowance(w, node, node.top() - aim()) < infinity)) return false;
-  const auto close = [&](const DualBound& bound) {
-    const auto hopeless = [&](int size) {
+  const auto closes = [&](const DualBound& bound) {
+    close_sizes(node, [&](int size) {
       return bound.least_cost(node.top() - size) > allowance(w, node, size);
-    };
-    while (node.is_open() && hopeless(node.hi)) --node.hi;
-    while (node.lo < node.hi && hopeless(node.lo)) ++node.lo;
+    });
     return !node.is_open();
   };
-  const bool cold = !node.has_dual || age > PAR(cold, 300) * node.m;
+  // D goes stale as columns leave. It is tightened where the last subtrees were large enough to
+  // suggest that the next will repay it.
+  const std::int64_t age = w.nodes - node.tightened_at;
+  const bool cold = !node.has_dual || age > 300 * node.m;
   if (!node.has_dual) {
-    tighten(w, node, nullptr);
-    node.dual_level =
-        float(std::sqrt(std::max(allowance(w, node, node.top() - aim()), 1e-28) / aim()));
+    tighten(w, node, nullptr, 0);
+    node.dual_level = float(std::sqrt(std::max(allowance(w, node, node.hi), 1e-28) / aim()));
   }
-  for (bool due = cold || age > PAR(every, 2) * node.m, tightened = false;; tightened = true) {
+  for (bool due = cold || age > 2 * node.m;; due = false) {
     DualBound bound(w, node);
-    if (close(bound)) return true;
-    const int rounds = cold ? 4 : due && !tightened ? PAR(r0, 1) : PAR(rounds, 2);
-    for (int round = 0; round < rounds; ++round) {
+    if (closes(bound)) return true;
+    for (int rounds = cold ? 4 : due ? 1 : 2; rounds > 0; --rounds) {
       bound.improve(aim());
-      if (close(bound)) return true;
+      if (closes(bound)) return true;
     }
-
     bound.keep();
-
-    if (tightened || !due) return true;
-    tighten(w, node, bound.importance());
+    if (!due) return true;
+    tighten(w, node, bound.importance(), age > 6 * node.m ? 3 : 1);
   }
 }
 

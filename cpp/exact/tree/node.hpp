@@ -19,6 +19,7 @@ struct FloatCopy {
 
 // Candidates keep their positions in a frame of `width` lanes until it pays to pack them.
 struct Node {
+  Arena::Mark mark;  // where its own memory begins
   int forced, m, width;
   int lo, hi;         // the sizes still open
   const int* column;  // of the triangle, at each position; the columns of a term are adjacent
@@ -100,13 +101,16 @@ struct Workspace {
   const double shift;
   double deadline = infinity;
   std::int64_t next_check = 0;
-  bool probing = false;  // only counting work, so nothing is offered
+  bool use_dual = true;
+  bool has_relaxed = false;  // the node just settled left its coefficients in `relaxed`
+  bool probing = false;      // only counting work, so nothing is offered
 
   Arena arena;
   Decisions decisions;
   Judge judge;
   Factor factor;
   Packer packer;
+  std::vector<int> widths = std::vector<int>(decisions.limits_sizes ? terms.count() : 0);
   int* const rows;
   double* const drop_cost;
   double* const scratch;

@@ -166,6 +166,7 @@ inline void build_inverse(Workspace& w, Node& node, const Residuals& of) {
 
 // Keeps the node's sizes and rank_limit, and takes its terms from the decisions.
 [[gnu::noinline]] inline void rebuild(Workspace& w, Node& node) {
+  w.arena.release(node.mark);
   std::vector<int> columns;
   for (int t = 0; t < w.terms.count(); ++t)
     if (w.decisions.state(t) == Decisions::open)

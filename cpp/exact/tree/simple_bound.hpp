@@ -5,7 +5,7 @@
 
 namespace leapwise::LEAPWISE_TARGET {
 
-// Calls visit(term, first, last) for the positions of each term that has several candidates.
+// Calls visit(term, positions) for each term among the candidates.
 template <class Visit>
 inline void for_each_group(Workspace& w, const Node& node, Visit visit) {
   const int count = list_present(node.c, node.width, w.rows);
@@ -44,20 +44,21 @@ inline double allowance(const Workspace& w, const Node& node, int size) {
   return w.board.cutoff(size) * node.slack - node.rss_all;
 }
 
-// The candidates that cost at most this to drop.
-inline int count_cheap(const Workspace& w, const Node& node, double cost) {
-  int cheap = 0;
-  for (int q = 0; q < node.width; q += lanes)
-    cheap += count_bits(at_most(load(w.drop_cost + q), splat(cost)));
-  return cheap;
+// Narrows the open sizes from both ends.
+template <class Hopeless>
+inline void close_sizes(Node& node, Hopeless hopeless) {
+  while (node.is_open() && hopeless(node.hi)) --node.hi;
+  while (node.lo < node.hi && hopeless(node.lo)) ++node.lo;
 }
 
 inline void close_by_drop_costs(Workspace& w, Node& node) {
-  const auto hopeless = [&](int size) {
-    return count_cheap(w, node, allowance(w, node, size)) < node.top() - size;
-  };
-  while (node.is_open() && hopeless(node.hi)) --node.hi;
-  while (node.lo < node.hi && hopeless(node.lo)) ++node.lo;
+  close_sizes(node, [&](int size) {
+    const Vec most = splat(allowance(w, node, size));
+    int cheap = 0;
+    for (int q = 0; q < node.width; q += lanes)
+      cheap += count_bits(at_most(load(w.drop_cost + q), most));
+    return cheap < node.top() - size;
+  });
 }
 
 }  // namespace leapwise::LEAPWISE_TARGET

@@ -47,6 +47,7 @@ inline void pack(Workspace& w, Node& node) {
 // The child shares its parent's matrices and has its own vectors.
 inline void begin_child(Workspace& w, const Node& parent, Node& child) {
   child = parent;
+  child.mark = w.arena.mark();
   child.S.owned = child.H.owned = false;
   child.K.room = nullptr;
   child.allocate_vectors(w.arena);
@@ -177,10 +178,11 @@ inline double* null_holding(const Node& node, int j) {
   return true;
 }
 
+// `position` is that of the first decision's term.
 // Brings the node in line with the decisions from `first` on. False if it must be rebuilt.
 inline bool follow_decisions(Workspace& w, Node& node, int first, int position) {
   bool doubtful = false;
-  if (w.decisions.plain) {
+  if (w.decisions.length() == first + 1 && !w.terms.has_groups()) {
     if (w.decisions.state(w.decisions.trail()[first]) == Decisions::out)
       return exclude_column(w, node, position);
     doubtful = !(include_column(w, node, position) > w.small_pivot());
@@ -207,6 +209,38 @@ inline bool follow_decisions(Workspace& w, Node& node, int first, int position) 
   }
   if (node.forced > node.hi) return true;
   return node.rss_forced > node.rss_floor && (!doubtful || drop_spanned(w, node));
+}
+
+// False if the rules allow no model with the term at this position.
+inline bool include(Workspace& w, Node& node, int position) {
+  const int first = w.decisions.length();
+  if (!w.decisions.include(w.term_at(node, position))) return false;
+  if (!follow_decisions(w, node, first, position)) rebuild(w, node);
+  return true;
+}
+
+inline void exclude(Workspace& w, Node& node, int position) {
+  const int first = w.decisions.length();
+  w.decisions.exclude(w.term_at(node, position));
+  if (!follow_decisions(w, node, first, position)) rebuild(w, node);
+}
+
+// After exclusions: builds H once it can bound something, and packs a frame that has grown sparse.
+inline void tidy(Workspace& w, Node& node) {
+  if (!node.S.base || node.m == 0) return;
+  if (!node.has_inverse && !node.flat && node.top() <= node.rank_limit &&
+      node.hi > node.forced + 4 && node.m <= widest_inverse)
+    rebuild(w, node);
+  else if (5 * node.m + 40 < 4 * node.width)
+    pack(w, node);
+}
+
+// Applies pending updates where the descendants would otherwise each repeat them.
+inline void prepare_to_branch(Workspace& w, Node& node) {
+  const bool children_scan = node.lo == node.forced + 3;
+  if (node.S.base && node.S.count > (!children_scan ? 8 : node.m > 24 ? 0 : 1))
+    apply_pending(w, node, node.S);
+  if (node.has_inverse && node.H.count > 8) apply_pending(w, node, node.H);
 }
 
 }  // namespace leapwise::LEAPWISE_TARGET
