@@ -12,9 +12,9 @@ from leapwise._triangle import Triangle
 from leapwise._types import Floats, Ints
 
 class Scheme(enum.Enum):
-    folds = 0
-    holdout = 1
-    bootstrap = 2
+    folds = ...
+    holdout = ...
+    bootstrap = ...
 
 def draw(
     scheme: Scheme, count: int, units: int, seed: int, first: int, rounds: int, /

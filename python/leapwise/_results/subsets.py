@@ -144,7 +144,8 @@ class Subsets(Listing, Displayed):
 
         Returns
         -------
-        The axes, or an array of them for six panels.
+        matplotlib Axes
+            An array of them for six panels.
         """
         return listing_plots.plot(self, kind, criterion, ax)
 
