@@ -2,8 +2,8 @@
 #pragma once
 
 #include <cmath>
-#include <limits>
 
+#include "linalg/rounding.hpp"
 #include "linalg/rows.hpp"
 
 namespace leapwise {
@@ -21,10 +21,10 @@ inline double unit_for(double magnitude, double unit) {
 // Sets the mean and scale of column j from its centred squares in the given unit, and returns the
 // factor that gives it length 1. That is 0 if it varies by no more than the rounding of its values.
 inline double set_scale(Standardized& out, int j, const Mean& mean, double squares, double unit) {
-  constexpr double rounding = 2 * std::numeric_limits<double>::epsilon();
   const double length = std::sqrt(squares), scale = length / unit;
   if (!std::isfinite(scale)) throw NotFinite(j);
-  const bool varies = scale > rounding * std::abs(mean.value()) * std::sqrt(out.totals.weight_sum);
+  const bool varies =
+      scale > value_rounding * std::abs(mean.value()) * std::sqrt(out.totals.weight_sum);
   out.mean[j] = mean;
   out.scale[j] = varies ? scale : 1;
   return varies ? 1 / length : 0;

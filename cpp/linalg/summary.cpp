@@ -3,6 +3,7 @@
 
 #include "linalg/block.hpp"
 #include "linalg/products.hpp"
+#include "linalg/rounding.hpp"
 #include "linalg/rows.hpp"
 #include "linalg/scaling.hpp"
 
@@ -157,6 +158,7 @@ bool Summary::standardize(Standardized& out, Runtime& runtime) const {
     for (int i = 0; i <= j; ++i) r[i] *= factor;
     std::fill(r + j + 1, r + width, 0.0);
   }
+  sharpen_dependencies(out, r - std::size_t(width) * width, runtime);
   return true;
 }
 
