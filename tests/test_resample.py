@@ -181,6 +181,26 @@ def test_split_factors_score_the_levels_seen_as_they_are(mtcars, how):
     np.testing.assert_allclose(result.mse, losses.mean(axis=0))
 
 
+@pytest.mark.parametrize(
+    ("how", "absent"),
+    [
+        ({"exclude": "carb2"}, "4"),
+        ({"exclude": ["carb2", "carb3"]}, "8"),
+        ({"intercept": False}, "4"),
+        ({"intercept": False}, "1"),
+        ({"intercept": False, "exclude": "am1"}, "4"),
+    ],
+)
+def test_split_factors_give_an_absent_level_the_mean_effect(mtcars, how, absent):
+    cars = mtcars.astype({"carb": str, "am": str})
+    formula, test = "mpg ~ am + carb + wt", cars["carb"] == absent
+    result = lw.validate(formula, cars, test=test, split_factors=True, **how)
+    found, new = result.searches[0], cars[test]
+    shares = cars["carb"][~test].value_counts(normalize=True)
+    mixed = sum(share * found.predict(new.assign(carb=level)) for level, share in shares.items())
+    np.testing.assert_allclose(result.mse, ((mixed - new[["mpg"]].to_numpy()) ** 2).mean(axis=0))
+
+
 def test_nested_equals_a_cross_validation_within_each_training_set():
     X, y = problem(7, n=50)
     labels = np.arange(50) % 5

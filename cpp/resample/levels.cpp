@@ -134,7 +134,7 @@ std::vector<Effects> effects_of(const Fit& fit, const Standardized& training,
       Effects effects{factors[f], part, weights.shares(f), length_of(factors[f], part, training)};
       for (int cell = 0; cell < effects.cells(); ++cell) {
         const bool reference = factors[f].is_reference[cell];
-        const int j = part[cell].front().first;
+        const int j = reference ? -1 : part[cell].front().first;
         effects.positions.push_back(reference ? entries++ : position_of(fit, j));
         effects.units.push_back(reference ? 1 : effects.length / training.scale[j]);
       }

@@ -27,7 +27,8 @@ struct FactorTerm {
   int numeric = 0;          // how many other variables it multiplies
   std::span<const std::int32_t> cell_of_row;
   // For each numeric part (a spline has several) and each cell: the cell's own column or, for a
-  // reference level, the combination of the term's and its margins' columns that equals it.
+  // reference level, the combination of the term's and its margins' columns that equals it. That
+  // is empty where excluded dummies leave none, and the cell's effect then stays zero.
   std::vector<std::vector<Combination>> columns;
   std::vector<bool> is_reference;  // by cell
 
