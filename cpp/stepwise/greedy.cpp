@@ -48,8 +48,8 @@ void start_full(Walker& walker, double freedom) {
   if (!add_everything(walker, freedom) && !walker.runtime.stopped())
     throw std::invalid_argument(
         "backward elimination starts from the model of all the terms, and there are too few rows "
-        "to leave that model a residual degree of freedom. Use forward, stepwise from an empty "
-        "start, or best_subsets with a max_size");
+        "(or training rows) to leave that model a residual degree of freedom. Use forward, "
+        "stepwise from an empty start, or best_subsets with a max_size");
 }
 
 }  // namespace leapwise

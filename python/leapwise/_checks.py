@@ -7,6 +7,8 @@ import numbers
 from collections.abc import Collection, Iterable
 from types import ModuleType
 
+import numpy as np
+
 
 def whole_number(name: str, value: object, least: int = 0, most: float = math.inf) -> int:
     if isinstance(value, bool) or not isinstance(value, int | numbers.Integral):
@@ -21,6 +23,18 @@ def real_number(name: str, value: object, least: float = 0, most: float = math.i
         allowed = f"at least {least:,}" if most == math.inf else f"from {least:,} to {most:,}"
         raise ValueError(f"{name} must be {allowed}, not {value}")
     return float(value)
+
+
+def flag(name: str, value: object) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise TypeError(f"{name} must be True or False, not {value!r}")
+    return bool(value)
+
+
+def coverage(level: float) -> float:
+    if not 0 < real_number("level", level, -math.inf) < 1:
+        raise ValueError(f"level must lie between 0 and 1, such as 0.95, not {level}")
+    return float(level)
 
 
 def one_of(name: str, value: object, choices: Collection[str]) -> str:

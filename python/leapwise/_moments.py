@@ -10,13 +10,13 @@ import numpy as np
 from leapwise import _core
 from leapwise._checks import whole_number
 from leapwise._design import Design, NoRows, Options, index_of, make_design
-from leapwise._design.names import counted, listed
 from leapwise._design.rows import gaps_of, read_weighting
 from leapwise._design.table import array_table, as_frame, read_vector
 from leapwise._gram import factor_gram, settle
 from leapwise._job import Job
-from leapwise._triangle import NotFinite, Triangle, contiguous, readable
+from leapwise._triangle import NotFinite, Triangle, contiguous, readable, require_room
 from leapwise._types import Floats
+from leapwise._words import cited, counted
 
 MAX_NAMES = 20_000  # the summary takes 8 p² bytes
 _STATE_VERSION = 1
@@ -115,6 +115,7 @@ class Moments:
         named = y if isinstance(y, str) else getattr(y, "name", None)
         response = self._response or (design.coding.response if named else None)
         counts = contiguous(design.weights), contiguous(design.frequencies)
+        require_room(max(len(matrix), len(self.names) + 1), len(self.names))
         with Job(threads=threads) as job:
             try:
                 if self._summary is None:
@@ -158,7 +159,7 @@ class Moments:
         if design.X.shape[1] != len(self.names):
             raise ValueError(
                 f"X has {counted(design.X.shape[1], 'column')}, but these Moments have "
-                f"{len(self.names)}: {listed(self.names)}"
+                f"{len(self.names)}: {cited(self.names)}"
             )
         if tuple(found) == self.names:
             return design, readable(design.X)
@@ -256,7 +257,7 @@ class Moments:
         if other.names != self.names:
             raise ValueError(
                 "Moments can be added only if they have the same names in the same order, not "
-                f"{listed(self.names)} and {listed(other.names)}"
+                f"{cited(self.names)} and {cited(other.names)}"
             )
         if self._response and other._response and self._response != other._response:
             raise ValueError(f"the responses differ: {self._response!r} and {other._response!r}")
@@ -284,6 +285,7 @@ class Moments:
             raise ValueError("these Moments hold no rows; call update(X, y) first")
         p = len(self.names)
         kept = [*(range(p) if columns is None else map(int, columns)), p]
+        require_room(len(kept) + 1, len(kept))
         summary = self._summary.select(kept, runtime)
         if not intercept:
             summary = summary.uncentered(runtime)
@@ -296,7 +298,7 @@ class Moments:
 
     def __repr__(self) -> str:
         rows = f"{self.n:,.15g} {'weighted ' * self.weighted}row{'s' * (self.n != 1)}"
-        return f"Moments of {rows}: {self.response!r} on {listed(self.names)}"
+        return f"Moments of {rows}: {self.response!r} on {cited(self.names)}"
 
     def __getstate__(self) -> tuple[int, dict[str, Any]]:
         return _STATE_VERSION, vars(self) | {"_summary": self._summary and self._summary.state()}
@@ -317,7 +319,7 @@ def _read_names(names: Iterable[str] | int) -> tuple[str, ...]:
     result = tuple(map(str, names))
     whole_number("the number of names", len(result), 1, MAX_NAMES)
     if repeated := [name for name, count in Counter(result).items() if count > 1]:
-        raise ValueError(f"names has duplicates: {listed(repeated)}; give each a name of its own")
+        raise ValueError(f"names has duplicates: {cited(repeated)}; give each a name of its own")
     return result
 
 

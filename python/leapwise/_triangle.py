@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leapwise import _core
+from leapwise._memory import require_memory
 from leapwise._types import Floats
 
 
@@ -51,6 +52,13 @@ def contiguous(weights: Floats | None) -> Floats | None:
     return None if weights is None else np.ascontiguousarray(weights, np.float64)
 
 
+def require_room(rows: int, columns: int) -> None:
+    """For the triangle. Tall data also take a factor, and a summary for each part of the rows."""
+    copies = 1 if rows <= columns else 2 + min(max(rows // (4 * columns + 4), 1), 64)
+    size = 8.0 * copies * min(rows, columns) * columns
+    require_memory(size, "the summary of these columns", "screen them first")
+
+
 def triangle_of(
     X: NDArray[Any],
     y: NDArray[Any],
@@ -60,6 +68,7 @@ def triangle_of(
     runtime: _core.Runtime,
 ) -> Triangle:
     """Raises NotFinite, or KeyboardInterrupt if the runtime is stopped."""
+    require_room(len(X), X.shape[1])
     weights, frequencies = contiguous(weights), contiguous(frequencies)
     return Triangle(
         *_core.rows.triangle(readable(X), readable(y), weights, frequencies, intercept, runtime)
@@ -109,6 +118,7 @@ def _share_rows(
         return _core.rows.summarize(X, Y, weights, frequencies, intercept, careful, runtime)
 
     p = X.shape[1]
+    require_room(len(X), p + Y.shape[1])
     distinct = len(_core.rows.distinct_rows(X, weights, frequencies, runtime))
     for k in range(Y.shape[1]):
         for careful in (False, True):

@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -31,6 +32,11 @@ class Conventions:
     trust_points: bool  # whether 1.234 may be taken at face value where `decimal` is None
     lines: Sequence[int]  # of each row, for messages
 
+    @cached_property
+    def codes(self) -> list[float]:
+        """The marks of a missing value that are numbers, such as -999."""
+        return [number for text in self.missing for number in readings(text).values()]
+
 
 class Column(NamedTuple):
     values: Any
@@ -51,9 +57,8 @@ def interpret(values: "pd.Series[Any]", file: Conventions, *, factor: bool = Fal
     if values.dtype.kind in "mM" and not factor:
         return Column(values, "dates")
     if values.dtype.kind in "fiu":
-        codes = [number for text in file.missing for number in readings(text).values()]
-        values = values.mask(values.isin(codes)) if codes else values
-        if values.isna().all():
+        values = values.mask(values.isin(file.codes)) if file.codes else values
+        if pd.isna(values.array).all():
             return Column(values, "empty")
         return Column(values.astype("category"), "factor") if factor else Column(values, "numbers")
     if isinstance(values.dtype, pd.CategoricalDtype):

@@ -9,7 +9,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from leapwise._command.numerals import readings
-from leapwise._results.display import counted
+from leapwise._words import counted
 
 SAMPLE = 100  # records that decide the layout
 _SAMPLE_CHARACTERS = 200_000

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from leapwise._command.arguments import UsageError, parse
 from leapwise._command.wording import in_flags
 from leapwise._errors import SearchTooLarge
+from leapwise._memory import TooLittleMemory
 from leapwise._results.display import printable
 
 FAILED, MISUSED, TOO_LARGE, INTERRUPTED, PIPE_CLOSED = 1, 2, 3, 130, 141
@@ -35,6 +36,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         return PIPE_CLOSED
     except OSError as error:
         return _say(f"{error.filename}: {error.strerror}" if error.filename else str(error), FAILED)
+    except TooLittleMemory as error:
+        return _say(in_flags(str(error)), FAILED)
     except MemoryError:
         return _say("out of memory; use fewer rows, columns or levels", FAILED)
     except (ValueError, TypeError, ImportError) as error:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 _SYMBOLS = re.compile(r"^([-+]?)[$€£¥] ?| ?[$€£¥%]$")
 _LONGEST = 400
+_ALIKE = str.maketrans("23456789", "1" * 8)  # no pattern tells these digits apart
 
 
 def _pattern(mark: str, group: str) -> re.Pattern[str]:
@@ -34,5 +35,6 @@ def readings(text: str) -> dict[str, float]:
 
 def marks_shown(cells: Iterable[str]) -> set[str]:
     """The decimal marks that some cell requires, as 1,5 does and 1,500 does not."""
-    marked = (readings(cell) for cell in set(cells) if "," in cell or "." in cell)
+    shapes = {cell.translate(_ALIKE) for cell in cells}
+    marked = (readings(cell) for cell in shapes if "," in cell or "." in cell)
     return {mark for values in marked if len(values) == 1 for mark in values}

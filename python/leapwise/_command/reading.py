@@ -15,14 +15,15 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from leapwise._checks import optional_module, suggestion
 from leapwise._command.columns import MISSING, Conventions, cleaned, written
 from leapwise._command.layout import SAMPLE, Layout, Record, records_of, separator_of
 from leapwise._command.numerals import marks_shown
-from leapwise._design.names import listed
-from leapwise._results import display
+from leapwise._memory import require_memory
+from leapwise._words import cited, listed
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _PARQUET = (".parquet", ".pq")
@@ -64,11 +65,13 @@ class Cells:
 
 def read(path: str, how: Reading) -> Cells:
     name = "stdin" if path == "-" else path
+    if path != "-":  # the bytes, the text, the table's rows and its numbers
+        require_memory(5 * Path(path).stat().st_size, f"reading {name}", "use Moments in Python")
     data = sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes()
     suffix = Path(path).suffix.lower()
     try:
         if how.sheet is not None and suffix not in _WORKBOOKS:
-            raise ValueError(f"--sheet is for workbooks, whose names end in {listed(_WORKBOOKS)}")
+            raise ValueError(f"--sheet is for workbooks, whose names end in {cited(_WORKBOOKS)}")
         if suffix in _WORKBOOKS:
             return _workbook(name, data, how)
         if suffix in _PARQUET:
@@ -105,7 +108,7 @@ def _workbook(name: str, data: bytes, how: Reading) -> Cells:
         book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
         sheets, visible = book.sheet_names, calamine.SheetVisibleEnum.Visible
         if how.sheet is not None and how.sheet not in sheets:
-            hint = suggestion(how.sheet, sheets) or f"; its sheets are {listed(sheets)}"
+            hint = suggestion(how.sheet, sheets) or f"; its sheets are {cited(sheets)}"
             raise ValueError(f"it has no sheet {how.sheet!r}{hint}")
         sheet_named = partial(book.get_sheet_by_name, load_merged_cells=False)
         shown = (sheet.name for sheet in book.sheets_metadata if sheet.visible == visible)
@@ -114,7 +117,7 @@ def _workbook(name: str, data: bytes, how: Reading) -> Cells:
         sheet = sheet_named(title)
     except calamine.CalamineError as error:
         raise ValueError(f"it is not a readable workbook ({error})") from None
-    form = f"sheet {title!r}" + f" of {listed(sheets)} (see --sheet)" * (len(sheets) > 1)
+    form = f"sheet {title!r}" + f" of {cited(sheets)} (see --sheet)" * (len(sheets) > 1)
     first = (sheet.start or (0, 0))[0] + 1
     rows = (Record(i, list(map(_typed_in, row))) for i, row in enumerate(sheet.to_python(), first))
     return _table(name, (record for record in rows if record.filled), how, None, form)
@@ -150,7 +153,11 @@ def _table(
     writer, first = csv.writer(body), list[str]()
     for record in layout.rows(chain(sample, records)):
         lines.append(record.line)
-        writer.writerow(record.cells)
+        line = ",".join(record.cells)
+        if line.count(",") == len(names) - 1 and not any(map(line.__contains__, '"\r\n')):
+            body.write(f"{line}\n")  # several times faster than the writer
+        else:
+            writer.writerow(record.cells)
         if len(first) < _CELLS_JUDGED:
             first += record.cells
     if not lines:
@@ -165,7 +172,7 @@ def _table(
     phrases = [form, *["decimal commas"] * (conventions.decimal == ",")]
     if layout.skipped:
         plural = "s" * (len(layout.skipped) > 1)
-        phrases.append(f"skipped line{plural} {display.listed(sorted(layout.skipped), 8)}")
+        phrases.append(f"skipped line{plural} {listed(sorted(layout.skipped), 8)}")
     unnamed = [own for own, given in zip(names, layout.names, strict=True) if not cleaned(given)]
     blank = [own for own in unnamed if written(frame[own]).eq("").all()]
     frame = frame.drop(columns=blank)
@@ -206,7 +213,7 @@ def _parsed(
 def _checked(given: Sequence[str]) -> list[str]:
     names = [cleaned(name) or f"column {j}" for j, name in enumerate(given, 1)]
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
-        raise ValueError(f"several columns are named {listed(repeated)}; give each its own name")
+        raise ValueError(f"several columns are named {cited(repeated)}; give each its own name")
     return names
 
 
@@ -216,7 +223,10 @@ def _ends_with_totals(frame: pd.DataFrame) -> bool:
     for name, cell in zip(frame.columns, last, strict=True):
         if isinstance(cell, str) and _TOTAL.fullmatch(cell):
             return len(above) > 0 and not above[name].eq(cell).any()
-    numbers = frame.select_dtypes("number")
-    ends = numbers.iloc[-1].dropna()
-    agree = (ends - numbers.iloc[:-1].sum()[ends.index]).abs() < 1e-9 * ends.abs()
-    return len(above) > 3 and len(ends) > 1 and bool(agree.all())
+    numbers = frame.select_dtypes("number").to_numpy(np.float64)
+    with np.errstate(invalid="ignore", over="ignore"):
+        ends = numbers[-1]
+        agree = (np.abs(ends - np.nansum(numbers[:-1], axis=0)) < 1e-9 * np.abs(ends))[
+            ~np.isnan(ends)
+        ]
+    return len(above) > 3 and len(agree) > 1 and bool(agree.all())

@@ -20,10 +20,10 @@ from leapwise._command.table import (
 )
 from leapwise._design import make_design
 from leapwise._design.formula import read_formula
-from leapwise._design.names import listed
 from leapwise._report.analysis import BY_VALIDATION, Analysis, Settings
 from leapwise._report.report import REPEATS, SECONDS
 from leapwise._resample.settings import SEARCHES as RESAMPLED
+from leapwise._words import cited
 
 _AS_GIVEN = ("min_size", "max_size", "sigma2", "threads", "missing", *ONLY_FOR)
 _COLUMNS = ("response", "weights", "frequencies", "groups")
@@ -57,7 +57,7 @@ def read_source(given: Namespace) -> Source:
         cells = read(given.file, how)
     known = list(cells.frame.columns)
     if given.response is None and given.formula is None and not given.example:
-        raise UsageError(f"give --formula, or --response with one of {listed(known, 12)}")
+        raise UsageError(f"give --formula, or --response with one of {cited(known, 12)}")
     columns = _named_columns(given, known)
     require(cells, columns.values())
     factors = split_names(given.factor, known)

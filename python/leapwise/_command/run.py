@@ -15,7 +15,7 @@ from leapwise._command.request import analysis_of, read_source, reading_of
 from leapwise._errors import SearchTooLarge
 from leapwise._files import write_atomically
 from leapwise._results import load_model
-from leapwise._results.display import counted
+from leapwise._words import counted
 
 
 def run(given: Namespace) -> None:

@@ -11,8 +11,10 @@ import pandas as pd
 from leapwise._command.columns import Column, cleaned, interpret
 from leapwise._command.reading import Cells
 from leapwise._design.column import as_labels, read_column
+from leapwise._design.names import mentions
 from leapwise._design.table import Table, as_frame
-from leapwise._results.display import Description, counted, listed
+from leapwise._results.display import Description
+from leapwise._words import counted, listed
 
 _LEFT_OUT = {
     "dates": "dates or times",
@@ -73,8 +75,7 @@ def source_of(
     def is_kept(name: str) -> bool:
         if columns[name].kind not in _LEFT_OUT and name != cells.row_names:
             return True
-        in_formula = re.search(rf"(?<![\w.]){re.escape(name)}(?![\w.])", formula)
-        return name in named or name in factors or in_formula is not None
+        return name in named or name in factors or mentions(formula, name)
 
     lines = pd.Index(np.asarray(cells.conventions.lines), name="line")
     kept = {name: column.values for name, column in columns.items() if is_kept(name)}

@@ -3,18 +3,21 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import product
+from itertools import pairwise, product
 from typing import NamedTuple
 
 import numpy as np
 
+from leapwise._design.bulk import Bulk
 from leapwise._design.column import Column, Labels, as_labels, is_missing
 from leapwise._design.expression import Node, columns_of, evaluate
-from leapwise._design.names import listed, quoted
+from leapwise._design.names import quoted
 from leapwise._design.rows import refuse_infinite, take
 from leapwise._design.table import Table, as_numbers
 from leapwise._design.transforms import Learnt, Memory
+from leapwise._memory import require_memory
 from leapwise._types import Floats, Ints
+from leapwise._words import cited
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,8 +68,8 @@ class Variable:
         labels, known = as_labels(values), set(self.levels)
         if unknown := [level for level in labels.used() if level not in known]:
             raise ValueError(
-                f"{self.name!r} has the level {listed(unknown)}, which the model never saw; "
-                f"it knows {listed(self.levels)}"
+                f"{self.name!r} has the level {cited(unknown)}, which the model never saw; "
+                f"it knows {cited(self.levels)}"
             )
         return labels.with_levels(self.levels)
 
@@ -95,8 +98,9 @@ class Part(NamedTuple):
 Block = tuple[Part, ...]
 
 
-def width_of(block: Block) -> int:
-    return math.prod(len(part.kept) for part in block)
+def width_of(block: Block | str) -> int:
+    """A name stands for that column of numbers."""
+    return 1 if isinstance(block, str) else math.prod(len(part.kept) for part in block)
 
 
 def column_names(block: Block, spelt_out: bool = False) -> list[str]:
@@ -132,12 +136,26 @@ def fill(out: Floats, block: Block, values: Mapping[Variable, Column]) -> None:
     out[:] = result
 
 
-def build(blocks: Sequence[Block], values: Mapping[Variable, Column], n: int) -> Floats:
-    """The columns of the blocks side by side."""
+def build(
+    blocks: Sequence[Block | str], values: Mapping[Variable, Column], bulk: Bulk, n: int
+) -> Floats:
+    """The columns of the blocks side by side. Those given by name are in `bulk`."""
+    if len(blocks) == bulk.matrix.shape[1] > 0 and list(blocks) == list(bulk.position):
+        return bulk.matrix
     widths = [width_of(block) for block in blocks]
-    X = np.empty((n, sum(widths)), order="F")
-    start = 0
+    width = sum(widths)
+    size = 8.0 * n * (width + max(widths, default=0))  # a block is made before it is copied
+    require_memory(size, f"{n:,} rows of {width:,} columns", "use fewer terms, levels or rows")
+    X = np.empty((n, width), order="F")
+    start, named = 0, {}
     for block, width in zip(blocks, widths, strict=True):
-        fill(X[:, start : start + width], block, values)
+        if isinstance(block, str):
+            named[start] = bulk.position[block]
+        else:
+            fill(X[:, start : start + width], block, values)
         start += width
+    to, source = (np.fromiter(places, np.intp) for places in (named, named.values()))
+    ends = np.flatnonzero((np.diff(to) != 1) | (np.diff(source) != 1)) + 1
+    for first, end in pairwise([0, *ends.tolist(), len(to)] if named else ()):
+        X[:, to[first] : to[end - 1] + 1] = bulk.matrix[:, source[first] : source[end - 1] + 1]
     return X

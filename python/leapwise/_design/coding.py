@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leapwise._design.blocks import Block, Part, Variable, build, width_of
+from leapwise._design.bulk import read_bulk
 from leapwise._design.column import is_from
-from leapwise._design.names import Numbered, counted, listed
+from leapwise._design.names import Numbered
 from leapwise._design.options import MAX_COLUMNS
 from leapwise._design.rows import gaps_of, keep_rows, read_weighting, refuse_infinite, take
 from leapwise._design.stored import (
@@ -31,6 +32,7 @@ from leapwise._design.table import (
     read_vector,
 )
 from leapwise._types import Floats, Ints
+from leapwise._words import cited, counted
 
 
 class Observed(NamedTuple):
@@ -68,7 +70,7 @@ class Coding:
     @property
     def of_column(self) -> NDArray[np.int32]:
         """The term of each column."""
-        widths = [width_of(_as_block(block)) for block in self.blocks]
+        widths = [width_of(block) for block in self.blocks]
         return np.repeat(self.term_of_block, np.array(widths, dtype=np.intp))
 
     def _positions(self, terms: Sequence[int]) -> list[int]:
@@ -78,8 +80,13 @@ class Coding:
 
     def sources(self, terms: Sequence[int]) -> list[str]:
         """The table's columns that these terms and the offset are computed from."""
-        variables = [part.variable for block in self.blocks_of(terms) for part in block]
-        return list(dict.fromkeys(name for v in (*variables, *self.offsets) for name in v.sources))
+        names: list[str] = []
+        for block in (self.blocks[i] for i in self._positions(terms)):
+            if isinstance(block, str):
+                names.append(block)
+            else:
+                names += (name for part in block for name in part.variable.sources)
+        return list(dict.fromkeys([*names, *(name for v in self.offsets for name in v.sources)]))
 
     def columns(
         self, new: Any, terms: Sequence[int], rows: Ints | None = None
@@ -88,18 +95,19 @@ class Coding:
         sources = self.sources(terms)
         table = self._table("the new data", new, sources)
         table.require(sources)
-        if table.matrix is not None and all(
-            isinstance(self.blocks[i], str) for i in self._positions(terms)
-        ):
+        given = [self.blocks[i] for i in self._positions(terms)]
+        named = [block for block in given if isinstance(block, str)]
+        if table.matrix is not None and len(named) == len(given):
             X = take(table.numbers(sources), rows)
             if np.isinf(X).any():
                 refuse_infinite(zip(sources, X.T, strict=True))
             return X, None
-        blocks = self.blocks_of(terms)
-        variables = dict.fromkeys(part.variable for block in blocks for part in block)
+        bulk = read_bulk(table, named).of_rows(rows)
+        blocks = [b if isinstance(b, str) and b in bulk.position else _as_block(b) for b in given]
+        variables = dict.fromkeys(p.variable for b in blocks if not isinstance(b, str) for p in b)
         values = {variable: variable.read(table, rows) for variable in variables}
         offsets = [v.as_single("offset", v.read(table, rows)) for v in self.offsets]
-        X = build(blocks, values, table.n if rows is None else len(rows))
+        X = build(blocks, values, bulk, table.n if rows is None else len(rows))
         return X, np.sum(offsets, axis=0) if offsets else None
 
     def observed(
@@ -123,6 +131,12 @@ class Coding:
         weighting = read_weighting(given, table, index)
         names = [*self.sources(terms), *(name for name in self.incomplete if name in table)]
         columns = weighting.named(given)
+        if table.matrix is None:
+            complete = read_bulk(table, names).position
+            names = [name for name in names if name not in complete]
+        else:
+            lacking = np.isnan(table.numbers(names).max(axis=0, initial=0))
+            names = [names[j] for j in np.flatnonzero(lacking).tolist()]
         if y is not None:
             columns.append(("y", y := read_vector("y", y, table.n)))
         elif self.inputs is not None and self.response not in table:
@@ -158,7 +172,7 @@ class Coding:
         if array.ndim != 2 or array.shape[1] != width:
             raise ValueError(
                 f"{argument} has shape {np.shape(data)}, but needs the {counted(width, 'column')} "
-                f"of X ({listed(self.inputs, 3)}); a frame or dict needs only the model's columns"
+                f"of X ({cited(self.inputs, 3)}); a frame or dict needs only the model's columns"
             )
         return array_table(argument, array, self.inputs)
 

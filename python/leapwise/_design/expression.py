@@ -2,7 +2,6 @@
 
 import ast
 import re
-import warnings
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -18,6 +17,7 @@ from leapwise._design.transforms import Memory
 
 MAX_LENGTH = 5_000
 _MAX_DEPTH = 100
+_ESCAPES = "\\'\"abfnrtvxuUN0123"
 
 TOKEN = re.compile(
     r"""(?P<text>"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')
@@ -57,9 +57,7 @@ def parse(text: str) -> Node:
     names: dict[str, str] = {}
     code = "".join(_as_python(token, names) for token in TOKEN.finditer(text))
     try:
-        with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(code.strip(), mode="eval")
-        return _convert(tree.body, names, 0)
+        return _convert(ast.parse(code.strip(), mode="eval").body, names, 0)
     except (SyntaxError, RecursionError, MemoryError, OverflowError):
         problem = "it is not an expression; write a name with spaces or signs in `backticks`"
     except ValueError as error:
@@ -83,6 +81,8 @@ def _as_python(token: re.Match[str], names: dict[str, str]) -> str:
             return f"{stand_in(column) if column else ''}.{method}"
     if kind in ("word", "quoted", "function"):
         return stand_in(text)
+    if kind == "text":  # Python warns of a backslash that escapes nothing
+        return re.sub(r"\\(.)", lambda m: m[0] if m[1] in _ESCAPES else f"\\{m[0]}", text)
     if kind == "sign" and text == "#":
         return "?"  # not a comment, which would silently cut the expression short
     return " " if kind == "space" else _SIGNS.get(text, text)

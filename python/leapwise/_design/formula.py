@@ -46,6 +46,7 @@ class _Reader:
     def __init__(self, text: str, tilde: int, table: Table, reserved: Collection[str]) -> None:
         self._text, self._table = text, table
         self._variables: dict[Node, Variable] = {}
+        self._columns: dict[str, Variable] = {}
         self._offsets: dict[Variable, Variable] = {}  # from offset(x) to x
         self._intercept, self._products = True, 0
         left = text[:tilde].strip()
@@ -128,7 +129,7 @@ class _Reader:
         return self._column(node.column)
 
     def _column(self, name: str) -> Variable:
-        return self._variables.setdefault(Name(name), Variable(name))
+        return self._columns.get(name) or self._columns.setdefault(name, Variable(name))
 
     def _expand(self, node: Any, negated: bool) -> _Sum:
         # A long sum is a deep tree, so its left edge is walked without recursion.

@@ -7,9 +7,9 @@ import numpy as np
 
 from leapwise._design import transforms
 from leapwise._design.column import Column, Labels, as_labels, label
-from leapwise._design.names import listed
 from leapwise._design.transforms import Memory, statistic
 from leapwise._types import Floats
+from leapwise._words import cited
 
 
 class Function(NamedTuple):
@@ -59,7 +59,7 @@ def _position(memory: Memory, x: Labels, level: object) -> int | None:
     if label(level) in x.levels:
         return x.levels.index(label(level))
     if memory.rows is not None:
-        raise ValueError(f"there is no level {label(level)!r} among {listed(x.levels)}")
+        raise ValueError(f"there is no level {label(level)!r} among {cited(x.levels)}")
     return None
 
 

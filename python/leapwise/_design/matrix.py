@@ -12,6 +12,7 @@ from leapwise._design.options import Options
 from leapwise._design.rows import Kept, gaps_of, keep_rows, not_finite, read_weighting, take
 from leapwise._design.rules import settle_rules
 from leapwise._design.table import Matrix, Table
+from leapwise._memory import require_memory
 from leapwise._terms import Terms
 from leapwise._types import Floats
 
@@ -42,6 +43,7 @@ def matrix_design(
 ) -> Design:
     units, terms, coding = plain_coding(table.names, response, options)
     if len(units) < X.shape[1]:
+        _require_copy(X, len(X) * len(units))
         X = X[:, units]
     weights = frequencies = None
     kept = Kept(None, {}, 0)
@@ -54,7 +56,13 @@ def matrix_design(
             gaps |= gaps_of([(response, y), *not_finite(X, pick(table.names, units))])
         if gaps or not counting.any():
             kept = keep_rows(gaps, counting, drop)
+            _require_copy(X, 0 if kept.rows is None else len(kept.rows) * X.shape[1])
             X, y = take(X, kept.rows), take(y, kept.rows)
             weights, frequencies = take(weights, kept.rows), take(frequencies, kept.rows)
             coding = replace(coding, incomplete=tuple(kept.dropped))
     return Design(X, y, weights, frequencies, terms, coding, table.n, index, *kept)
+
+
+def _require_copy(X: Matrix, cells: int) -> None:
+    what = "a copy of X without the excluded columns or incomplete rows"
+    require_memory(cells * X.itemsize, what, "pass the rows to Moments in chunks")

@@ -10,6 +10,7 @@ from typing import Any, overload
 import numpy as np
 
 from leapwise._checks import suggestion
+from leapwise._words import cited
 
 INTERCEPT = "Intercept"
 # Words that an expression does not read as columns, with what Python is given for them.
@@ -90,7 +91,7 @@ class Lookup:
     def find(self, argument: str, name: object) -> Sequence[int]:
         found = self.get(name)
         if found is None:
-            hint = nearest(name, list(self._exact)) or f"; the terms are {listed(self._names)}"
+            hint = nearest(name, list(self._exact)) or f"; the terms are {cited(self._names)}"
             raise ValueError(f"{argument} names {name!r}, which is not a term{hint}")
         return found
 
@@ -114,14 +115,8 @@ def nearest(name: object, names: Sequence[str]) -> str:
     return suggestion(name, names[:_MOST_SEARCHED])
 
 
-def listed(names: Sequence[object], most: int = 8) -> str:
-    """The first few names, for a message."""
-    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(map(repr, names[:most])) + rest or "none"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+def mentions(formula: str, name: str) -> bool:
+    return re.search(rf"(?<![\w.]){re.escape(name)}(?![\w.])", formula) is not None
 
 
 def quoted(name: str) -> str:

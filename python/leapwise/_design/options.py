@@ -4,10 +4,9 @@ import threading
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, TypedDict
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from leapwise._checks import one_of, suggestion
+from leapwise._checks import flag, one_of, suggestion
 from leapwise._job import ProgressOption
 
 MAX_COLUMNS = 1_000_000
@@ -65,7 +64,6 @@ def check_options(options: Options) -> None:
         if key == "missing":
             one_of(key, value, ("error", "drop"))
         elif key in ("intercept", "split_factors", "hierarchy"):
-            if not isinstance(value, bool | np.bool_):
-                raise TypeError(f"{key} must be True or False, not {value!r}")
+            flag(key, value)
         elif key in ("term_groups", "requires") and not isinstance(value, Mapping | None):
             raise TypeError(f"{key} must be a dict from a name to a list of names, not {value!r}")

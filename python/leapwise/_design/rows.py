@@ -6,9 +6,9 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from leapwise._design.column import Column, Labels, is_missing
-from leapwise._design.names import counted
 from leapwise._design.table import Matrix, Table, as_numbers, check_index, read_vector
 from leapwise._types import Bools, Floats, Ints
+from leapwise._words import counted, listed
 
 _BLOCK_CELLS = 1 << 20
 
@@ -104,7 +104,11 @@ def keep_rows(gaps: Gaps, counting: Bools, drop: bool) -> Kept:
 
 def refuse_infinite(columns: Iterable[tuple[str, Column]]) -> None:
     numbers = ((name, values) for name, values in columns if not isinstance(values, Labels))
-    counts = {name: count for name, values in numbers if (count := np.isinf(values).sum())}
+    counts = {
+        name: count
+        for name, values in numbers
+        if (count := int(np.count_nonzero(np.isinf(values))))
+    }
     if counts:
         raise ValueError(
             f"there are infinite values in {_tally(counts)}; correct them, or drop those rows"
@@ -112,8 +116,7 @@ def refuse_infinite(columns: Iterable[tuple[str, Column]]) -> None:
 
 
 def _tally(counts: dict[str, int], most: int = 20) -> str:
-    shown = [f"{name!r} ({counted(count, 'row')})" for name, count in list(counts.items())[:most]]
-    return ", ".join(shown) + (f" and {len(counts) - most:,} more" if len(counts) > most else "")
+    return listed([f"{name!r} ({counted(count, 'row')})" for name, count in counts.items()], most)
 
 
 def take(values: Values, rows: Ints | None) -> Values:

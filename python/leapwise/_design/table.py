@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leapwise._design.column import Column, Labels, is_from, read_column
-from leapwise._design.names import Numbered, Numbering, counted, listed, nearest
+from leapwise._design.names import Numbered, Numbering, nearest
 from leapwise._design.text import not_numbers
 from leapwise._types import Floats
+from leapwise._words import cited, counted
 
 Matrix = NDArray[Any]  # of any real or boolean dtype
 
@@ -27,7 +28,9 @@ class Table:
         source: Callable[[int], Any],
         index: Any = None,
         matrix: Matrix | None = None,
+        frame: Any = None,
     ) -> None:
+        self.frame = frame  # of pandas or Polars, whose columns come first in `names`
         self.matrix = matrix  # all the columns at once, where they are one array of numbers
         self.argument, self.names, self.n, self.index = argument, names, n, index
         self._source = source
@@ -37,7 +40,7 @@ class Table:
     def _positions(self) -> Mapping[str, int]:
         if isinstance(self.names, Numbered):
             return Numbering(len(self.names))
-        return {name: j for j, name in enumerate(self.names)}
+        return dict(zip(self.names, range(len(self.names)), strict=True))
 
     @cached_property
     def _repeated(self) -> set[str]:
@@ -50,13 +53,13 @@ class Table:
 
     def require(self, names: Iterable[str]) -> None:
         """Refuse names that are not those of exactly one column."""
-        wanted = dict.fromkeys(names)
-        if absent := [name for name in wanted if name not in self]:
-            hint = nearest(absent[0], self.names) or f"; its columns are {listed(self.names)}"
-            raise ValueError(f"{self.argument} has no column {listed(absent)}{hint}")
-        if repeated := [name for name in wanted if name in self._repeated]:
+        wanted, known = dict.fromkeys(names), self._positions
+        if absent := [name for name in wanted if name not in known]:
+            hint = nearest(absent[0], self.names) or f"; its columns are {cited(self.names)}"
+            raise ValueError(f"{self.argument} has no column {cited(absent)}{hint}")
+        if self._repeated and (repeated := [name for name in wanted if name in self._repeated]):
             raise ValueError(
-                f"{self.argument} has duplicate column names: {listed(repeated)}; "
+                f"{self.argument} has duplicate column names: {cited(repeated)}; "
                 "give each column a name of its own"
             )
 
@@ -66,27 +69,33 @@ class Table:
             self._read[name] = read_column(f"column {name!r}", self._source(self._positions[name]))
         return self._read[name]
 
+    def positions(self, names: Sequence[str]) -> list[int]:
+        self.require(names)
+        return list(map(self._positions.__getitem__, names))
+
     def numbers(self, names: Sequence[str]) -> Floats:
         """These columns of the matrix, gathered in one pass."""
         assert self.matrix is not None
-        positions = np.array([self._positions[name] for name in names], dtype=np.intp)
-        return np.asarray(self.matrix[:, positions], dtype=np.float64)
+        matrix, positions = self.matrix, np.array(self.positions(names), dtype=np.intp)
+        # take is much the faster along rows, but copies an array of any other layout first.
+        columns = matrix.take(positions, 1) if matrix.flags.c_contiguous else matrix[:, positions]
+        return np.asarray(columns, dtype=np.float64)
 
     def with_column(self, name: str, values: Floats, index: Any) -> "Table":
         def source(j: int) -> Any:
             return self._source(j) if j < len(self.names) else values
 
-        return Table(self.argument, (*self.names, name), self.n, source, index)
+        return Table(self.argument, (*self.names, name), self.n, source, index, None, self.frame)
 
 
 def as_frame(argument: str, data: Any) -> Table | None:
     """The table, if the data has named columns."""
     if is_from("pandas", "DataFrame", data):
-        labels = list(data.columns)
+        labels = data.columns.tolist()
         names = tuple(map(str, labels))
-        return Table(argument, names, len(data), lambda j: data[labels[j]], data.index)
+        return Table(argument, names, len(data), lambda j: data[labels[j]], data.index, None, data)
     if is_from("polars", "DataFrame", data):
-        return Table(argument, tuple(data.columns), data.height, data.to_series)
+        return Table(argument, tuple(data.columns), data.height, data.to_series, frame=data)
     if is_from("polars", "LazyFrame", data):
         raise TypeError(f"{argument} is a LazyFrame; call .collect() on it first")
     if isinstance(data, np.ndarray) and data.dtype.names:
@@ -142,11 +151,15 @@ def as_matrix(array: Any) -> Matrix | None:
     return matrix
 
 
+def is_plain(dtype: object) -> bool:
+    return isinstance(dtype, np.dtype) and dtype.kind in "fiub"
+
+
 def frame_matrix(frame: Any) -> Matrix | None:
     """A frame of plain numbers as one array, which the libraries make faster than a loop could."""
     if is_from("pandas", "DataFrame", frame):
-        dtypes = set(frame.dtypes)
-        if all(isinstance(dtype, np.dtype) and dtype.kind in "fiub" for dtype in dtypes):
+        dtypes = set(frame.dtypes.tolist())
+        if all(map(is_plain, dtypes)):
             return as_matrix(frame.to_numpy(None if len(dtypes) == 1 else np.float64))
     elif is_from("polars", "DataFrame", frame):
         dtypes = set(frame.dtypes)

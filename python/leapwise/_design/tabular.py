@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from leapwise._design.blocks import Variable, build
+from leapwise._design.blocks import Block, Variable, build
+from leapwise._design.bulk import read_bulk
 from leapwise._design.coding import Coding
 from leapwise._design.column import Column, Labels
 from leapwise._design.design import Design, Factor
@@ -45,7 +46,12 @@ def tabular_design(
     else:
         rules = settle_rules(term_names(terms), options, margins(terms, options))
     predictors = dict.fromkeys(variable for unit in rules.units for variable in terms[unit])
-    variables = list(dict.fromkeys([formula.response, *predictors, *formula.offsets]))
+    joined = {variable for term in terms if len(term) > 1 for variable in term}
+    joined.update(formula.offsets)
+    lone = [v.name for v in predictors if v.expression is None and v not in joined]
+    bulk = read_bulk(table, [] if split else lone)
+    others = (v for v in predictors if v.expression or v.name not in bulk.position)
+    variables = list(dict.fromkeys([formula.response, *others, *formula.offsets]))
 
     weighting = read_weighting(options, table, table.index)
     sources = {name: table[name] for variable in variables for name in variable.sources}
@@ -68,6 +74,7 @@ def tabular_design(
         learnt[variable], column = _settled(replace(variable, learnt=memory.learnt), column, count)
         values[learnt[variable]] = column
 
+    blocks: Sequence[Block | str]
     if split:
         rules, blocks = split_blocks(terms, rules.units, learnt, intercept, options, n)
     else:
@@ -89,7 +96,7 @@ def tabular_design(
     for offset in coding.offsets:
         y = y - values[offset]
     return Design(
-        build(blocks, values, n),
+        build(blocks, values, bulk.of_rows(kept.rows), n),
         y,
         weights,
         frequencies,

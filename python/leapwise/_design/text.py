@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from leapwise._design.column import Labels
-from leapwise._design.names import listed
+from leapwise._words import cited
 
 _NUMBER_LIKE = re.compile(r"\s*[-+−]?[$€£]?\s?[.,]?\d[\d.,'\s]*(?:[eE][-+]?\d+)?[%€]?\s*")
 _NEARLY_ALL = 0.8
@@ -52,12 +52,12 @@ def _obstacle(levels: list[str]) -> str:
     """What keeps the levels from being numbers, and the remedy."""
     if strays := [level for level in levels if not _NUMBER_LIKE.fullmatch(level)]:
         return (
-            f"it holds {listed(strays, 3)}; replace such values with numbers or mark them as "
+            f"it holds {cited(strays, 3)}; replace such values with numbers or mark them as "
             "missing, for instance with na_values= when reading the file"
         )
     if commas := [level for level in levels if "," in level]:
         return (
-            f"it holds {listed(commas, 3)}, with a decimal comma or a thousands separator; "
+            f"it holds {cited(commas, 3)}, with a decimal comma or a thousands separator; "
             "read the file with decimal=',' or thousands=','"
         )
-    return f"it holds {listed(levels, 3)}; convert it to a numeric dtype"
+    return f"it holds {cited(levels, 3)}; convert it to a numeric dtype"

@@ -1,11 +1,11 @@
 """From a formula's terms to blocks of columns: hierarchy, the coding of factors, and splitting."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from itertools import product
 
 from leapwise._design.blocks import Block, Part, Variable, column_names, width_of
 from leapwise._design.formula import Product
-from leapwise._design.names import INTERCEPT, Lookup, as_list, distinct
+from leapwise._design.names import INTERCEPT, Lookup, as_list, distinct, quoted
 from leapwise._design.options import MAX_CREATED_CELLS, MAX_EXPANSION, Options
 from leapwise._design.rules import Rules, settle_rules
 
@@ -13,20 +13,26 @@ Learnt = Mapping[Variable, Variable]  # from a formula's variable to that with i
 
 
 def term_names(terms: Sequence[Product]) -> Sequence[str]:
-    names = [":".join(variable.name for variable in term) for term in terms]
+    names = [":".join(v.name for v in term) if len(term) > 1 else term[0].name for term in terms]
     return distinct(names, lambda: [":".join(v.code for v in term) for term in terms])
 
 
-def block_names(blocks: Sequence[Block]) -> Sequence[str]:
+def block_names(blocks: Sequence[Block | str]) -> Sequence[str]:
     def names(spelt_out: bool = True) -> list[str]:
-        return [name for block in blocks for name in column_names(block, spelt_out)]
+        result = []
+        for block in blocks:
+            if isinstance(block, str):
+                result.append(quoted(block) if spelt_out else block)
+            else:
+                result += column_names(block, spelt_out)
+        return result
 
     return distinct(names(False), names, [INTERCEPT])
 
 
-def margins(units: Sequence[Iterable[Hashable]], options: Options) -> list[tuple[int, int]]:
+def margins(units: Sequence[Collection[Hashable]], options: Options) -> list[tuple[int, int]]:
     """Each interaction with the largest of its parts that are candidates."""
-    if not options.get("hierarchy", True):
+    if not options.get("hierarchy", True) or max(map(len, units), default=0) < 2:
         return []
     position = {frozenset(unit): i for i, unit in enumerate(units)}
     beneath: dict[frozenset[Hashable], set[int]] = {}
@@ -56,11 +62,13 @@ def _block(term: Product, learnt: Learnt, spanned: Callable[[frozenset[Variable]
 
 def whole_blocks(
     terms: Sequence[Product], rules: Rules, learnt: Learnt, intercept: bool
-) -> list[Block]:
-    """Blocks that span all their levels in every allowed model, with few columns to spare."""
-    number = dict(
-        zip((frozenset(terms[u]) for u in rules.units), rules.term_of.tolist(), strict=True)
-    )
+) -> list[Block | str]:
+    """Blocks that span all their levels in every allowed model, with few columns to spare.
+
+    A variable that is not in `learnt` is a column of numbers, which its name stands for.
+    """
+    pairs = zip(rules.units, rules.term_of.tolist(), strict=True)
+    number = {frozenset(terms[unit]): term for unit, term in pairs if terms[unit][0] in learnt}
     forced, needs = set(rules.forced), set(rules.needs)
 
     def block(term: Product) -> Block:
@@ -72,7 +80,8 @@ def whole_blocks(
 
         return _block(term, learnt, spanned)
 
-    return [block(terms[unit]) for unit in rules.units]
+    kept = (terms[unit] for unit in rules.units)
+    return [block(term) if term[0] in learnt else term[0].name for term in kept]
 
 
 def before_splitting(terms: Sequence[Product], options: Options) -> Rules:
@@ -137,12 +146,13 @@ def _dummy_name(block: Block, spelt_out: bool = False) -> str:
     )
 
 
-def check_expansion(blocks: Sequence[Block], n: int) -> None:
+def check_expansion(blocks: Sequence[Block | str], n: int) -> None:
     """Refuse, before any is made, too many columns that are not simply those of the table."""
     created = [
         block
         for block in blocks
-        if len(block) > 1 or block[0].variable.levels or block[0].variable.expression
+        if not isinstance(block, str)
+        and (len(block) > 1 or block[0].variable.levels or block[0].variable.expression)
     ]
     count = sum(map(width_of, created))
     if count > MAX_EXPANSION or count * n > MAX_CREATED_CELLS:

@@ -1,19 +1,22 @@
 """A search, its validation and the choice of a model: the work of a report and of the command."""
 
+import math
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
 from leapwise._checks import one_of, real_number, whole_number
+from leapwise._criteria import full_fit, residual_df
 from leapwise._design import Options, make_design
 from leapwise._design.rows import take
 from leapwise._errors import Interrupted, SearchTooLarge
 from leapwise._exact import best_subsets, top_models
 from leapwise._resample import Stability, Validation, cross_validate, stability
+from leapwise._resample.reading import Reader
 from leapwise._resample.settings import SEARCHES as RESAMPLED
 from leapwise._resample.study import take_groups
 from leapwise._results import Model, Subsets, ols
@@ -132,23 +135,38 @@ class Analysis:
             options["criterion"] = settings.criterion
         return SEARCHES[settings.search](self.X, self.y, **options)
 
-    def _validate(self, seconds: float | None) -> Validation:
+    def _validate(self, seconds: float | None) -> Validation | None:
         cv = self.settings.cv
-        cv = self._folds() if isinstance(cv, str) and cv == "auto" else cv
+        cv = self._folds if isinstance(cv, str) and cv == "auto" else cv
+        if cv is None:
+            return None
         return cross_validate(self.X, self.y, cv=cv, time_limit=seconds, **self._study())
 
-    def _repeat(self, seconds: float | None) -> Stability:
+    def _repeat(self, seconds: float | None) -> Stability | None:
         cv, repeats = self.settings.cv, self.settings.repeats
-        cv = cv if isinstance(cv, int) else self._folds()  # fixed splits cannot be drawn again
+        cv = cv if isinstance(cv, int) else self._folds  # fixed splits cannot be drawn again
+        if cv is None:
+            return None
         return stability(
             self.X, self.y, cv=cv, time_limit=seconds, **self._study(), repeats=repeats or 1
         )
 
-    def _folds(self) -> int:
+    @cached_property
+    def _folds(self) -> int | None:
+        """More than FOLDS if backward elimination has few rows to spare; None if it has none."""
         design = make_design(self.X, self.y, self.data_options)
-        if self.groups is None:
-            return min(FOLDS, len(design.y))
-        return min(FOLDS, len(set(take(np.asarray(self.groups), design.rows).tolist())))
+        units = Reader(design, self.groups, self.settings.seed).units
+        folds = min(FOLDS, units.count)
+        if self.settings.resampled_search != "backward":
+            return folds
+        assert self.search is not None
+        problem, rows = self.search.problem, units.used
+        spare = residual_df(problem, len(full_fit(problem).columns))
+        labels = rows if units.of_row is None else units.of_row[rows]
+        largest = -np.sort(-np.bincount(labels, take(design.frequencies, rows)))
+        if held_out := int(np.count_nonzero(largest.cumsum() < spare)):
+            return max(folds, math.ceil(units.count / held_out))
+        return folds if self.settings.criterion in BY_VALIDATION else None  # the study says why not
 
     def _study(self) -> Any:
         settings = self.settings

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from leapwise._report.analysis import BY_VALIDATION, Analysis
 from leapwise._results import Model, Subsets
-from leapwise._results.display import counted, listed
+from leapwise._words import counted, listed
 
 _SEARCHES = {
     "exact": "An exact search looked for the least-squares model of least residual sum of squares "
@@ -44,6 +44,8 @@ def method(analysis: Analysis, model: Model) -> Iterator[str]:
             + f" The search there was plain {nearest} selection, not the one above."
             * stands_in
         )
+    elif settings.search != "ols" and (settings.cv is not None or settings.repeats is not None):
+        yield "Backward elimination needs all these rows, so none could be held out to validate it."
     yield choice(analysis)
 
 

@@ -13,8 +13,9 @@ from leapwise._plots.canvas import AS_TEXT, BLUE, SKY
 from leapwise._report.analysis import Analysis
 from leapwise._report.figures import figure
 from leapwise._results import Model, display, notes
-from leapwise._results.display import Description, Table, as_html, counted, listed, number
+from leapwise._results.display import Description, Table, as_html, number
 from leapwise._types import Floats
+from leapwise._words import counted, listed
 
 _ACROSS = 4
 _MOST_PLOTTED = 19  # predictors; with the response they fill five rows

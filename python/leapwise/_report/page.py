@@ -12,9 +12,10 @@ from leapwise._report.method import choice, is_cut_short, method
 from leapwise._report.overview import overview
 from leapwise._resample import Stability, Validation
 from leapwise._results import Model
-from leapwise._results.display import Description, Table, as_html, column, counted, listed, number
+from leapwise._results.display import Description, Table, as_html, column, number
 from leapwise._stepwise import Steps
 from leapwise._version import __version__
+from leapwise._words import counted, listed
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 

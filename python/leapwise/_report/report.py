@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from leapwise._checks import optional_module, real_number
+from leapwise._checks import coverage, optional_module
 from leapwise._files import check_writable, write_atomically
 from leapwise._report.analysis import Analysis, Settings
 from leapwise._resample import Stability, Validation
@@ -116,7 +116,7 @@ def report(
     from leapwise._report.page import page
 
     optional_module("matplotlib", "plot")
-    real_number("level", level, 1e-9, 1 - 1e-9)
+    coverage(level)
     if path is not None:
         check_writable(path)
     call = _call(arguments)

@@ -6,8 +6,10 @@ from typing import Any, Unpack
 
 import numpy as np
 
+from leapwise._checks import flag
 from leapwise._design import Options
 from leapwise._errors import SearchTooLarge
+from leapwise._memory import require_memory
 from leapwise._resample import nested as inner
 from leapwise._resample.batch import NOT_SEARCHED, UNPROVED, Outcome
 from leapwise._resample.choice import at_most, best_sizes, least_size
@@ -103,11 +105,10 @@ def cross_validate(
     -------
     Validation
     """
-    if not isinstance(nested, bool | np.bool_):
-        raise TypeError(f"nested must be True or False, not {nested!r}")
+    nested = flag("nested", nested)
     with StudyJob(options, Settings.of(search, gap, time_limit)) as job:
         study = Study(X, y, options, job, seed, groups, executor)
-        return _validate(study, study.reader.cv(cv), nested=bool(nested))
+        return _validate(study, study.reader.cv(cv), nested=nested)
 
 
 class _Tally:
@@ -137,6 +138,8 @@ def _validate(study: Study, plan: Plan, *, nested: bool) -> Validation:
     width = problem.max_size + 1
     each = problem.triangle.r.nbytes + 9 * width * len(problem.terms.columns) + 3000
     keep = len(plan) == 1 or len(plan) * each <= _KEPT_BYTES
+    what = f"the errors of {len(plan):,} splits at {width:,} sizes"
+    require_memory(8.0 * 5 * len(plan) * width, what, "use fewer folds, or lower max_size")
     tally = _Tally(len(plan), width)
     study.search_all(plan, study.request(row_errors=len(plan) == 1, keep_searches=keep), tally.add)
     if not tally.status.any():

@@ -17,6 +17,7 @@ from leapwise._resample.methods import BestSubset, Ols, Regressor, Stepwise
 from leapwise._resample.plan import Plan, Splits
 from leapwise._resample.sample import Sample
 from leapwise._resample.settings import Settings
+from leapwise._resample.shared_setting import SharedSetting
 from leapwise._resample.shrinkage import PCR, PLS, Lasso, Ridge, Shrinkage
 from leapwise._resample.study import Study, StudyJob
 from leapwise._resample.training import Method, Training
@@ -32,6 +33,7 @@ _NAMED: dict[str, Method] = {
     "pcr": PCR(),
     "pls": PLS(),
 }
+_BLAS = SharedSetting()
 _LEAST_SHARE = 0.2  # seconds: under a tight limit, fewer splits that mean something
 
 
@@ -106,8 +108,7 @@ def _blas_limit(methods: Collection[Method], threads: int) -> AbstractContextMan
         return nullcontext()
     optional_module("sklearn.linear_model", "sklearn")  # this loads the libraries to be limited
     limits = optional_module("threadpoolctl", "sklearn").threadpool_limits
-    limit: AbstractContextManager[Any] = limits(threads if regressors else 1, user_api="blas")
-    return limit
+    return _BLAS.held(lambda: limits(threads if regressors else 1, user_api="blas"))
 
 
 def _read_methods(methods: Any) -> dict[str, Method]:

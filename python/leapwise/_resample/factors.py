@@ -51,14 +51,19 @@ class _Layout:
         # For each product of variables, the levels or columns of each that X has.
         self.kept: dict[frozenset[Variable], dict[Variable, set[int]]] = {}
         used: dict[Variable, set[int]] = defaultdict(set)
-        for block in design.coding.blocks_of(range(len(design.terms.names))):
+        width = 0
+        for block in design.coding.blocks:
+            if isinstance(block, str):  # a column of numbers that is in no interaction
+                width += 1
+                continue
             ranges = dict(block)
             kept = self.kept.setdefault(frozenset(ranges), defaultdict(set))
             for variable, values in ranges.items():
                 kept[variable].update(values)
                 used[variable].update(values)
             for choice in _grid(ranges):
-                self._columns[frozenset(choice.items())] = len(self._columns)
+                self._columns[frozenset(choice.items())] = width
+                width += 1
         # Excluding a dummy joins its level to the reference, so one level stands for them all.
         self.stand_in: dict[Variable, list[int]] = {}
         for variable, own in used.items():

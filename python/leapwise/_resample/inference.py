@@ -1,12 +1,11 @@
 """`split_inference`: select on one part of the rows, and estimate on the rest."""
 
-import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
-from leapwise._checks import real_number
+from leapwise._checks import coverage
 from leapwise._design import Options
 from leapwise._resample.methods import BestSubset
 from leapwise._resample.plan import Splits
@@ -17,8 +16,9 @@ from leapwise._resample.study import Study, StudyJob
 from leapwise._resample.training import Training
 from leapwise._results import Model
 from leapwise._results.columns import columns_of
-from leapwise._results.display import Description, Table, counted, listed
+from leapwise._results.display import Description, Table
 from leapwise._types import Floats, Ints
+from leapwise._words import counted, listed
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -64,7 +64,7 @@ class SplitInference(Resampled):
         import pandas as pd
         from scipy.special import stdtrit
 
-        tail = (1 - (self.level if level is None else _checked_level(level))) / 2
+        tail = (1 - (self.level if level is None else coverage(level))) / 2
         coef, reach = self.model.coef, -stdtrit(self._df, tail) * self._std_err
         return pd.DataFrame({"lower": coef - reach, "upper": coef + reach})
 
@@ -119,7 +119,7 @@ def split_inference(
     -------
     SplitInference
     """
-    method, level = BestSubset(size, criterion, cv), _checked_level(level)
+    method, level = BestSubset(size, criterion, cv), coverage(level)
     with StudyJob(options, Settings.of(search, gap, time_limit)) as job:
         study = Study(X, y, options, job, seed, groups, None)
         plan = study.reader.single(0.5 if test is None and train is None else test, train)
@@ -139,12 +139,6 @@ def split_inference(
         head = study.sample.problem, search, job.settings.gap, Splits(plan, np.arange(1))
         unproved = np.flatnonzero([not proved])
         return job.finish(SplitInference(*head, unproved, selected, model, level, std_err, df))
-
-
-def _checked_level(level: float) -> float:
-    if not 0 < real_number("level", level, -math.inf) < 1:
-        raise ValueError(f"level must lie between 0 and 1, such as 0.95, not {level}")
-    return float(level)
 
 
 def _clustered(model: Model, sample: Sample, rows: Ints, groups: Ints) -> tuple[Floats, float]:

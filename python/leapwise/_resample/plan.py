@@ -14,8 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leapwise import _core
-from leapwise._results.display import counted
 from leapwise._types import Ints
+from leapwise._words import counted
 
 Codes = NDArray[np.int32]
 

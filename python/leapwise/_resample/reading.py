@@ -11,8 +11,8 @@ from leapwise._design import Design, check_index
 from leapwise._design.column import is_from
 from leapwise._design.rows import Weighting, take
 from leapwise._resample.plan import Codes, Drawn, Given, Plan, Units
-from leapwise._results.display import counted
 from leapwise._types import Ints
+from leapwise._words import counted
 
 MAX_REPEATS = 1_000_000
 MAX_FOLDS = 1_000_000

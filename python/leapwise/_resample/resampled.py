@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from leapwise._problem import Problem
 from leapwise._resample.plan import Drawn, Splits
 from leapwise._results import notes
-from leapwise._results.display import Displayed, counted
+from leapwise._results.display import Displayed
 from leapwise._results.frozen import Frozen
 from leapwise._types import Ints
+from leapwise._words import counted
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -14,12 +14,14 @@ import numpy as np
 
 from leapwise._checks import optional_module, real_number, whole_number
 from leapwise._resample.reading import MAX_FOLDS
+from leapwise._resample.shared_setting import SharedSetting
 from leapwise._resample.shrunk import ShrunkModel, predictions
 from leapwise._resample.training import Fitted, Method, Training
 from leapwise._triangle import Triangle
 from leapwise._types import Floats
 
 _MOST_PLS_COMPONENTS = 50  # that tuning tries; the path has long reached least squares by then
+_QUIET = SharedSetting()
 _NEGLIGIBLE = 1e-9  # a singular value or a correlation that is rounding
 
 
@@ -56,7 +58,7 @@ class Shrinkage(Method):
         sample, triangle = training.sample, training.problem.triangle
         value = getattr(self, self._parameter)
         # Paths warn when they meet dependent columns or an exact fit, both ordinary here.
-        with warnings.catch_warnings(action="ignore", category=UserWarning):
+        with _QUIET.held(lambda: warnings.catch_warnings(action="ignore", category=UserWarning)):
             if value is None:
                 grid = self._grid(triangle)
                 errors = np.zeros(len(grid))

@@ -1,5 +1,6 @@
 """`stability`: how much the choice of size and terms changes from one resample to the next."""
 
+import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Unpack
 
@@ -7,17 +8,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leapwise import _plots
-from leapwise._checks import one_of
+from leapwise._checks import flag, one_of
 from leapwise._design import Options
+from leapwise._memory import require_memory
 from leapwise._resample.batch import UNPROVED, Outcome
 from leapwise._resample.choice import best_sizes, least_size
 from leapwise._resample.plan import Drawn, Plan, Splits
 from leapwise._resample.resampled import Resampled
 from leapwise._resample.settings import Settings
 from leapwise._resample.study import Study, StudyJob
-from leapwise._results.display import Description, Table, counted, fixed
+from leapwise._results.display import Description, Table, fixed
 from leapwise._results.frozen import read_only
 from leapwise._types import Bools, Floats, Ints
+from leapwise._words import counted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -164,8 +167,7 @@ def stability(
     -------
     Stability
     """
-    if not isinstance(bootstrap, bool | np.bool_):
-        raise TypeError(f"bootstrap must be True or False, not {bootstrap!r}")
+    bootstrap = flag("bootstrap", bootstrap)
     if (cv is not None) + (test is not None) + int(bootstrap) > 1:
         raise ValueError("give only one of cv, test and bootstrap")
     with StudyJob(options, Settings.of(search, gap, time_limit)) as job:
@@ -181,8 +183,12 @@ def stability(
                 f"{'cv' if test is None else 'test'} gives the same splits every time, which shows "
                 "nothing about stability: pass a number, or a 2-D array with a row for each repeat"
             )
-        job.total = len(plan)
-        least, parts = least_size(study.sample.problem), list[_Repeats]()
+        job.total, problem = len(plan), study.sample.problem
+        if time_limit in (None, math.inf):  # otherwise the repeats are only an upper limit
+            errors, terms = 8.0 * (problem.max_size + 1), len(problem.terms.names) / 8 + 9
+            size = 3 * len(plan.folds) * errors + 2 * len(plan) * terms
+            require_memory(size, "the results of these repeats", "lower repeats or max_size")
+        least, parts = least_size(problem), list[_Repeats]()
         study.search_all(
             plan,
             study.request(keep_terms=True),

@@ -1,16 +1,18 @@
 """What all resampling calls share: the data, the pace of the work, and the running of batches."""
 
 import math
-import re
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, TypeVar
 
 from leapwise._criteria import rss_unit
 from leapwise._design import Options, make_design
+from leapwise._design.column import is_from
+from leapwise._design.names import mentions
 from leapwise._design.table import as_frame
 from leapwise._errors import SearchTooLarge, too_large
 from leapwise._job import Job
+from leapwise._memory import require_memory
 from leapwise._moments import Moments
 from leapwise._problem import pose
 from leapwise._resample.batch import Batch, Request
@@ -88,6 +90,9 @@ class Study:
     ) -> None:
         """Run the core on every split. Transforms that learn need Python between the splits."""
         learns = self.sample.source is not None
+        if self._executor is None:
+            size = _working_bytes(self.sample, plan, self.job.runtime.threads)
+            require_memory(size, "these splits", "use fewer folds, threads or columns")
         capacity = 1 if learns else _BATCH_BYTES // request.bytes_per_split
         self.job.core_counts_splits = not learns and self._executor is None
         self.run(plan, request, collect, capacity, **how)
@@ -154,6 +159,16 @@ class Study:
             job.failure = error
 
 
+def _working_bytes(sample: Sample, plan: Plan, threads: int) -> float:
+    """A triangle for each thread, and for tall data two summaries for each block of folds."""
+    triangle, (rows, columns) = sample.problem.triangle, sample.X.shape
+    copies = min(threads, len(plan))
+    if triangle.upper:
+        blocks = min(int(plan.folds.max()), rows // (columns + 1)) + 1
+        copies = 3 * copies + 2 * blocks * min(threads, len(plan.folds))
+    return float(copies * triangle.r.nbytes)
+
+
 def _counted(work: Callable[[Batch, Job], Result], batch: Batch, job: Job) -> tuple[int, Result]:
     return batch.end - batch.first, work(batch, job)
 
@@ -181,9 +196,14 @@ def take_groups(X: Any, y: Any, name: str) -> tuple[Any, Any, Any]:
     if table is None:
         raise TypeError(f"groups={name!r} names a column, which needs a frame; pass the labels")
     table.require([name])
-    labels = frame.columns if hasattr(frame, "columns") else table.names
-    rest = {str(label): frame[label] for label in labels}
-    groups = rest.pop(name)
+    if table.frame is None:
+        rest = {own: frame[own] for own in table.names}
+        groups = rest.pop(name)
+    elif is_from("polars", "DataFrame", frame):
+        groups, rest = frame[name], frame.drop(name)
+    else:
+        label = frame.columns[table.positions([name])[0]]
+        groups, rest = frame[label], frame.drop(columns=[label])
     if not isinstance(X, str):
         return rest, y, groups
-    return X, frame if re.search(rf"(?<![\w.]){re.escape(name)}(?![\w.])", X) else rest, groups
+    return X, frame if mentions(X, name) else rest, groups

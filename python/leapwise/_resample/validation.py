@@ -13,8 +13,9 @@ from leapwise._resample.choice import at_most
 from leapwise._resample.resampled import Resampled
 from leapwise._resample.settings import Settings
 from leapwise._results import Model, Subsets
-from leapwise._results.display import Description, Table, listed, number
+from leapwise._results.display import Description, Table, number
 from leapwise._types import Floats, Ints
+from leapwise._words import listed
 
 if TYPE_CHECKING:
     import pandas as pd

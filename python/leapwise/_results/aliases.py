@@ -9,7 +9,8 @@ from leapwise import _core
 from leapwise._criteria import full_fit
 from leapwise._design.names import INTERCEPT
 from leapwise._problem import Problem
-from leapwise._results.display import Description, Displayed, Table, counted, number
+from leapwise._results.display import Description, Displayed, Table, number
+from leapwise._words import counted
 
 _SHOWN = 40  # columns in the printout, and partners of each
 

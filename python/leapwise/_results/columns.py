@@ -9,6 +9,8 @@ from leapwise._terms import Terms
 from leapwise._triangle import Triangle
 from leapwise._types import Floats, Ints
 
+_CELLS_AT_ONCE = 1 << 15  # they stay in the cache
+
 
 def columns_of(terms: Terms, chosen: Sequence[int] | Ints) -> Ints:
     held = np.zeros(len(terms.names), dtype=bool)
@@ -38,4 +40,11 @@ def restrict_triangle(triangle: Triangle, columns: Sequence[int] | Ints) -> Tria
 
 def fitted(triangle: Triangle, columns: Ints, slopes: Floats, X: Floats) -> Floats:
     """Centring first keeps the digits that a large intercept would cancel."""
-    return np.asarray((X - triangle.mean[columns]) @ slopes + triangle.mean[-1], dtype=np.float64)
+    values, mean = np.empty((len(X), *slopes.shape[1:])), triangle.mean[columns]
+    step = max(_CELLS_AT_ONCE // max(len(columns), 1), 64)
+    for first in range(0, len(X), step):
+        some = values[first : first + step]
+        # One layout, so that the last digits do not depend on how the rows were given.
+        np.matmul(np.subtract(X[first : first + step], mean, order="F"), slopes, out=some)
+        some += triangle.mean[-1]
+    return values

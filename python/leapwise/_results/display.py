@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from leapwise._words import listed
+
 if TYPE_CHECKING:
     import pandas as pd
 
@@ -102,15 +104,6 @@ def p_value(value: float) -> str:
     if value < 1e-4:
         return f"{value:.1e}" if value > 1e-300 else "<1e-300"
     return fixed([value], 4)[0]
-
-
-def counted(count: float, noun: str) -> str:
-    return f"{count:,.12g} {noun}{'' if count == 1 else 's'}"
-
-
-def listed(names: Sequence[object], most: int = 200) -> str:
-    shown = ", ".join(map(str, names[:most])) or "(none)"
-    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
 
 
 def ranges(values: Iterable[int]) -> str:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from leapwise import _core, _criteria
-from leapwise._checks import real_number
+from leapwise._checks import coverage
 from leapwise._design.names import INTERCEPT
 from leapwise._problem import Problem
 from leapwise._results.columns import columns_of, fitted
@@ -174,16 +174,20 @@ class Estimates(Frozen):
         slopes = np.linalg.norm(self._root, axis=1) / scale
         return self.sigma * self._by_name(math.sqrt(origin), slopes)
 
+    def _with_slopes(self, X: Floats) -> Floats:
+        return X if X.shape[1] == self.size else X[:, self._estimated]
+
     def _fitted(self, X: Floats) -> Floats:
         """Without the offset. X holds `_columns`."""
         solved = self._solved
-        return fitted(self.problem.triangle, solved.columns, solved.slopes, X[:, self._estimated])
+        return fitted(self.problem.triangle, solved.columns, solved.slopes, self._with_slopes(X))
 
     def _variance_ratio(self, X: Floats) -> Floats:
         """The variance of the fitted value at each row of X, over sigma²."""
         triangle, columns = self.problem.triangle, self._solved.columns
-        scaled = (X[:, self._estimated] - triangle.mean[columns]) / triangle.scale[columns]
-        whitened = scaled @ self._root
+        centred = self._with_slopes(X) - triangle.mean[columns]
+        centred /= triangle.scale[columns]
+        whitened = centred @ self._root
         squares = np.einsum("ij,ij->i", whitened, whitened)
         return np.asarray(squares + triangle.intercept / triangle.weight_sum, dtype=np.float64)
 
@@ -191,6 +195,5 @@ class Estimates(Frozen):
         """How many standard errors a two-sided interval reaches to each side."""
         from scipy.special import stdtrit
 
-        if not 0 < real_number("level", level, -math.inf) < 1:
-            raise ValueError(f"level must lie between 0 and 1, such as 0.95, not {level}")
-        return -float(stdtrit(self.df_resid, (1 - level) / 2)) if self.df_resid > 0 else math.nan
+        tail = (1 - coverage(level)) / 2
+        return -float(stdtrit(self.df_resid, tail)) if self.df_resid > 0 else math.nan

@@ -13,13 +13,12 @@ from leapwise._results.display import (
     Description,
     Table,
     column,
-    counted,
     fixed,
-    listed,
     numbers,
     ranges,
 )
 from leapwise._results.listing import TABLE_CRITERIA, Listing
+from leapwise._words import counted, listed
 
 _TITLES = {
     "exact": "Best subsets",

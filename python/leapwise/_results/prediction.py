@@ -9,12 +9,13 @@ from leapwise import _core
 from leapwise._checks import one_of
 from leapwise._design import check_index, index_of
 from leapwise._design.table import as_frame, as_numbers, read_vector
+from leapwise._memory import require_memory
 from leapwise._problem import Problem
 from leapwise._results.columns import columns_of, fitted
-from leapwise._results.display import listed
 from leapwise._results.estimates import Estimates
 from leapwise._results.listing import Listing
 from leapwise._types import Bools, Floats
+from leapwise._words import listed
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -78,8 +79,12 @@ def predict_all(found: Listing, new: Any) -> Floats:
     X, offset = problem.coding.columns(new, used.tolist())
     columns, gaps = columns_of(problem.terms, used), np.isnan(X)
     held = found.support[:, problem.terms.of_column[columns]]
-    values = fitted(problem.triangle, columns, found.coefs[:, columns].T, np.where(gaps, 0, X))
-    if gaps.any():  # a missing value spoils only the models that use it
+    what = f"the predictions of {len(found):,} models for {len(X):,} rows"
+    require_memory(8.0 * len(X) * len(found), what, "predict fewer rows at once, or by one model")
+    scale, incomplete = problem.triangle.scale, gaps.any()
+    slopes = found.selection.coefs[:, columns] * (scale[-1] / scale[columns])
+    values = fitted(problem.triangle, columns, slopes.T, np.where(gaps, 0, X) if incomplete else X)
+    if incomplete:  # a missing value spoils only the models that use it
         values[gaps @ held.T] = np.nan
     culprits: list[int] = []
     for row in np.flatnonzero(held.sum(axis=1) > found.sizes):

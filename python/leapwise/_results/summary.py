@@ -14,9 +14,7 @@ from leapwise._results.display import (
     Displayed,
     Table,
     column,
-    counted,
     fixed,
-    listed,
     number,
     p_value,
 )
@@ -24,6 +22,7 @@ from leapwise._results.estimates import Estimates
 from leapwise._results.frozen import Frozen
 from leapwise._results.term_tests import f_test
 from leapwise._types import Floats
+from leapwise._words import counted, listed
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -12,12 +12,13 @@ from leapwise._design.names import Lookup, as_list
 from leapwise._results.columns import restrict_terms, restrict_triangle
 from leapwise._results.estimates import Estimates
 from leapwise._terms import Terms
-from leapwise._types import Floats
+from leapwise._types import Bools, Floats, Ints
 
 if TYPE_CHECKING:
     import pandas as pd
 
 TermNames = str | Iterable[str]
+_CELLS_AT_ONCE = 1 << 16
 
 
 def numbers_of(terms: Terms, given: Iterable[TermNames]) -> list[int]:
@@ -75,51 +76,78 @@ def add1(model: Estimates, wanted: TermNames | None) -> "pd.DataFrame":
     starts = np.searchsorted(terms.of_column[order], np.arange(len(terms.names) + 1))
     # Each term is fitted to what the model leaves over, so the model is factored only once.
     basis = np.linalg.qr(triangle.r[:, model._solved.columns])[0]
-    fits = []
-    for term in chosen:
-        columns = order[starts[term] : starts[term + 1]]
+
+    def left_over(columns: Ints) -> Floats:
         left = triangle.r[:, np.append(columns, -1)]
         for _ in range(2):  # a second projection removes the rounding of the first
-            left = left - basis @ (basis.T @ left)
-        rest = replace(triangle, r=np.asfortranarray(left), upper=False)
+            left -= ((left.T @ basis) @ basis.T).T
+        return np.asfortranarray(left)
+
+    sizes, rss = np.full(len(chosen), model.size), np.empty(len(chosen))
+    is_wide = np.diff(starts)[chosen] > 1
+    singles, step = np.flatnonzero(~is_wide), 1 + _CELLS_AT_ONCE // len(basis)
+    for some in (singles[first : first + step] for first in range(0, len(singles), step)):
+        adds, rss[some] = _fit_each(left_over(order[starts[chosen[some]]]))
+        sizes[some] += adds
+    for i in np.flatnonzero(is_wide):
+        columns = order[starts[chosen[i]] : starts[chosen[i] + 1]]
         alone = Terms((), (), np.zeros(len(columns), dtype=np.int32))
-        independent, _, rss = _core.fit(rest, alone, [0])
-        fits.append((model.size + len(independent), rss))
-    return _table(model, chosen, fits, adding=True)
+        rest = replace(triangle, r=left_over(columns), upper=False)
+        independent, _, rss[i] = _core.fit(rest, alone, [0])
+        sizes[i] += len(independent)
+    return _table(model, chosen, sizes, rss, adding=True)
+
+
+def _fit_each(left: Floats) -> tuple[Bools, Floats]:
+    """Whether each column has any length, and the RSS of the last column on it alone."""
+    X, y = left[:, :-1], left[:, -1]
+    squares = np.einsum("ij,ij->j", X, X)
+    adds = squares > _core.rank_tolerance**2
+    X *= (y @ X) / np.where(adds, squares, np.inf)
+    X -= y[:, None]
+    return adds, np.einsum("ij,ij->j", X, X)
 
 
 def drop1(model: Estimates, wanted: TermNames | None) -> "pd.DataFrame":
-    chosen = _single_changes(model, "drop", wanted)
-    triangle = restrict_triangle(model.problem.triangle, model._columns)
-    terms = restrict_terms(model.problem.terms, model.term_numbers)
-    fits = []
-    for term in chosen:
+    chosen, problem = _single_changes(model, "drop", wanted), model.problem
+    owners = problem.terms.of_column[model._columns]
+    if len(owners) == model.size == len(model.term_numbers):  # each term is one slope
+        slopes = model._solved.slopes * problem.triangle.scale[model._columns]
+        costs = (slopes / np.linalg.norm(model._root, axis=1)) ** 2
+        rss = (model.rss + costs[owners.searchsorted(chosen)]) / _criteria.rss_unit(problem)
+        return _table(model, chosen, np.full(len(chosen), model.size - 1), rss, adding=False)
+    triangle = restrict_triangle(problem.triangle, model._columns)
+    terms = restrict_terms(problem.terms, model.term_numbers)
+    sizes, rss = np.empty(len(chosen), np.int64), np.empty(len(chosen))
+    for k, term in enumerate(chosen.tolist()):
         rest = [i for i, other in enumerate(model.term_numbers) if other != term]
-        independent, _, rss = _core.fit(triangle, terms, rest)
-        fits.append((len(independent), rss))
-    return _table(model, chosen, fits, adding=False)
+        independent, _, rss[k] = _core.fit(triangle, terms, rest)
+        sizes[k] = len(independent)
+    return _table(model, chosen, sizes, rss, adding=False)
 
 
-def _single_changes(model: Estimates, action: str, wanted: TermNames | None) -> list[int]:
+def _single_changes(model: Estimates, action: str, wanted: TermNames | None) -> Ints:
     terms, held = model.problem.terms, set(model.term_numbers)
     if wanted is not None:
         chosen = numbers_of(terms, [wanted])
         for term in chosen:
             changed(model, action, [term])
-        return chosen
-    pool = [term for term in range(len(terms.names)) if (term in held) != (action == "add")]
-    return [term for term in pool if not broken_rule(terms, held ^ {term})]
+        return np.array(chosen, dtype=np.int64)
+    if action == "drop":
+        free = held - {*terms.forced, *(needed for term, needed in terms.needs if term in held)}
+        return np.array(sorted(free), dtype=np.int64)
+    barred = held | {term for term, needed in terms.needs if needed not in held}
+    barred.update(*(rivals for rivals in terms.exclusive if not held.isdisjoint(rivals)))
+    return np.delete(np.arange(len(terms.names)), list(barred))
 
 
 def _table(
-    model: Estimates, chosen: list[int], fits: list[tuple[int, float]], *, adding: bool
+    model: Estimates, chosen: Ints, sizes: Ints, scaled: Floats, *, adding: bool
 ) -> "pd.DataFrame":
     import pandas as pd
 
-    problem = model.problem
-    sizes = np.array([size for size, _ in fits], dtype=np.int64)
-    df = np.abs(sizes - model.size)
-    rss = np.array([rss for _, rss in fits]) * _criteria.rss_unit(problem)
+    problem, df = model.problem, np.abs(sizes - model.size)
+    rss = np.where(scaled > _core.rank_tolerance**2, scaled, 0) * _criteria.rss_unit(problem)
     # Rounding must not let the larger model fit worse, nor a model of the same span differently.
     rss = np.where(df > 0, (np.minimum if adding else np.maximum)(rss, model.rss), model.rss)
     gain = np.abs(rss - model.rss)
@@ -130,5 +158,5 @@ def _table(
     }
     return pd.DataFrame(
         {"df": df, "sum_sq": gain, "rss": rss, **criteria, "f": f, "p_value": p_value},
-        index=pd.Index([problem.terms.names[term] for term in chosen], name="term"),
+        index=pd.Index([problem.terms.names[term] for term in chosen.tolist()], name="term"),
     )

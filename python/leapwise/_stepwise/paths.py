@@ -2,11 +2,11 @@
 
 from typing import Any, Unpack
 
-import numpy as np
-
 from leapwise import _core
+from leapwise._checks import flag
 from leapwise._design import Options
 from leapwise._job import Job
+from leapwise._memory import require_memory
 from leapwise._problem import Problem, prepare, start_job
 from leapwise._results import Subsets
 from leapwise._selection import Selection
@@ -33,11 +33,11 @@ def forward(X: Any, y: Any = None, *, swap: bool = False, **options: Unpack[Opti
     Subsets
         The whole path. `proved` marks the sizes at which no other model can be better.
     """
-    if not isinstance(swap, bool | np.bool_):
-        raise TypeError(f"swap must be True or False, not {swap!r}")
+    swap = flag("swap", swap)
     with start_job("steps", options) as job:
         problem = prepare(X, y, options, job)
-        found = Selection(*_core.stepwise.forward(problem, bool(swap), job.runtime))
+        require_steps(problem, problem.max_size, 1 + swap)
+        found = Selection(*_core.stepwise.forward(problem, swap, job.runtime))
         return _finish(Subsets(problem, found, "forward with swaps" if swap else "forward"), job)
 
 
@@ -66,8 +66,16 @@ def backward(X: Any, y: Any = None, **options: Unpack[Options]) -> Subsets:
     """
     with start_job("steps", options) as job:
         problem = prepare(X, y, options, job)
+        require_steps(problem, min(problem.triangle.r.shape), 1)
         found = Selection(*_core.stepwise.backward(problem, job.runtime))
         return _finish(Subsets(problem, found, "backward"), job)
+
+
+def require_steps(problem: Problem, steps: int, tables: int) -> None:
+    """Room for a tall triangle's copy, the factor, and so many tables of steps by columns."""
+    r = problem.triangle.r
+    size = r.nbytes * problem.triangle.upper + 8.0 * steps * (2 * steps + tables * r.shape[1])
+    require_memory(size, "these steps", "use forward with a lower max_size, or fewer columns")
 
 
 def _finish(path: Subsets, job: Job) -> Subsets:

@@ -7,7 +7,7 @@ from leapwise._criteria import criterion_of
 from leapwise._design import Options
 from leapwise._design.options import Names
 from leapwise._problem import prepare, start_job
-from leapwise._stepwise.paths import size_missed
+from leapwise._stepwise.paths import require_steps, size_missed
 from leapwise._stepwise.plan import Direction, plan_of, rule_of
 from leapwise._stepwise.steps import Step, Steps
 
@@ -63,6 +63,7 @@ def stepwise(
     )
     with start_job("steps", options) as job:
         problem = prepare(X, y, options, job)
+        require_steps(problem, 0, 0)
         score = criterion_of(criterion, problem)
         plan = plan_of(rule, start, score, problem)
         first, last, visited, ending = _core.stepwise.walk(problem, plan, job.runtime)

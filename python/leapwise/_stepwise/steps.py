@@ -11,11 +11,12 @@ from leapwise import _plots
 from leapwise._criteria import Criterion, residual_df, rss_unit
 from leapwise._problem import Problem
 from leapwise._results import Model, notes
-from leapwise._results.display import Description, Displayed, Table, counted, listed, number
+from leapwise._results.display import Description, Displayed, Table, number
 from leapwise._results.frozen import Frozen, read_only
 from leapwise._results.term_tests import f_test
 from leapwise._stepwise.plan import Rule
 from leapwise._types import Floats, Ints
+from leapwise._words import counted, listed
 
 if TYPE_CHECKING:
     import pandas as pd
