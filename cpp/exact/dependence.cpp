@@ -161,7 +161,8 @@ std::vector<Subset> Dependence::later_equivalents(const Fit& fit, Target target,
 }
 
 // Every basis of a span is reached from the first by swaps to later columns.
-bool Dependence::offer_equivalents(Leaderboard& board, Judge& judge, Runtime& runtime) const {
+bool Dependence::offer_equivalents(Leaderboard& board, Judge& judge,
+                                   const std::vector<double>& open_bounds, Runtime& runtime) const {
   if (redundant.empty() && circuits.empty()) return true;
   const int most = board.goal().within > 0 ? max_models : board.goal().n_best + 1;
   const double start = runtime.seconds();
@@ -169,7 +170,8 @@ bool Dependence::offer_equivalents(Leaderboard& board, Judge& judge, Runtime& ru
   for (bool grew = true; std::exchange(grew, false);)
     for (const Entry& entry : board.standings()) {
       if (runtime.stopped() && runtime.seconds() > start + 0.05) return false;
-      if (!expanded.insert(entry.fit.terms).second) continue;
+      if (open_bounds[entry.fit.size()] < entry.fit.rss || !expanded.insert(entry.fit.terms).second)
+        continue;
       for (Subset& model : later_equivalents(entry.fit, runtime.target, most))
         grew |= judge.offer(std::move(model), entry.fit.size(), entry.fit.rss);
     }

@@ -26,9 +26,10 @@ class Dependence {
   // For each term, the least that it adds to the rank of any model.
   std::vector<int> sure_width;
 
-  // Offers the models that span the same as those on the board but come after them. False if a
-  // stop cut that short.
-  bool offer_equivalents(Leaderboard& board, Judge& judge, Runtime& runtime) const;
+  // Offers the models that span the same as those on the board but come after them, unless
+  // their size is still open. False if a stop cut that short.
+  bool offer_equivalents(Leaderboard& board, Judge& judge, const std::vector<double>& open_bounds,
+                         Runtime& runtime) const;
 
  private:
   // One column, and no rule about it.

@@ -36,7 +36,8 @@ class Explorer {
 
   // Searches the piece. What it hands to idle threads, or leaves on pausing, goes to the pool.
   virtual void explore(const Piece& piece, Pool& pool, const Slice& slice) = 0;
-  // The work that the piece needs, estimated from random paths that cost about `effort`.
+  // The work that the piece needs, estimated from random paths whose nodes have about `effort`
+  // candidates in all.
   virtual double estimate(const Piece& piece, std::int64_t effort, double deadline) = 0;
 
   std::int64_t nodes = 0, work = 0;

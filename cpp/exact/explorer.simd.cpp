@@ -48,7 +48,8 @@ class Tree final : public Explorer {
     try {
       const std::int64_t start = work;
       if (!begin(piece) || !settle(w, level(0).node)) return double(work - start);
-      for (const std::int64_t end = work + effort; paths == 0 || work < end; ++paths) {
+      const std::int64_t end = nodes + effort / (level(0).node.width + 8);
+      for (; paths == 0 || (nodes < end && (paths < 4 || work - start < 16 * effort)); ++paths) {
         w.spend(0);
         total += probe(level(0).node);
       }
@@ -145,14 +146,21 @@ class Tree final : public Explorer {
     Node node;
     begin_child(w, start, node);
     double total = 0, weight = 1;
-    for (bool open = true; open; weight *= 2) {
+    for (bool open = true; open;) {
       const std::int64_t before = work;
       open = settle(w, node);
       total += weight * double(work - before);
-      if (open && random_() >> 8 & 1)
-        exclude(w, node, choose_branch(w, node));
-      else if (open)
+      if (!open) break;
+      // The odds follow the share of models with the term. Bounds cut most of those without it.
+      const double share = double(node.hi - node.forced - 1) / node.m;
+      const double chance =
+          std::clamp(share + (node.has_inverse ? 0.12 : 0), 1.0 / node.width, 0.5);
+      const bool includes = std::bernoulli_distribution(chance)(random_);
+      weight /= includes ? chance : 1 - chance;
+      if (includes)
         open = include(w, node, choose_branch(w, node));
+      else
+        exclude(w, node, choose_branch(w, node));
     }
     w.arena.release(node.mark);
     w.decisions.undo_to(decided);

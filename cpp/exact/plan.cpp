@@ -1,5 +1,6 @@
 // How a search spends its time: seeding, estimating what is left, and which sizes come first.
 #include <algorithm>
+#include <utility>
 
 #include "exact/search.hpp"
 #include "stepwise/paths.hpp"
@@ -9,7 +10,7 @@ namespace {
 
 // Work for one thread of a typical machine in a second. Giving up is judged by it, not by the
 // clock, so a busy machine refuses nothing that an idle one accepts.
-constexpr double typical_rate = 2e9;
+constexpr double typical_rate = 3.5e9;
 // A search that needs longer than this is likely to be cut short, with or without a limit.
 constexpr double long_search = 3600;
 // The seconds spent on the cheap sizes before giving up, so that the work so far is worth having.
@@ -19,11 +20,24 @@ constexpr double trial = 10;
 
 void Search::seed(double deadline) {
   plan_.seeded = true;
+  const double start = runtime_.seconds();
   const Problem bounded{problem_.triangle, problem_.terms, problem_.min_size, max_size_};
+  // Fitting hundreds of sizes afresh would outlast a short budget. The paths come fitted.
+  const auto take = [&](Selection path) {
+    for (Choice& choice : path)
+      if (board_.admits(choice.fit)) board_.add(std::move(choice.fit));
+  };
+  if (max_size_ > 128 && problem_.freedom > 0) {
+    take(forward_path(bounded, problem_.freedom, false, runtime_));
+    if (problem_.freedom > problem_.triangle.p)
+      take(backward_path(bounded, problem_.freedom, runtime_));
+    if (runtime_.seconds() > deadline) return;
+  }
   std::vector<Subset> starts = state().models;
   starts.resize(std::min<std::size_t>(starts.size(), max_size_ + 1));
   for (Subset& model : improve(bounded, starts, deadline, runtime_, problem_.freedom)) {
-    if (runtime_.seconds() > 2 * deadline + 0.1 || runtime_.stopped()) return;
+    if (runtime_.seconds() > deadline + std::max(0.1, (deadline - start) / 2) || runtime_.stopped())
+      return;
     judge_.offer(std::move(model));
   }
 }
@@ -32,7 +46,7 @@ double Search::estimate_seconds(double deadline) {
   double total = 0;
   // The largest pieces come first and get the most paths.
   for (std::size_t i = 0; i < pieces_.size(); ++i)
-    total += explorer(0).estimate(pieces_[i], 4'000'000 / (i + 1), deadline);
+    total += explorer(0).estimate(pieces_[i], 600'000 / (i + 1), deadline);
   return total / typical_rate;
 }
 
@@ -60,56 +74,62 @@ void Search::report_progress() {
   runtime_.progress.finish_at = plan_.finish_at;
 }
 
+// Returns false where the search is clearly too large.
+bool Search::review_plan(const Budget& budget) {
+  const double start = runtime_.seconds(), left = budget.time_limit - start;
+  const double spent = plan_.together + plan_.smallest + plan_.largest;
+  if (!plan_.seeded) seed(start + 1);
+  const double typical = estimate_seconds(runtime_.seconds() + std::min(left / 8, 5.0));
+  const double shared = typical / runtime_.threads, now = runtime_.seconds();
+  plan_.needed = spent > 0.01 ? typical * typical_rate * spent / plan_.work : shared;
+  plan_.finish_at = std::min(now + plan_.needed, budget.time_limit);
+  plan_.next_review = now + std::max(30 * std::min(now - start, 0.2), std::min(spent / 2, 30.0));
+  report_progress();
+  // One estimate can be several times too high, so it takes two in a row.
+  const bool too_large = std::min(plan_.needed, shared) > 1.5 * budget.patience;
+  if (std::exchange(plan_.seems_too_large, too_large) && too_large && spent >= trial)
+    plan_.gave_up = plan_.needed;
+  return plan_.gave_up == 0;
+}
+
+// One tree for all sizes is the fastest way to the end, but proves nothing before it. So the cheap
+// sizes at either end get a little time first, or all of it if the end is out of reach.
+void Search::advance_by_plan(double until, double limit) {
+  const double now = runtime_.seconds(), at_ends = plan_.smallest + plan_.largest;
+  const bool in_reach = plan_.needed < std::min(0.7 * (limit - now), long_search);
+  const std::int64_t work_before = work();
+  double* account = &plan_.together;
+  if (in_reach && at_ends >= 0.02 * plan_.needed) {
+    advance({until, limit});
+  } else {
+    const bool smallest = plan_.largest >= 0.15 * plan_.smallest - 0.002;
+    const double length = in_reach   ? 0.02 * plan_.needed
+                          : smallest ? 1 + at_ends / 10
+                                     : 0.01 + at_ends / 20;
+    advance_end(smallest, {std::min(until, now + length), limit});
+    account = smallest ? &plan_.smallest : &plan_.largest;
+  }
+  *account += runtime_.seconds() - now;
+  plan_.work += double(work() - work_before);
+}
+
 void Search::run(const Budget& budget, double until) {
-  const double limit = budget.time_limit, start = runtime_.seconds();
-  const int p = problem_.triangle.p;
-  until = std::min(until, limit);
+  const double limit = budget.time_limit;
   if (!std::exchange(plan_.begun, true)) {
+    const double start = runtime_.seconds();
+    const int p = problem_.triangle.p;
     runtime_.progress.total = std::max(max_size_ + 1 - problem_.min_size, 0);
     // The tree finds good models by itself, but one cut short may not have reached every size.
     if (limit < infinity || (p >= 48 && max_size_ > 2 && !problem_.terms.has_groups()))
       seed(start + std::clamp((limit - start) / 4, 0.02, 3.0));
     // Most searches end before a plan would pay. A wide one could fill the memory meanwhile.
-    plan_.next_estimate =
-        runtime_.seconds() + (p > 256 && max_size_ > 3 ? 0 : std::min(1.0, (limit - start) / 10));
+    const bool wide = p > 256 && max_size_ > 3;
+    plan_.next_review = runtime_.seconds() + (wide ? 0 : std::min(1.0, (limit - start) / 10));
   }
-
-  while (!finished() && !runtime_.stopped()) {
-    double now = runtime_.seconds();
-    if (now >= until) return;
-    const double spent = plan_.together + plan_.smallest + plan_.largest;
-    if (now >= plan_.next_estimate) {
-      if (!plan_.seeded) seed(now + 1);
-      const double typical = estimate_seconds(std::min(limit, now + 5));
-      plan_.needed =
-          spent > 0.01 ? typical * typical_rate * spent / plan_.work : typical / runtime_.threads;
-      const double cost = runtime_.seconds() - now;
-      now += cost;
-      plan_.finish_at = std::min(now + plan_.needed, limit);
-      plan_.next_estimate = now + std::max(30 * std::min(cost, 0.2), std::min(spent / 2, 30.0));
-      if (spent >= trial &&
-          std::min(plan_.needed, typical / runtime_.threads) > 1.5 * budget.patience) {
-        plan_.gave_up = plan_.needed;
-        return;
-      }
-      report_progress();
-    }
-
-    // One tree for all sizes is the fastest way to the end, but proves nothing before it.
-    const bool fits = plan_.needed < std::min(0.7 * (limit - now), long_search);
-    const bool together = fits && plan_.smallest + plan_.largest >= 0.02 * plan_.needed;
-    const bool smallest = plan_.largest >= 0.15 * plan_.smallest - 0.01;
-    const double length = together   ? infinity
-                          : fits     ? 0.02 * plan_.needed
-                          : smallest ? 1 + spent / 10
-                                     : 0.1 + spent / 100;
-    const Slice slice{std::min({until, plan_.next_estimate, now + length}), limit};
-    const std::int64_t work_before = work();
-    together ? advance(slice) : advance_end(smallest, slice);
-    (together   ? plan_.together
-     : smallest ? plan_.smallest
-                : plan_.largest) += runtime_.seconds() - now;
-    plan_.work += double(work() - work_before);
+  until = std::min(until, limit);
+  while (!finished() && !runtime_.stopped() && runtime_.seconds() < until) {
+    if (runtime_.seconds() >= plan_.next_review && !review_plan(budget)) return;
+    advance_by_plan(std::min(until, plan_.next_review), limit);
     if (!finished()) report_progress();
   }
 }

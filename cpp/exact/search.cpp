@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "exact/decisions.hpp"
+#include "linalg/rows.hpp"
 
 namespace leapwise {
 namespace {
@@ -64,7 +65,10 @@ void Search::restore(SearchState state) {
     piece.keep_sizes(problem_.min_size, max_size_);
   }
   std::erase_if(state.pieces, [](const Piece& piece) { return piece.empty(); });
-  for (Subset& model : state.models) judge_.offer(std::move(model));
+  for (Subset& model : state.models) {
+    if (runtime_.stopped()) throw Stopped();
+    judge_.offer(std::move(model));
+  }
   pieces_ = std::move(state.pieces);
 }
 
@@ -140,10 +144,10 @@ std::vector<double> Search::open_bounds() const {
 }
 
 ExactResult Search::result() {
-  const bool complete = dependence_.offer_equivalents(board_, judge_, runtime_);
   const Goal& goal = board_.goal();
   std::vector<double> bounds = open_bounds();
-  ExactResult result{{}, finished(), plan_.gave_up, {}};
+  const bool complete = dependence_.offer_equivalents(board_, judge_, bounds, runtime_);
+  ExactResult result{{}, plan_.gave_up, {}};
   std::vector<Entry> standings = board_.standings();
   std::vector<bool> seen(max_size_ + 1);
   for (const Entry& entry : standings) {

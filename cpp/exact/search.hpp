@@ -28,7 +28,7 @@ struct SearchState {
 
 struct ExactResult {
   Selection models;
-  bool finished = false;
+
   double seconds_needed = 0;                       // the estimate, where the search gave up; else 0
   std::vector<std::pair<int, double>> open_sizes;  // with no model yet, and their RSS bounds
 };
@@ -59,6 +59,8 @@ class Search {
  private:
   void rule_out_unreachable_sizes();
   void seed(double deadline);
+  bool review_plan(const Budget& budget);
+  void advance_by_plan(double until, double limit);
   void advance_end(bool smallest, const Slice& slice);
   std::vector<Piece> explore(std::vector<Piece> pieces, const Slice& slice);
   std::vector<Piece> explore(std::vector<Piece> pieces, const Slice& slice, int threads);
@@ -78,8 +80,8 @@ class Search {
 
   // The plan. All times are in seconds.
   struct {
-    bool begun = false, seeded = false;
-    double next_estimate = 0, needed = 0, finish_at = -1, gave_up = 0;
+    bool begun = false, seeded = false, seems_too_large = false;
+    double next_review = 0, needed = 0, finish_at = -1, gave_up = 0;
     double together = 0, smallest = 0, largest = 0;  // spent so far
     double work = 0;                                 // done in that time
   } plan_;
