@@ -1,6 +1,5 @@
-import enum
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,10 +10,10 @@ from leapwise._resample.sample import Sample
 from leapwise._triangle import Triangle
 from leapwise._types import Floats, Ints
 
-class Scheme(enum.Enum):
-    folds = ...
-    holdout = ...
-    bootstrap = ...
+class Scheme:
+    folds: ClassVar[Scheme]
+    holdout: ClassVar[Scheme]
+    bootstrap: ClassVar[Scheme]
 
 def draw(
     scheme: Scheme, count: int, units: int, seed: int, first: int, rounds: int, /
