@@ -26,19 +26,18 @@ class BoundSearch {
 
   Search& search() { return *search_; }
 
-  void restore(std::vector<Subset> models, std::vector<PieceFields> pieces) {
-    SearchState state{std::move(models), {}};
-    for (auto& [forced, excluded, lo, bounds] : pieces)
-      state.pieces.push_back({forced, excluded, lo, bounds});
-    search_->restore(std::move(state));
+  void set_pieces(const std::vector<PieceFields>& fields) {
+    std::vector<Piece> pieces;
+    for (const auto& [forced, excluded, lo, bounds] : fields)
+      pieces.push_back({forced, excluded, lo, bounds});
+    search_->set_pieces(std::move(pieces));
   }
 
-  std::pair<std::vector<Subset>, std::vector<PieceFields>> state() {
-    SearchState state = search_->state();
-    std::vector<PieceFields> pieces;
-    for (const Piece& piece : state.pieces)
-      pieces.emplace_back(piece.forced, piece.excluded, piece.lo, piece.bounds);
-    return {std::move(state.models), std::move(pieces)};
+  std::vector<PieceFields> pieces() const {
+    std::vector<PieceFields> fields;
+    for (const Piece& piece : search_->pieces())
+      fields.emplace_back(piece.forced, piece.excluded, piece.lo, piece.bounds);
+    return fields;
   }
 
   py::tuple result() {
@@ -65,8 +64,15 @@ void bind_exact(py::module_ module) {
   py::class_<BoundSearch>(module, "Search")
       .def(py::init<py::handle, py::handle, int, int, int, double, ScoreFields, double, Runtime&>(),
            py::keep_alive<1, 2>(), py::keep_alive<1, 10>())
-      .def("restore", &BoundSearch::restore, Released())
-      .def("state", &BoundSearch::state)
+      .def("models", [](BoundSearch& self) { return self.search().models(); })
+      .def("pieces", &BoundSearch::pieces)
+      .def(
+          "offer",
+          [](BoundSearch& self, std::vector<Subset> models) {
+            self.search().offer(std::move(models));
+          },
+          Released())
+      .def("set_pieces", &BoundSearch::set_pieces)
       .def("result", &BoundSearch::result)
       .def(
           "run",

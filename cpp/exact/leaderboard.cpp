@@ -82,7 +82,7 @@ void Leaderboard::add(Fit fit) {
   Ranking& ranking = rankings_[ranking_of(size)];
   if (!ranking.add({std::move(fit), low, high})) return;
   if (ranking.kept() > max_models)
-    throw std::length_error("more than " + std::to_string(max_models) +
+    throw std::length_error("more than " + std::to_string(max_models / 1000) + ",000" +
                             " models are that close to the best: lower within");
   if (ranking.last_tied()) crowded_ = true;
   if (!goal_.across_sizes()) return publish(size);

@@ -33,7 +33,7 @@ void Search::seed(double deadline) {
       take(backward_path(bounded, problem_.freedom, runtime_));
     if (runtime_.seconds() > deadline) return;
   }
-  std::vector<Subset> starts = state().models;
+  std::vector<Subset> starts = models();
   starts.resize(std::min<std::size_t>(starts.size(), max_size_ + 1));
   for (Subset& model : improve(bounded, starts, deadline, runtime_, problem_.freedom)) {
     if (runtime_.seconds() > deadline + std::max(0.1, (deadline - start) / 2) || runtime_.stopped())
@@ -54,16 +54,17 @@ void Search::advance_end(bool smallest, const Slice& slice) {
   int size = smallest ? max_size_ : 0;
   for (const Piece& piece : pieces_)
     size = smallest ? std::min(size, piece.lo) : std::max(size, piece.hi());
-  std::vector<Piece> now;
-  for (Piece& piece : pieces_) {
-    if (piece.lo > size || piece.hi() < size) continue;
-    now.push_back(piece);
-    now.back().keep_sizes(size, size);
-    if (now.back().bounds[0] > board_.cutoff(size)) now.pop_back();
-    smallest ? piece.keep_sizes(size + 1, max_size_) : piece.keep_sizes(0, size - 1);
+  std::vector<Piece> now, later;
+  for (Piece piece : pieces_) {
+    if (piece.lo <= size && size <= piece.hi()) {
+      if (piece.bounds[size - piece.lo] <= board_.cutoff(size))
+        now.emplace_back(piece).keep_sizes(size, size);
+      smallest ? piece.keep_sizes(size + 1, max_size_) : piece.keep_sizes(0, size - 1);
+    }
+    if (!piece.empty()) later.push_back(std::move(piece));
   }
-  std::erase_if(pieces_, [](const Piece& piece) { return piece.empty(); });
-  for (Piece& piece : explore(std::move(now), slice)) pieces_.push_back(std::move(piece));
+  for (Piece& piece : explore(std::move(now), slice)) later.push_back(std::move(piece));
+  pieces_ = std::move(later);
 }
 
 void Search::report_progress() {

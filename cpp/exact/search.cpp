@@ -20,7 +20,7 @@ void check(const Subset& subset, const Terms& terms) {
   int previous = -1;
   for (int t : subset)
     if (t <= std::exchange(previous, t) || t >= terms.count())
-      throw std::invalid_argument("the saved search names terms that are not there");
+      throw std::invalid_argument("a subset names terms that are not there");
 }
 
 }  // namespace
@@ -55,26 +55,30 @@ void Search::rule_out_unreachable_sizes() {
     if (!reachable[size]) board_.rule_out(size);
 }
 
-void Search::restore(SearchState state) {
-  for (const Subset& model : state.models) check(model, problem_.terms);
-  for (Piece& piece : state.pieces) {
-    check(piece.forced, problem_.terms);
-    check(piece.excluded, problem_.terms);
-    if (piece.lo < 0 || piece.lo > problem_.triangle.p)
-      throw std::invalid_argument("the saved search names sizes that are not there");
-    piece.keep_sizes(problem_.min_size, max_size_);
-  }
-  std::erase_if(state.pieces, [](const Piece& piece) { return piece.empty(); });
-  for (Subset& model : state.models) {
+void Search::offer(std::vector<Subset> models) {
+  for (Subset& model : models) {
+    check(model, problem_.terms);
     if (runtime_.stopped()) throw Stopped();
     judge_.offer(std::move(model));
   }
-  pieces_ = std::move(state.pieces);
 }
 
-SearchState Search::state() {
-  SearchState result{{}, pieces_};
-  for (Entry& entry : board_.standings(true)) result.models.push_back(std::move(entry.fit.terms));
+void Search::set_pieces(std::vector<Piece> pieces) {
+  for (Piece& piece : pieces) {
+    check(piece.forced, problem_.terms);
+    check(piece.excluded, problem_.terms);
+    if (piece.lo < 0 || piece.lo > problem_.triangle.p ||
+        !std::ranges::all_of(piece.bounds, [](double rss) { return rss >= 0 && rss <= 2; }))
+      throw std::invalid_argument("a piece has sizes or bounds that cannot be");
+    piece.keep_sizes(problem_.min_size, max_size_);
+  }
+  std::erase_if(pieces, [](const Piece& piece) { return piece.empty(); });
+  pieces_ = std::move(pieces);
+}
+
+std::vector<Subset> Search::models() {
+  std::vector<Subset> result;
+  for (Entry& entry : board_.standings(true)) result.push_back(std::move(entry.fit.terms));
   return result;
 }
 
@@ -119,7 +123,8 @@ std::vector<Piece> Search::explore(std::vector<Piece> pieces, const Slice& slice
   return std::move(pool).left();
 }
 
-void Search::advance(const Slice& slice) { pieces_ = explore(std::move(pieces_), slice); }
+// The pieces are copied, so that an exception loses none.
+void Search::advance(const Slice& slice) { pieces_ = explore(pieces_, slice); }
 
 std::int64_t Search::nodes() const {
   std::int64_t total = 0;

@@ -20,12 +20,6 @@ struct Budget {
   double patience = unlimited;    // give up once the search clearly needs more seconds than this
 };
 
-// All that a search needs to go on, here or elsewhere.
-struct SearchState {
-  std::vector<Subset> models;
-  std::vector<Piece> pieces;
-};
-
 struct ExactResult {
   Selection models;
 
@@ -38,9 +32,12 @@ class Search {
   // The problem's terms and triangle, and the runtime, must outlive the search.
   Search(const Problem& problem, Goal goal, Runtime& runtime);
 
-  // Offers the state's models and replaces the pieces left. It is checked first.
-  void restore(SearchState state);
-  SearchState state();
+  // The models kept and the pieces left are all that a search needs to go on, here or elsewhere.
+  std::vector<Subset> models();
+  const std::vector<Piece>& pieces() const { return pieces_; }
+  // Both check what they are given.
+  void offer(std::vector<Subset> models);
+  void set_pieces(std::vector<Piece> pieces);
 
   // Works until the search ends, the budget does, the runtime stops, or its clock passes `until`.
   // Sizes are proved together if the budget allows, and otherwise from the ends inwards.

@@ -3,7 +3,7 @@
 from leapwise import rcompat
 from leapwise._build import build_info
 from leapwise._errors import Interrupted, SearchTooLarge
-from leapwise._exact import best_subsets, top_models
+from leapwise._exact import best_subsets, best_subsets_many, top_models
 from leapwise._example import load_example
 from leapwise._job import Progress
 from leapwise._moments import Moments
@@ -54,6 +54,7 @@ __all__ = [
     "__version__",
     "backward",
     "best_subsets",
+    "best_subsets_many",
     "build_info",
     "compare",
     "cross_validate",

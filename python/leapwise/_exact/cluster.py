@@ -23,9 +23,9 @@ def work_on(task: Task) -> State:
     """Search the task's pieces for its time, and return the best models and the pieces left."""
     job = Job(threads=1)
     search = task.request.start(job.runtime)
-    search.restore(*task.state)
+    task.state.restore(search)
     search.advance(job.seconds + task.seconds, math.inf)
-    return State(*search.state())
+    return State.of(search)
 
 
 class Cluster:
@@ -42,35 +42,39 @@ class Cluster:
         self, search: _core.exact.Search, job: Job, limit: float, checkpoint: Checkpoint | None
     ) -> None:
         """Go on with the search until it ends, the limit passes or the job is stopped."""
-        models, self._queue = search.state()
-        next_estimate = finish_at = 0.0
+        self._queue = search.pieces()
         sizes = self._request.max_size - self._request.min_size + 1
-        with self._workers as workers, job.catching():
-            while (pieces := self._unfinished()) and job.seconds < limit:
-                if (now := job.seconds) >= next_estimate:
-                    search.restore([], pieces)
-                    finish_at = now + search.estimate_seconds() / workers.count
-                    next_estimate = max(2 * now, now + 30 * (job.seconds - now))
-                self._deal(models, min(LONGEST_TASK, (limit - now) / 4), finish_at > limit)
-                for future in workers.ended():
-                    found, left = future.result()
-                    # In this order, so that Ctrl-C between the lines can repeat work but lose none.
-                    search.restore(found, [])
-                    self._queue += left
-                    del workers.running[future]
-                    models = search.state()[0]
-                if checkpoint is not None and checkpoint.seconds_to_next <= 0:
-                    checkpoint.save(State(models, self._unfinished()))
-                unproved = {k for _, _, lo, bounds in pieces for k in range(lo, lo + len(bounds))}
-                if job.poll(sizes - len(unproved), sizes, max(min(finish_at, limit) - now, 0)):
-                    break
-        search.restore([], self._unfinished())
+        next_estimate = finish_at = 0.0
+        try:
+            with self._workers:
+                while (pieces := self._unfinished()) and (now := job.seconds) < limit:
+                    if now >= next_estimate:
+                        search.set_pieces(pieces)
+                        finish_at = now + search.estimate_seconds() / self.size
+                        next_estimate = max(2 * now, now + 30 * (job.seconds - now))
+                    self._deal(search, min(LONGEST_TASK, (limit - now) / 4), finish_at > limit)
+                    self._gather(search)
+                    if checkpoint is not None and checkpoint.seconds_to_next <= 0:
+                        checkpoint.save(State(search.models(), self._unfinished()))
+                    unproved = len({k for *_, lo, rss in pieces for k in range(lo, lo + len(rss))})
+                    if job.poll(sizes - unproved, sizes, max(min(finish_at, limit) - now, 0)):
+                        return
+        finally:
+            search.set_pieces(self._unfinished())
+
+    def _gather(self, search: _core.exact.Search) -> None:
+        for future in self._workers.ended():
+            models, pieces = future.result()
+            # In this order, so that Ctrl-C between the lines can repeat work but lose none.
+            search.offer(models)
+            self._queue += pieces
+            del self._workers.running[future]
 
     def _unfinished(self) -> list[Piece]:
         running = self._workers.running.values()
         return self._queue + [piece for _, task in running for piece in task.state.pieces]
 
-    def _deal(self, models: list[list[int]], seconds: float, smallest_first: bool) -> None:
+    def _deal(self, search: _core.exact.Search, seconds: float, smallest_first: bool) -> None:
         workers = self._workers
         while workers.room > 0 and self._queue:
             ready, later = _smallest_size(self._queue) if smallest_first else (self._queue, [])
@@ -79,7 +83,7 @@ class Cluster:
             scarce = len(workers.running) + len(ready) < 4 * workers.count
             length = SHORTEST_TASK if scarce else max(seconds, SHORTEST_TASK)
             step = workers.room + workers.count
-            workers.submit(Task(self._request, State(models, ready[::step]), length))
+            workers.submit(Task(self._request, State(search.models(), ready[::step]), length))
             del ready[::step]
             self._queue = ready + later
 

@@ -47,7 +47,7 @@ def search(
                 _run_in_stages(core, request, job, limit, patience, store, executor)
         finally:
             if store is not None:
-                store.save(State(*core.state()))
+                store.save(State.of(core))
     found, open_sizes = core.result()
     result = Subsets(problem, Selection(*found), "exact", request.gap, criterion, dict(open_sizes))
     if core.seconds_needed:
@@ -91,10 +91,10 @@ def _resume(
     store = Checkpoint(path, request)
     state = store.load()
     if state is None:
-        store.save(State(*core.state()))  # a path that cannot be written fails now, not in an hour
+        store.save(State.of(core))  # a path that cannot be written fails now, not in an hour
         return store
     try:
-        core.restore(*state)
+        state.restore(core)
     except (TypeError, ValueError):
         raise store.refusal("is damaged") from None
     return store
@@ -112,25 +112,18 @@ def _run_in_stages(
     def going() -> bool:
         return not (core.finished or core.seconds_needed or job.failure) and job.seconds < limit
 
-    if executor is not None:
-        from leapwise._exact.cluster import Cluster
-
-        cluster = Cluster(executor, request)
-        core.run(limit, math.inf, job.seconds + _HEAD_START)
-        # A search too large even for the cluster is judged here, as any other is.
-        patience *= cluster.size / job.runtime.threads
-        while (
-            going()
-            and patience < math.inf
-            and core.estimate_seconds() > patience * job.runtime.threads
-        ):
-            core.run(limit, patience, job.seconds + 4)
-            if job.seconds > 25:
-                break
-        if going():
-            cluster.run(core, job, limit, store)
-    elif store is not None:
-        core.run(limit, patience, job.seconds + store.seconds_to_next)
-        while going():
-            store.save(State(*core.state()))
+    if executor is None:
+        while store is not None:
             core.run(limit, patience, job.seconds + store.seconds_to_next)
+            if not going():
+                return
+            store.save(State.of(core))
+    from leapwise._exact.cluster import Cluster
+
+    cluster = Cluster(executor, request)
+    core.run(limit, math.inf, job.seconds + _HEAD_START)
+    # A search that seems too large even for the cluster is judged here, as any other is.
+    if patience < math.inf and core.estimate_seconds() > patience * cluster.size:
+        core.run(limit, patience * cluster.size / job.runtime.threads, job.seconds + 25)
+    if going():
+        cluster.run(core, job, limit, store)

@@ -15,6 +15,14 @@ class State(NamedTuple):
     models: list[list[int]]
     pieces: list[Piece]
 
+    @classmethod
+    def of(cls, search: _core.exact.Search) -> "State":
+        return cls(search.models(), search.pieces())
+
+    def restore(self, search: _core.exact.Search) -> None:
+        search.offer(self.models)
+        search.set_pieces(self.pieces)
+
 
 class Score(NamedTuple):
     """A criterion by size. With no entries, each size has a ranking of its own."""

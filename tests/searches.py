@@ -1,0 +1,35 @@
+"""Problems of a known difficulty, for the tests of limits, checkpoints and clusters."""
+
+import numpy as np
+
+
+def correlated(p, n=300, seed=0):
+    rng = np.random.default_rng(seed)
+    X = rng.standard_normal((n, p)) + rng.standard_normal((n, 1))
+    return X, X[:, : p // 3].sum(axis=1) + 4 * rng.standard_normal(n)
+
+
+def hard(p, seed=0):
+    """Barely more rows than columns leave the bounds weak: 56 columns take about a second."""
+    return correlated(p, p + 8, seed)
+
+
+def endless():
+    return hard(130)
+
+
+def assert_same(a, b):
+    assert a.proved
+    assert b.proved
+    np.testing.assert_array_equal(a.support, b.support)
+    np.testing.assert_allclose(a.rss, b.rss, rtol=1e-9)
+
+
+def assert_brackets(partial, whole):
+    """What an unfinished search claims must hold for the finished one."""
+    least = dict(zip(whole.sizes, whole.rss, strict=True))
+    table = partial.table
+    best = table.index.map(least).to_numpy()
+    assert (table.rss_bound <= best * (1 + 1e-9)).all()
+    assert (best <= table.rss * (1 + 1e-9)).all()
+    np.testing.assert_allclose(table.rss[table.proved], best[table.proved], rtol=1e-9)
