@@ -10,7 +10,7 @@ namespace leapwise {
 namespace {
 
 // Maintained vectors give an RSS to well within this share of the present one.
-constexpr double screening_share = 1e-8;
+constexpr double screening_share = 1e-8, wide_screening_share = 1e-5;
 // The relative error of a maintained variance.
 constexpr double variance_error = 1e-11;
 
@@ -32,41 +32,52 @@ void offer_removal(std::vector<Move>& best, Walker& walker, int t, Trial trial, 
 
 }  // namespace
 
-// Single columns are screened by their maintained gains. Only a close call is settled by trials.
+// Terms are screened by their maintained gains, each against those of its width. Trials settle a
+// close call, and what cannot be screened.
 std::vector<Move> additions(Walker& walker) {
   const Terms& rules = walker.rules;
   const auto& [squares, products] = walker.factor.residuals();
-  const double rss = walker.rss(), margin = screening_share * rss;
+  if (walker.runtime.stopped()) return {};
+  const double rss = walker.rss();
   struct Candidate {
     int term;
     double gain, coef;
   };
   constexpr double unscreened = std::numeric_limits<double>::infinity();
   std::vector<Candidate> shortlist;
-  double best_gain = 0;
+  std::vector<double> best_gain(2);  // by width
+  const auto is_beaten = [&](const Candidate& c) {
+    const int width = rules.width(c.term);
+    return c.gain != unscreened &&
+           c.gain < best_gain[width] - (width > 1 ? wide_screening_share : screening_share) * rss;
+  };
   for (int t = 0; t < rules.count(); ++t) {
     if (walker.holds(t) || (rules.has_rules() && !walker.may_enter(t))) continue;
-    if (rules.width(t) > 1 ||
-        !std::ranges::all_of(rules.needs(t), [&](int u) { return walker.holds(u); })) {
-      shortlist.push_back({t, unscreened, 0});
-      continue;
+    const int width = rules.width(t), j = rules.columns(t)[0];
+    const bool alone = std::ranges::all_of(rules.needs(t), [&](int u) { return walker.holds(u); });
+    Candidate c{t, unscreened, 0};
+    if (alone && width == 1) {
+      if (squares[j] <= rank_squares) continue;
+      c.coef = products[j] / squares[j];
+      c.gain = rss == 0 ? 0 : c.coef * products[j];
+    } else if (alone && rss > 0) {
+      if (t % 256 == 255 && walker.runtime.stopped()) return {};
+      c.gain = walker.factor.screened_gain(t, rules.columns(t)).value_or(unscreened);
+      if (width >= std::ssize(best_gain)) best_gain.resize(width + 1);
     }
-    const int j = rules.columns(t)[0];
-    if (squares[j] <= rank_squares) continue;
-    const double coef = products[j] / squares[j], gain = rss == 0 ? 0 : coef * products[j];
-    if (gain < best_gain - margin) continue;
-    best_gain = std::max(best_gain, gain);
-    shortlist.push_back({t, gain, coef});
+    if (is_beaten(c)) continue;
+    if (c.gain != unscreened) best_gain[width] = std::max(best_gain[width], c.gain);
+    shortlist.push_back(c);
   }
   if (walker.runtime.stopped()) return {};
-  std::erase_if(shortlist, [&](const Candidate& c) { return c.gain < best_gain - margin; });
-  if (shortlist.size() == 1 && shortlist[0].gain < rss / 2)
-    return {{shortlist[0].term, 1, rss - best_gain}};
+  std::erase_if(shortlist, is_beaten);
+  if (shortlist.size() == 1 && shortlist[0].gain < rss / 2 && rules.width(shortlist[0].term) == 1)
+    return {{shortlist[0].term, 1, rss - shortlist[0].gain}};
 
   std::vector<Move> best;
   int exact_singles = 0;  // after the winner and one tie, no more need be tried
   for (const auto& [t, gain, coef] : shortlist) {
-    if (gain != unscreened && exact_singles > 1) continue;
+    if (gain != unscreened && rules.width(t) == 1 && exact_singles > 1) continue;
     if (walker.runtime.stopped()) return {};
     const Trial trial = walker.try_adding(walker.entering_with(t));
     exact_singles += trial.df == 1 && trial.rss == 0;

@@ -95,6 +95,7 @@ void UpdatedFactor::account_for_last(double sign) {
       squares_peak_[j] = std::max(squares_peak_[j], residuals_.squares[j]);
     }
     rss_peak_ = std::max(rss_peak_, residuals_.products[p_]);
+    term_products_.account_for(w, sign);
   }
   if (!keeps_variances_) return;
   double* u = scratch_.data();

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "stepwise/frame.hpp"
+#include "stepwise/term_products.hpp"
 
 namespace leapwise {
 
@@ -41,6 +42,10 @@ class UpdatedFactor {
   };
   // Not to be trusted once the runtime is stopped.
   const Residuals& residuals();
+  // As TermProducts::gain.
+  std::optional<double> screened_gain(int term, std::span<const int> columns) {
+    return term_products_.gain(term, columns, residuals().products.data(), *frame_);
+  }
   // The diagonal of the inverse of R'R. Dropping place i costs coef[i]² / variances[i].
   const std::vector<double>& variances();
   // Row i holds the coefficient of place i when each outside column is regressed on the model.
@@ -74,6 +79,7 @@ class UpdatedFactor {
 
   // A peak is the greatest value since the last recomputation, which bounds the rounding error.
   Residuals residuals_;
+  TermProducts term_products_;
   std::vector<double> squares_peak_;
   double rss_peak_ = 0;
   bool residuals_checked_ = false;
