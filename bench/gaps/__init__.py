@@ -1,0 +1,1 @@
+"""Times every public path beside the work that it has to do."""

@@ -1,0 +1,92 @@
+"""One synthetic problem in every form that users bring, and the bare core's work on it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import polars as pl
+
+from leapwise import _core, _exact
+from leapwise._criteria import criterion_of
+from leapwise._design import Design, make_design
+from leapwise._job import Job
+from leapwise._problem import pose
+from leapwise._stepwise.plan import plan_of, rule_of
+
+FORMS = ("arrays", "weights", "pandas", "polars", "formula", "factors", "polars factors")
+_FACTORS, _LEVELS, _SIGNALS = 3, 4, 6
+
+
+@dataclass(frozen=True)
+class Data:
+    rows: int
+    columns: int
+    exact_size: int | None = None  # the max_size of exact searches
+    path_size: int | None = None  # and of the others
+
+    def __str__(self) -> str:
+        return f"{self.rows}x{self.columns}"
+
+    @cached_property
+    def arrays(self) -> tuple[Any, Any]:
+        random = np.random.default_rng([self.rows, self.columns])
+        X = random.standard_normal((self.rows, self.columns))
+        X[:, 1:] += 0.5 * X[:, :-1]
+        return X, X[:, : 2 * _SIGNALS : 2].sum(axis=1) + 3 * random.standard_normal(self.rows)
+
+    @cached_property
+    def frame(self) -> pd.DataFrame:
+        X, y = self.arrays
+        return pd.DataFrame(np.column_stack([X, y]), columns=[*self.names, "y"])
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [f"v{j}" for j in range(self.columns)]
+
+    @cached_property
+    def with_factors(self) -> pd.DataFrame:
+        frame = self.frame.copy()
+        for name in self.names[:_FACTORS]:
+            frame[name] = pd.qcut(frame[name], _LEVELS, list("abcdefghij"[:_LEVELS]))
+        return frame
+
+    def given(self, form: str) -> tuple[Any, Any, dict[str, Any]]:
+        """X, y and the keywords that go with them."""
+        X, y = self.arrays
+        if form == "formula":
+            return "y ~ .", self.frame, {}
+        if "factors" in form:
+            X, y = self.with_factors, "y"
+        elif form in ("pandas", "polars"):
+            X = self.frame[self.names]
+        weights = {"weights": np.linspace(1, 2, self.rows)} if form == "weights" else {}
+        return pl.from_pandas(X) if "polars" in form else X, y, weights
+
+
+class Core:
+    """A design made in advance, whose rows only have to be read and searched."""
+
+    def __init__(self, X: Any, y: Any, options: Any) -> None:
+        self.design: Design = make_design(X, y, options)
+        self._options = options
+        self._copies = not isinstance(X, np.ndarray)  # a frame's columns must be brought together
+
+    def run(self, search: str, n_best: int = 1) -> None:
+        if self._copies:
+            np.copy(self.design.X)
+        with Job(threads=1) as job:
+            problem, runtime = pose(self.design, self._options, job), job.runtime
+            if search == "ols":
+                _core.fit(problem.triangle, problem.terms, range(len(problem.terms.names)))
+            elif search in ("forward", "swap"):
+                _core.stepwise.forward(problem, search == "swap", runtime)
+            elif search == "backward":
+                _core.stepwise.backward(problem, runtime)
+            elif search == "stepwise":
+                plan = plan_of(rule_of("both", "aic"), None, criterion_of("aic", problem), problem)
+                _core.stepwise.walk(problem, plan, runtime)
+            else:
+                rule = criterion_of("bic", problem) if search == "top" else None
+                _exact.search(problem, job, n_best=n_best, criterion=rule)
