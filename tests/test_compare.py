@@ -1,11 +1,17 @@
 """`compare` against scikit-learn on the rows, and `split_inference` against statsmodels."""
 
+import threading
+import warnings
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 import statsmodels.api as sm
+import threadpoolctl
 from scipy.linalg import hadamard
 from sklearn import linear_model
 from sklearn.ensemble import ExtraTreesRegressor
+from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -147,3 +153,31 @@ def test_split_inference_covers_on_pure_noise():
 def test_split_inference_needs_rows_to_spare():
     with pytest.raises(ValueError, match="make test larger"):
         lw.split_inference(*problem(8), size=3, test=4)
+
+
+def test_overlapping_calls_leave_no_setting_behind():
+    X, y = np.random.default_rng(0).normal(size=(40, 4)), np.arange(40.0)
+    lw.compare(X, y, methods="ridge", repeats=1)
+    first_began, second_began, first_ended = (threading.Event() for _ in range(3))
+
+    def run(announce, wait_for):
+        def progress(_):
+            announce.set()
+            wait_for.wait(10)
+
+        lw.compare(X, y, methods="ridge", repeats=2, progress=progress)
+
+    with threadpoolctl.threadpool_limits(2), ThreadPoolExecutor(2) as pool:
+        before = threadpoolctl.threadpool_info(), list(warnings.filters)
+        first = pool.submit(run, first_began, second_began)
+        first.add_done_callback(lambda _: first_ended.set())
+        first_began.wait(10)
+        pool.submit(run, second_began, first_ended).result()
+        first.result()
+        assert (threadpoolctl.threadpool_info(), warnings.filters) == before
+
+
+def test_a_pipeline_hands_weights_to_its_regressor(mtcars):
+    methods = {"ols": "ols", "pipeline": make_pipeline(StandardScaler(), LinearRegression())}
+    errors = lw.compare("mpg ~ wt + hp", mtcars, weights="cyl", methods=methods, repeats=3).errors
+    np.testing.assert_allclose(errors["pipeline"], errors["ols"])

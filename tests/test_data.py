@@ -265,3 +265,24 @@ class TestNewRows:
     def test_bad_rows_are_named(self, new, message):
         with pytest.raises(ValueError, match=message):
             lw.ols(self.frame[["a", "g"]], Y).predict(new)
+
+
+@pytest.mark.parametrize("library", ["pandas", "polars"])
+@pytest.mark.parametrize("formula", ["y ~ .", "y ~ . + v3:g + I(v4**2) + offset(v5)"])
+def test_columns_read_in_bulk_equal_those_read_singly(monkeypatch, library, formula):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame({f"v{j}": random.normal(size=60) for j in range(14)})
+    frame = frame.assign(v1=frame["v1"] > 0, v2=frame["v2"].astype("f4"), y=random.normal(size=60))
+    frame.insert(7, "g", random.choice(list("abc"), 60))
+    frame.insert(9, "count", random.integers(2**40, size=60))
+    frame.loc[[3, 8], "v9"] = np.nan
+    data = frame if library == "pandas" else pytest.importorskip("polars").from_pandas(frame)
+
+    def figures():
+        model = lw.ols(formula, data, missing="drop", exclude="v6")
+        errors = lw.cross_validate(formula, data, missing="drop", max_size=3).mse
+        return model.formula, dict(model.coef), model.predict(data), model.press(data), errors
+
+    together = figures()
+    monkeypatch.setattr("leapwise._design.bulk._MOST_ROWS", 0)
+    np.testing.assert_equal(together, figures())

@@ -164,3 +164,15 @@ def test_bad_arguments_fail_before_the_search(mtcars, tmp_path):
         lw.report(mtcars, "mpg", search="stepwise", criterion="cv")
     with pytest.raises(TypeError, match="max_size"):
         lw.report(mtcars, "mpg", nvmax=3)
+
+
+@pytest.mark.parametrize(("rows", "folds"), [(14, 7), (13, 13), (12, None)])
+def test_a_backward_report_holds_out_only_the_rows_that_it_can_spare(mtcars, rows, folds):
+    cars = mtcars.sample(rows, random_state=0)
+    report = lw.report("mpg ~ .", cars, search="backward", size=2, repeats=2)
+    if folds is None:
+        assert (report.validation, report.stability) == (None, None)
+        assert "none could be held out" in report.html
+    else:
+        assert len(report.validation.splits) == max(folds, 10)
+        assert len(report.stability.sizes) == 2

@@ -177,3 +177,11 @@ def test_endless_splits_and_moments_are_refused(monkeypatch):
         lw.cross_validate(X, y, cv=itertools.repeat((range(10), range(10, 20))))
     with pytest.raises(TypeError, match="needs the rows"):
         lw.cross_validate(lw.Moments(["a", "b", "c"]))
+
+
+@pytest.mark.parametrize("by_formula", [False, True])
+def test_the_column_of_groups_may_also_be_excluded(mtcars, by_formula):
+    data = ("mpg ~ .", mtcars) if by_formula else (mtcars, "mpg")
+    result = lw.cross_validate(*data, cv=3, groups="carb", exclude=["carb", "hp"])
+    expected = lw.cross_validate(*data, cv=3, groups="carb", exclude="hp")
+    np.testing.assert_array_equal(result.mse, expected.mse)

@@ -119,3 +119,10 @@ def test_groups_stay_together(cv, cars):
 def test_weights_that_are_shares_are_refused(kind, cars):
     with pytest.raises(ValueError, match="sample_weight counts rows"):
         kind().fit(*cars, sample_weight=np.full(32, 1 / 32))
+
+
+@pytest.mark.parametrize("limit", ["size", "max_size"])
+def test_a_limit_may_exceed_the_features_that_are_not_excluded(mtcars, limit):
+    X = mtcars[["wt", "hp", "qsec"]]
+    fitted = BestSubsetRegressor(exclude="hp", **{limit: 3}).fit(X, mtcars["mpg"])
+    assert fitted.get_support().tolist() == [True, False, True]

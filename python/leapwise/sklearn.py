@@ -4,13 +4,15 @@ import numbers
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, cast
 
 import numpy as np
 
 import leapwise as lw
 from leapwise._checks import one_of, optional_module, whole_number
-from leapwise._design.options import Names
+from leapwise._design.names import Numbered
+from leapwise._design.options import Names, Options
+from leapwise._design.rules import settle_rules
 from leapwise._results.columns import columns_of
 from leapwise._stepwise.plan import Direction
 from leapwise._types import Bools, Floats
@@ -78,29 +80,30 @@ class _SubsetRegressor(SelectorMixin, RegressorMixin, BaseEstimator):  # type: i
 
             X = pd.DataFrame(X, columns=names, copy=False)
         options |= {name: getattr(self, name) for name in (*_RULES, "min_size", "threads")}
+        features = np.arange(self.n_features_in_)
+        if self.exclude is not None:
+            known = Numbered(range(len(features))) if names is None else names.tolist()
+            features = features[settle_rules(known, cast(Options, options)).units]
         options |= {
             "intercept": self.fit_intercept,
-            "max_size": self._capped("max_size", self.max_size),
+            "max_size": self._largest(len(features)),
             # As with X and y, scikit-learn pairs rows by position and not by a pandas index.
             "frequencies": None if sample_weight is None else np.asarray(sample_weight, float),
         }
         self.model_ = model = self._select(X, y, options)
 
-        terms, coding = model.problem.terms, model.problem.coding
-        features = np.arange(self.n_features_in_)
-        if len(terms.columns) < len(features):  # some are excluded
-            candidates = set(coding.blocks)
-            features = np.flatnonzero([name in candidates for name in coding.inputs or ()])
         self.coef_ = np.zeros(self.n_features_in_)
         self.coef_[features] = model.slopes
         self.support_ = np.zeros(self.n_features_in_, dtype=bool)
-        self.support_[features[columns_of(terms, model.term_numbers)]] = True
+        self.support_[features[columns_of(model.problem.terms, model.term_numbers)]] = True
         self.intercept_, self.size_ = model.intercept, model.size
         return self
 
-    def _capped(self, name: str, size: int | None) -> int | None:
+    def _largest(self, candidates: int) -> int | None:
         """An earlier step of a pipeline may leave fewer features than a limit allows."""
-        return None if size is None else min(whole_number(name, size), self.n_features_in_)
+        given = {name: getattr(self, name, None) for name in ("size", "max_size")}
+        limits = [whole_number(name, size) for name, size in given.items() if size is not None]
+        return min(candidates, *limits) if limits else None
 
     def _get_support_mask(self) -> Bools:
         check_is_fitted(self)
@@ -147,8 +150,6 @@ class BestSubsetRegressor(_SubsetRegressor):
         if self.size is None:
             _require_counts(options["frequencies"])
             return lw.top_models(X, y, criterion=self.criterion, **options).best()
-        limits = (self._capped("size", self.size), options["max_size"])
-        options["max_size"] = min(limit for limit in limits if limit is not None)
         found = lw.best_subsets(X, y, **options)
         return found.model(found.sizes[found.rss.argmin()])
 

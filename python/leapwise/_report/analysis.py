@@ -16,9 +16,9 @@ from leapwise._design.rows import take
 from leapwise._errors import Interrupted, SearchTooLarge
 from leapwise._exact import best_subsets, top_models
 from leapwise._resample import Stability, Validation, cross_validate, stability
+from leapwise._resample.groups import take_groups
 from leapwise._resample.reading import Reader
 from leapwise._resample.settings import SEARCHES as RESAMPLED
-from leapwise._resample.study import take_groups
 from leapwise._results import Model, Subsets, ols
 from leapwise._stepwise import Steps, backward, forward, stepwise
 
@@ -86,7 +86,9 @@ class Analysis:
         self.settings, self.options = settings, dict(settings.options)
         self.X, self.y, self.groups = X, self.options.pop("data", y), settings.groups
         if isinstance(self.groups, str):
-            self.X, self.y, self.groups = take_groups(self.X, self.y, self.groups)
+            self.X, self.y, self.options, self.groups = take_groups(
+                X, self.y, self.options, self.groups
+            )
         self.search: Subsets | Steps | None = None
         self.validation: Validation | None = None
         self.stability: Stability | None = None

@@ -122,6 +122,15 @@ class Regressor(Method):
         unseeded = (k for k, v in model.get_params().items() if v is None)
         model.set_params(**{k: seed for k in unseeded if k.rpartition("__")[2] == "random_state"})
         weighted = sample.weights is not None or sample.frequencies is not None
-        extra = {"sample_weight": sample.weight(training.rows)} if weighted else {}
+        extra = {_weight_keyword(model): sample.weight(training.rows)} if weighted else {}
         model.fit(training.columns(training.rows), sample.y[training.rows], **extra)
         return Fitted(model, lambda rows: np.ravel(model.predict(training.columns(rows))))
+
+
+def _weight_keyword(model: Any) -> str:
+    """A pipeline hands the weights to its last step, unless metadata routing decides."""
+    routing = optional_module("sklearn", "sklearn").get_config()["enable_metadata_routing"]
+    if routing or not hasattr(model, "steps"):
+        return "sample_weight"
+    name, last = model.steps[-1]
+    return f"{name}__{_weight_keyword(last)}"

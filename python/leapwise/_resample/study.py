@@ -7,15 +7,13 @@ from typing import Any, TypeVar
 
 from leapwise._criteria import rss_unit
 from leapwise._design import Options, make_design
-from leapwise._design.column import is_from
-from leapwise._design.names import mentions
-from leapwise._design.table import as_frame
 from leapwise._errors import SearchTooLarge, too_large
 from leapwise._job import Job
 from leapwise._memory import require_memory
 from leapwise._moments import Moments
 from leapwise._problem import pose
 from leapwise._resample.batch import Batch, Request
+from leapwise._resample.groups import take_groups
 from leapwise._resample.plan import Plan
 from leapwise._resample.reading import Reader
 from leapwise._resample.sample import Sample
@@ -76,7 +74,7 @@ class Study:
             raise TypeError("resampling needs the rows, which Moments do not hold: pass the data")
         data_options: Any = {k: v for k, v in options.items() if k not in ("progress", "stop")}
         if isinstance(groups, str):
-            X, y, groups = take_groups(X, data_options.pop("data", y), groups)
+            X, y, data_options, groups = take_groups(X, y, data_options, groups)
         design = make_design(X, y, data_options)
         self.reader = Reader(design, groups, seed)
         self.sample = Sample.of(design, pose(design, options, job), (X, y, data_options))
@@ -187,23 +185,3 @@ def _unpacked(
     for _, (result, failure) in ended:
         job.failure, job.since = job.failure or failure, min(job.since, job.seconds)
         yield result
-
-
-def take_groups(X: Any, y: Any, name: str) -> tuple[Any, Any, Any]:
-    """The labels in a column, and the data without it unless the formula names it."""
-    frame = y if isinstance(X, str) else X
-    table = as_frame("the data", frame)
-    if table is None:
-        raise TypeError(f"groups={name!r} names a column, which needs a frame; pass the labels")
-    table.require([name])
-    if table.frame is None:
-        rest = {own: frame[own] for own in table.names}
-        groups = rest.pop(name)
-    elif is_from("polars", "DataFrame", frame):
-        groups, rest = frame[name], frame.drop(name)
-    else:
-        label = frame.columns[table.positions([name])[0]]
-        groups, rest = frame[label], frame.drop(columns=[label])
-    if not isinstance(X, str):
-        return rest, y, groups
-    return X, frame if mentions(X, name) else rest, groups
