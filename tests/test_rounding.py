@@ -47,6 +47,12 @@ def test_timestamps_and_their_difference_have_rank_two(table, order):
     assert all("c" in terms for terms in found.table.loc[[3], "terms"])
 
 
+def test_two_shifted_copies_of_a_sum_are_twins_of_each_other(table):
+    total = table["a"] + table["b"]
+    found = lw.best_subsets(table.assign(u=total + 1e7, v=total + 1e8), "y", n_best=20)
+    assert not found.which[["u", "v"]].all(axis=1).any()
+
+
 def test_a_noiseless_response_under_an_offset_is_an_exact_fit(table):
     table["y"] = 2 * table["a"] + 3 * table["b"] + 1e8
     for model in (lw.best_subsets(table, "y").best(), lw.stepwise(table, "y").model):

@@ -12,6 +12,8 @@ namespace {
 
 // A longer residual is real, whatever the offsets: it would be too much to move a column by.
 constexpr double longest_blur = 1e-3;
+// A shorter one stays under the rank tolerance in other orders of the columns too.
+constexpr double shortest_blur = rank_tolerance / 100;
 
 class Sharpener {
  public:
@@ -25,14 +27,15 @@ class Sharpener {
         coef_(width_),
         order_(width_) {
     const double root = std::sqrt(out.totals.weight_sum);
+    // The first part allows for the rounding of the factorisation itself.
     for (int j = 0; j < width_; ++j)
-      noise_[j] = value_rounding * std::hypot(1.0, root * out.mean[j].value() / out.scale[j]);
+      noise_[j] = value_rounding * std::hypot(4.0, root * out.mean[j].value() / out.scale[j]);
     std::iota(order_.begin(), order_.end(), 0);
   }
 
   bool finds_blur() {
     bool found = false;
-    sweep(rank_tolerance, [&](int, double, double) { found = true; });
+    sweep(shortest_blur, [&](int, double, double) { found = true; });
     return found;
   }
 
@@ -40,8 +43,14 @@ class Sharpener {
   void sharpen() {
     std::stable_sort(order_.begin(), order_.end() - 1,
                      [&](int a, int b) { return noise_[a] < noise_[b]; });
-    sweep(-1,
-          [&](int at, double length, double doubt) { rebuild(at, std::min(doubt, 100 * length)); });
+    std::vector<int> rebuilt;
+    sweep(-1, [&](int at, double length, double doubt) {
+      const double negligible = std::min(doubt, 100 * length);
+      const auto copied = [&](int twin) { return copy_twin(twin, order_[at], 2 * negligible); };
+      if (std::ranges::any_of(rebuilt, copied)) return;
+      rebuild(at, negligible);
+      rebuilt.push_back(order_[at]);
+    });
     triangle_.upper = false;
     std::iota(order_.begin(), order_.end(), 0);
     sweep(rank_tolerance, [](int, double, double) {});
@@ -75,6 +84,18 @@ class Sharpener {
     return std::sqrt(squares);
   }
 
+  // Twins that were rebuilt apart would get slightly different coefficients, and be twins no more.
+  bool copy_twin(int twin, int j, double negligible) {
+    const double* from = column(twin);
+    double* to = column(j);
+    const double sign = std::copysign(1.0, std::inner_product(to, to + width_, from, 0.0));
+    double squares = 0;
+    for (int k = 0; k < width_; ++k) squares += std::pow(to[k] - sign * from[k], 2);
+    if (squares > negligible * negligible) return false;
+    for (int k = 0; k < width_; ++k) to[k] = sign * from[k];
+    return true;
+  }
+
   // Back substitution that skips coordinates within the noise. A stray coefficient would hide the
   // dependency from a model that lacks its column.
   void rebuild(int at, double negligible) {
@@ -91,7 +112,8 @@ class Sharpener {
     }
   }
 
-  // Each pivot keeps its own row, so the row of a dependent column is zero.
+  // In echelon form, so that the fit of all columns needs no reflection that could blur them again.
+  // The residual of the response keeps the last row.
   void write_triangle() {
     const std::vector<int>& pivots = factor_.pivots();
     for (int j = 0; j < width_; ++j) {
@@ -99,8 +121,10 @@ class Sharpener {
       const int count = static_cast<int>(std::ranges::upper_bound(pivots, j) - pivots.begin());
       const double length = std::sqrt(std::inner_product(x, x + count, x, 0.0));
       std::fill_n(column(j), width_, 0.0);
-      for (int i = 0; i < count && length > 0; ++i)
-        column(j)[pivots[i]] = x[i] / std::copysign(length, factor_.column(pivots[i])[i]);
+      for (int i = 0; i < count && length > 0; ++i) {
+        const int row = pivots[i] == width_ - 1 ? pivots[i] : i;
+        column(j)[row] = x[i] / std::copysign(length, factor_.column(pivots[i])[i]);
+      }
     }
   }
 
@@ -120,7 +144,7 @@ void sharpen_dependencies(const Standardized& out, double* r, Runtime& runtime) 
   bool suspect = false;
   for (int j = 0; j <= out.triangle.p; ++j) {
     const double diagonal = out.triangle.column(j)[j];
-    suspect |= diagonal > rank_tolerance / 100 && diagonal < longest_blur;
+    suspect |= diagonal > shortest_blur / 10 && diagonal < longest_blur;
   }
   if (!suspect) return;
   Sharpener sharpener(out, r, runtime);
