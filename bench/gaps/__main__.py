@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from threadpoolctl import threadpool_limits
 
-from bench.gaps.paths import all_paths
+from bench.gaps.paths import SHAPES, all_paths
 
 # What any call may spend on checking its arguments and building its result.
 ALLOWANCE = 1e-3
@@ -27,13 +27,14 @@ def best_time(call: Callable[[], object], budget: float) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m bench.gaps", description=__doc__)
     parser.add_argument("--only", default="", help="time the paths whose names hold this text")
+    parser.add_argument("--shape", action="append", choices=SHAPES, help="default: all")
     parser.add_argument("--worst", type=int, default=25, help="how many to list (default: 25)")
     parser.add_argument("--repeat-for", type=float, default=0.04, metavar="SECONDS")
     given = parser.parse_args()
 
     rows = []
     with threadpool_limits(1):
-        for path in all_paths():
+        for path in all_paths(given.shape or SHAPES):
             if given.only in path.name:
                 seconds, work = (best_time(f, given.repeat_for) for f in (path.call, path.work))
                 work *= path.times

@@ -26,9 +26,6 @@ class Data:
     exact_size: int | None = None  # the max_size of exact searches
     path_size: int | None = None  # and of the others
 
-    def __str__(self) -> str:
-        return f"{self.rows}x{self.columns}"
-
     @cached_property
     def arrays(self) -> tuple[Any, Any]:
         random = np.random.default_rng([self.rows, self.columns])

@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
 from unittest import mock
@@ -18,14 +18,14 @@ from bench.gaps.inputs import FORMS, Core, Data
 from leapwise import _core
 from leapwise.sklearn import BestSubsetRegressor, BestSubsetRegressorCV, StepwiseRegressor
 
-SHAPES = (
-    (300, 20),
-    (3_000, 20),
-    (100_000, 30),
-    (2_000, 200, 2),
-    (100, 2_000, 1, 10),
-    (100, 20_000, 1, 10),
-)
+SHAPES = {
+    "300x20": (300, 20),
+    "3000x20": (3_000, 20),
+    "100000x30": (100_000, 30),
+    "2000x200": (2_000, 200, 2),
+    "100x2000": (100, 2_000, 1, 10),
+    "100x20000": (100, 20_000, 1, 10),
+}
 SEARCHES: dict[str, tuple[Callable[..., Any], str, int]] = {
     "best_subsets": (lw.best_subsets, "exact", 1),
     "best_subsets n_best=10": (partial(lw.best_subsets, n_best=10), "exact", 10),
@@ -52,13 +52,13 @@ class Path(NamedTuple):
     times: float = 1  # how often the path has to do it
 
 
-def all_paths() -> Iterator[Path]:
+def all_paths(shapes: Iterable[str]) -> Iterator[Path]:
     """A path is valid only until the next is asked for."""
-    for shape in SHAPES:
-        data = Data(*shape)
+    for shape in shapes:
+        data = Data(*SHAPES[shape])
         for group in (_searches, _targets, _studies, _estimators, _results, _command):
             for path in group(data):
-                yield path._replace(name=f"{path.name}, {data}")
+                yield path._replace(name=f"{path.name}, {shape}")
 
 
 def _both(*calls: Callable[[], object]) -> Callable[[], object]:

@@ -4,11 +4,13 @@
 #include <cmath>
 #include <limits>
 
+#include "linalg/block.hpp"
+
 namespace leapwise {
 namespace {
 
 constexpr double unknown = std::numeric_limits<double>::quiet_NaN();
-constexpr std::int64_t block_rows = 128;
+constexpr std::int64_t rows_at_once = 128;
 
 // Sums over the rows, with weight w, frequency f and loss l.
 struct Losses {
@@ -19,11 +21,13 @@ void read_column(const Rows& rows, std::int64_t from, int count, int j,
                  const Standardized& training, double* out) {
   const bool response = j == rows.x.columns;
   const Mean mean = training.mean[j];
-  for (int i = 0; i < count; ++i) {
-    const std::int64_t row = rows.row(from + i);
-    const double value = response ? rows.y.at(row, 0) : rows.x.at(row, j);
-    out[i] = (value - mean.origin - mean.shift) / training.scale[j];
-  }
+  const Matrix& matrix = response ? rows.y : rows.x;
+  const int column = response ? 0 : j;
+  with_type(matrix.type, [&]<class T>(T) {
+    for (int i = 0; i < count; ++i) out[i] = matrix.get<T>(rows.row(from + i), column);
+  });
+  const double scale = training.scale[j];
+  for (int i = 0; i < count; ++i) out[i] = (out[i] - mean.origin - mean.shift) / scale;
 }
 
 }  // namespace
@@ -41,13 +45,13 @@ std::vector<TestError> score_rows(const Rows& test, const Standardized& training
       }
   used.push_back(p);
 
-  const std::size_t height = std::min(block_rows, test.count);
+  const std::size_t height = std::min(rows_at_once, test.count);
   std::vector<double> block(height * used.size()), residual(height), w(height), fw(height);
   std::vector<Losses> sums(fits.size());
   double n = 0, total = 0, total_fww = 0;
-  for (std::int64_t from = 0; from < test.count; from += block_rows) {
+  for (std::int64_t from = 0; from < test.count; from += rows_at_once) {
     if (from > 0 && runtime.stopped()) throw Stopped();
-    const int count = static_cast<int>(std::min(block_rows, test.count - from));
+    const int count = static_cast<int>(std::min(rows_at_once, test.count - from));
     for (std::size_t k = 0; k < used.size(); ++k)
       read_column(test, from, count, used[k], training, &block[k * height]);
     for (int i = 0; i < count; ++i) {

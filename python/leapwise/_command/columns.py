@@ -58,9 +58,10 @@ def interpret(values: "pd.Series[Any]", file: Conventions, *, factor: bool = Fal
         return Column(values, "dates")
     if values.dtype.kind in "fiu":
         values = values.mask(values.isin(file.codes)) if file.codes else values
-        if pd.isna(values.array).all():
-            return Column(values, "empty")
-        return Column(values.astype("category"), "factor") if factor else Column(values, "numbers")
+        numbers = values.to_numpy() if isinstance(values.dtype, np.dtype) else values
+        if pd.isna(numbers).all():
+            return Column(numbers, "empty")
+        return Column(values.astype("category"), "factor") if factor else Column(numbers, "numbers")
     if isinstance(values.dtype, pd.CategoricalDtype):
         return Column(values, "factor")
     text = _Text(values, file)

@@ -219,14 +219,14 @@ def _checked(given: Sequence[str]) -> list[str]:
 
 def _ends_with_totals(frame: pd.DataFrame) -> bool:
     """Whether the last row is labelled as a total, or holds the sums of the rows above."""
-    above, last = frame.iloc[:-1], frame.iloc[-1]
-    for name, cell in zip(frame.columns, last, strict=True):
+    text, rows_above = frame.select_dtypes(exclude="number"), len(frame) - 1
+    for name, cell in zip(text.columns, text.iloc[-1], strict=True):
         if isinstance(cell, str) and _TOTAL.fullmatch(cell):
-            return len(above) > 0 and not above[name].eq(cell).any()
+            return rows_above > 0 and not text[name].iloc[:-1].eq(cell).any()
     numbers = frame.select_dtypes("number").to_numpy(np.float64)
     with np.errstate(invalid="ignore", over="ignore"):
         ends = numbers[-1]
         agree = (np.abs(ends - np.nansum(numbers[:-1], axis=0)) < 1e-9 * np.abs(ends))[
             ~np.isnan(ends)
         ]
-    return len(above) > 3 and len(agree) > 1 and bool(agree.all())
+    return rows_above > 3 and len(agree) > 1 and bool(agree.all())

@@ -79,7 +79,9 @@ def source_of(
 
     lines = pd.Index(np.asarray(cells.conventions.lines), name="line")
     kept = {name: column.values for name, column in columns.items() if is_kept(name)}
-    return Source(cells, pd.DataFrame(kept, copy=False).set_axis(lines), columns)
+    # A copy joins the columns in one block, which pandas handles faster where they are many.
+    frame = pd.DataFrame(kept, copy=len(kept) > len(lines))
+    return Source(cells, frame.set_axis(lines), columns)
 
 
 def as_table(name: str, frame: pd.DataFrame) -> Table:
