@@ -51,8 +51,7 @@ def all_subsets(X, y, groups, weights, intercept=True, forced=(), needs=(), excl
             pivot, rest = held[:, :, :1], held[:, :, 1:]
             squares = (pivot[:, :rows] ** 2).sum(axis=1, keepdims=True)
             adds = squares > TOLERANCE**2
-            noise = 1e-30 * (pivot[:, rows:] ** 2).sum(axis=1, keepdims=True)
-            murky |= bool(((squares + noise > 1e-23) & (squares < 1e-21 + noise)).any())
+            murky |= _is_murky(squares, (pivot[:, rows:] ** 2).sum(axis=1, keepdims=True))
             along = (pivot[:, :rows] * rest[:, :rows]).sum(axis=1, keepdims=True)
             held = rest - pivot * np.where(adds, along / np.where(adds, squares, 1), 0)
             held_size = held_size + adds.ravel()
@@ -60,7 +59,7 @@ def all_subsets(X, y, groups, weights, intercept=True, forced=(), needs=(), excl
         size = np.concatenate([size, held_size])
     rss = (residuals[:, :rows, 0] ** 2).sum(axis=1).astype(float)
     squares = (residuals[:, rows:, 0] ** 2).sum(axis=1).astype(float)
-    murky |= bool(((rss + 1e-30 * squares > 1e-23) & (rss < 1e-21 + 1e-30 * squares)).any())
+    murky |= _is_murky(rss, squares)
     rss[rss <= TOLERANCE**2] = 0
     error = (
         2e-14 * np.sqrt(rss * squares)
@@ -70,6 +69,12 @@ def all_subsets(X, y, groups, weights, intercept=True, forced=(), needs=(), excl
     return Table(
         size, rss, error, _allowed(size, len(groups), forced, needs, exclusive), total, murky
     )
+
+
+def _is_murky(residual, coefficients):
+    """From sums of squares: whether a dependence is neither exact nor conditioned below 3e10."""
+    clear = (residual > 1e-21 * coefficients) | (residual + 1e-31 * coefficients < 1e-25)
+    return not clear.all()
 
 
 def _allowed(size, count, forced, needs, exclusive):

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from searches import assert_brackets, assert_same, correlated, hard
 
 import leapwise as lw
+from searches import assert_brackets, assert_same, correlated, hard
 
 TESTS = Path(__file__).parent
 
@@ -145,10 +145,10 @@ def forge(content, rng):
     return json.dumps(content | {"sha256": hashlib.sha256(body).hexdigest()})
 
 
-def test_forged_files_are_refused_or_give_real_models(tmp_path, count=200):
+def test_forged_files_are_refused_or_give_real_models(tmp_path):
     good, path = (TESTS / "expected" / "checkpoint_v1.json").read_text(), tmp_path / "search.json"
     rng, (X, y), refusals = np.random.default_rng(0), sample_data(), []
-    least = lw.best_subsets(X, y).rss
+    least, count = lw.best_subsets(X, y).rss, 200
     for _ in range(count):
         path.write_text(forge(json.loads(good), rng))
         try:

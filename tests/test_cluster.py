@@ -7,10 +7,10 @@ from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
 import pytest
 from distributed import Client, LocalCluster
-from searches import assert_brackets, assert_same, endless, hard
 
 import leapwise as lw
 from leapwise._exact import driver
+from searches import assert_brackets, assert_same, endless, hard
 
 
 @pytest.fixture(autouse=True)

@@ -5,11 +5,11 @@ import itertools
 import numpy as np
 import pandas as pd
 import pytest
-import random_problems
-from searches import assert_same, correlated, hard
 
 import leapwise as lw
+import random_problems
 from leapwise import _core
+from searches import assert_same, correlated, hard
 
 
 def columns_held(fit):

@@ -11,13 +11,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-import random_problems
-from searches import assert_brackets, assert_same, correlated, endless, hard
 from threadpoolctl import threadpool_limits
 
 import leapwise as lw
+import random_problems
 from leapwise._exact import driver
 from leapwise._job import Job
+from searches import assert_brackets, assert_same, correlated, endless, hard
 
 
 def run_python(code):

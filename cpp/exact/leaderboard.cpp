@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -109,9 +110,9 @@ std::vector<Entry> Leaderboard::standings(bool spares) {
   all.reserve(rankings_.size());
   for (Ranking& ranking : rankings_) {
     ranking.settle();
-    const std::vector<Entry>& entries = ranking.entries();
-    all.insert(all.end(), entries.begin(),
-               spares ? entries.end() : entries.begin() + ranking.kept());
+    std::vector<Entry> entries = ranking.entries();
+    mark_ties(entries);
+    std::move(entries.begin(), spares ? entries.end() : entries.begin() + ranking.kept(), std::back_inserter(all));
   }
   return all;
 }

@@ -27,10 +27,10 @@ void order_ties(std::vector<Entry>& entries) {
   for (int best = 0, next = 0; best < count;) {
     while (next < count && entries[by_low[next]].low <= entries[best].high)
       contenders.push(by_low[next++]);
-    if (contenders.size() > 1) entries[contenders.top()].tied = true;
+    
     const int winner = contenders.top();
     contenders.pop();
-    if (!contenders.empty()) entries[contenders.top()].tied = true;
+    
     placed[winner] = true;
     ordered.push_back(std::move(entries[winner]));
     while (best < count && placed[best]) ++best;
@@ -39,6 +39,19 @@ void order_ties(std::vector<Entry>& entries) {
 }
 
 }  // namespace
+
+void mark_ties(std::vector<Entry>& entries) {
+  if (entries.size() < 2) return;
+  std::vector<Entry*> sorted;
+  for (Entry& entry : entries) sorted.push_back(&entry);
+  std::ranges::sort(sorted, {}, [](const Entry* e) { return std::pair(e->fit.size(), e->low); });
+  Entry* highest = nullptr;  // of this size so far
+  for (Entry* entry : sorted) {
+    if (highest && highest->fit.size() != entry->fit.size()) highest = nullptr;
+    if (highest && entry->low <= highest->high) entry->tied = highest->tied = true;
+    if (!highest || entry->high > highest->high) highest = entry;
+  }
+}
 
 bool Ranking::holds(const Subset& subset) const {
   if (is_long()) return index_.contains(subset);
@@ -73,12 +86,8 @@ void Ranking::settle() {
   };
   discard([&](const Entry& e) { return e.low > limit_; });
 
-  bool overlaps = false;
-  for (std::size_t i = 0; i < entries_.size(); ++i) {
-    entries_[i].tied = false;
-    overlaps |= i > 0 && entries_[i].low <= entries_[i - 1].high;
-  }
-  if (overlaps) order_ties(entries_);
+  const auto overlap = [](const Entry& a, const Entry& b) { return b.low <= a.high; };
+  if (std::ranges::adjacent_find(entries_, overlap) != entries_.end()) order_ties(entries_);
   crowded_ = !windowed && std::ssize(entries_) > count_;
   if (crowded_ && std::ssize(entries_) > count_ + 1) {
     // Whatever set the limit stays, so that a chain of ties cannot drift away from the least.

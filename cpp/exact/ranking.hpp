@@ -14,8 +14,10 @@ inline constexpr double infinity = std::numeric_limits<double>::infinity();
 struct Entry {
   Fit fit;
   double low, high;   // the score, less and plus its rounding error
-  bool tied = false;  // with a neighbour in the order
+  bool tied = false;  // with another model of its size; set by mark_ties()
 };
+
+void mark_ties(std::vector<Entry>& entries);
 
 class Ranking {
  public:

@@ -53,7 +53,8 @@ def best_subsets_many(
             "best_subsets_many takes the predictors as an array or frame, not a formula"
         )
     responses = _read_responses(Y)
-    count, results = len(responses.names), []
+    count = len(responses.names)
+    results: list[Subsets] = []
     limit = None if time_limit is None else real_number("time_limit", time_limit)
     with start_job("responses", options) as job:
         with job.catching():
