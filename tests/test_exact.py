@@ -179,3 +179,17 @@ def test_many_responses_from_frames_with_gaps(hitters_raw):
         assert_same(fit, single)
         assert fit.model(3).formula == single.model(3).formula
         np.testing.assert_allclose(fit.predict(X[5:]), single.predict(X[5:]))
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_exact_fits_among_groups_rules_and_dependent_columns_end(seed):
+    rng = np.random.default_rng(seed)
+    X = (rng.random((100, 60)) < 0.3).astype(float)
+    for a, b, c in rng.choice(30, (4, 3), replace=False):
+        X[:, a] = X[:, b] + rng.integers(2) * X[:, c]
+    groups = {f"g{j}": [f"x{j}", f"x{j + 1}", f"x{j + 2}"] for j in range(0, 28, 7)}
+    fit = lw.best_subsets(
+        X, X[:, 50:53] @ [1, 2, 3], term_groups=groups, at_most_one=[["x4", "x18"]]
+    )
+    assert fit.proved
+    assert (fit.rss[3:] == 0).all()

@@ -26,6 +26,14 @@ class Judge {
     return board_.may_want(subset, size, least_rss) && offer(std::move(subset));
   }
 
+  // Whether every model that holds these terms, whose rank is given, has an idle one.
+  bool is_dead_end(Subset subset, int rank) {
+    int width = 0;
+    for (int t : subset) width += terms_.width(t);
+    return width > rank &&
+           fitter_.has_idle_term(fitter_.fit(terms_.closure(std::move(subset))), true);
+  }
+
  private:
   const Terms& terms_;
   Leaderboard& board_;

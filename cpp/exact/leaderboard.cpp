@@ -112,7 +112,8 @@ std::vector<Entry> Leaderboard::standings(bool spares) {
     ranking.settle();
     std::vector<Entry> entries = ranking.entries();
     mark_ties(entries);
-    std::move(entries.begin(), spares ? entries.end() : entries.begin() + ranking.kept(), std::back_inserter(all));
+    std::move(entries.begin(), spares ? entries.end() : entries.begin() + ranking.kept(),
+              std::back_inserter(all));
   }
   return all;
 }

@@ -27,10 +27,10 @@ void order_ties(std::vector<Entry>& entries) {
   for (int best = 0, next = 0; best < count;) {
     while (next < count && entries[by_low[next]].low <= entries[best].high)
       contenders.push(by_low[next++]);
-    
+
     const int winner = contenders.top();
     contenders.pop();
-    
+
     placed[winner] = true;
     ordered.push_back(std::move(entries[winner]));
     while (best < count && placed[best]) ++best;

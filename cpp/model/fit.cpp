@@ -44,12 +44,12 @@ Fit Fitter::fit(Subset subset) {
   return result;
 }
 
-bool Fitter::has_idle_term(const Fit& model) {
+bool Fitter::has_idle_term(const Fit& model, bool for_good) {
   int width = 0;
   for (int t : model.terms) width += terms_.width(t);
   const int redundant = width - model.size();
   for (int t : model.terms) {
-    if (terms_.width(t) > redundant) continue;
+    if (terms_.width(t) > redundant || (for_good && !terms_.needed_by(t).empty())) continue;
     Subset rest = model.terms;
     std::erase(rest, t);
     for (int dependent : terms_.needed_by(t)) std::erase(rest, dependent);

@@ -30,7 +30,8 @@ class Fitter {
 
   Fit fit(Subset subset);
   // True if a term could leave the model, with any that need it, at no loss of rank.
-  bool has_idle_term(const Fit& fit);
+  // With `for_good`, only terms that nothing can need count: they are idle in any larger model too.
+  bool has_idle_term(const Fit& fit, bool for_good = false);
 
  private:
   Triangle triangle_;

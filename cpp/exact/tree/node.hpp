@@ -110,7 +110,7 @@ struct Workspace {
   Judge judge;
   Factor factor;
   Packer packer;
-  std::vector<int> widths = std::vector<int>(decisions.limits_sizes ? terms.count() : 0);
+  std::vector<int> widths = std::vector<int>(terms.count());  // by term
   int* const rows;
   double* const drop_cost;
   double* const scratch;

@@ -12,7 +12,18 @@ inline bool close_by_rss(const Workspace& w, Node& node, double cost = 0) {
   return node.is_open();
 }
 
-[[gnu::noinline]] inline void close_by_tie_rule(const Workspace& w, Node& node) {
+// A term that F spans has left the frame, but the tie rule must know that no model here holds it.
+inline void exclude_spanned_terms(Workspace& w, const Node& node) {
+  std::fill(w.widths.begin(), w.widths.end(), 0);
+  for_each_group(w, node, [&](int term, std::span<const int>) { w.widths[term] = 1; });
+  const auto is_open = [&](int term) { return w.decisions.state(term) == Decisions::open; };
+  for (int term = 0; term < w.terms.count(); ++term)
+    if (!w.widths[term] && is_open(term) && std::ranges::none_of(w.terms.needed_by(term), is_open))
+      w.decisions.exclude(term);
+}
+
+[[gnu::noinline]] inline void close_by_tie_rule(Workspace& w, Node& node) {
+  if (node.flat) exclude_spanned_terms(w, node);
   close_sizes(node, [&](int size) {
     if (!w.board.may_only_tie(size, node.rss_all / node.slack)) return false;
     const std::optional<Subset> rival = w.board.tie_to_beat(size, node.rss_all / node.slack);
@@ -70,7 +81,9 @@ inline bool settle(Workspace& w, Node& node) {
   if (w.board.crowded()) close_by_tie_rule(w, node);
   if (!node.is_open()) return false;
   node.flat |= node.lo == node.rank_limit && node.top() > node.rank_limit;
-  if (node.flat) return true;
+  // No bound ends a flat subtree, so one without a single allowed model would be searched whole.
+  if (node.flat)
+    return w.decisions.plain || !w.judge.is_dead_end(w.decisions.forced(), node.forced);
 
   if (node.lo == node.forced + 1) solve_singles(w, node), ++node.lo;
   if (node.has_inverse && node.is_open()) {
