@@ -63,3 +63,16 @@ def test_a_difference_above_the_rounding_is_kept(table):
     table["close"] = table["a"] + 1e-7 * table["b"] + 1e7
     model = lw.ols("y ~ a + close", table)
     assert model.rss == pytest.approx(lw.ols("y ~ a + b", table).rss, rel=0.01)
+
+
+@pytest.mark.parametrize("order", list(permutations(range(4))))
+def test_a_dependency_with_huge_coefficients_holds_in_every_subset(order):
+    c, a, b, noise = np.random.default_rng(0).normal(size=(4, 200))
+    start, seconds = 1.7e9 + 1e7 * a, 30 + b
+    X, y = np.c_[c, start, start + seconds, seconds][:, order], b + noise
+    full = lw.ols(np.c_[c, a, b], y).rss
+    found = lw.best_subsets(X, y, n_best=4)
+    assert found.rss[found.sizes >= 3] == pytest.approx([full] * 3, rel=1e-6)
+    times = [f"x{order.index(j)}" for j in (1, 2)]
+    for path in (lw.forward(X, y), lw.backward(X, y), lw.forward(X, y, include=times)):
+        assert (path.sizes[-1], path.rss[-1]) == (3, pytest.approx(full, rel=1e-6))

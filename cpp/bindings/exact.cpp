@@ -89,6 +89,8 @@ void bind_exact(py::module_ module) {
       .def(
           "estimate_seconds", [](BoundSearch& self) { return self.search().estimate_seconds(); },
           Released())
+      .def_property_readonly("model_count",
+                             [](BoundSearch& self) { return self.search().model_count(); })
       .def_property_readonly("finished", [](BoundSearch& self) { return self.search().finished(); })
       .def_property_readonly("seconds_needed",
                              [](BoundSearch& self) { return self.search().seconds_needed(); })

@@ -140,7 +140,7 @@ std::vector<Subset> Dependence::later_equivalents(const Fit& fit, Target target,
   std::vector<std::pair<int, int>> swaps;  // minus the term that leaves, and the one that enters
   std::vector<double> coef(fit.size());
   for (int i = fit.size(); i < std::ssize(columns); ++i) {
-    if (factor.residual_squares(i) > rank_tolerance * rank_tolerance) continue;
+    if (!factor.depends(i)) continue;
     factor.solve(i, factor.rank(), coef.data());
     for (int k = 0; k < factor.rank(); ++k) {
       const int j = columns[factor.pivots()[k]];

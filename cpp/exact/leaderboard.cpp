@@ -104,6 +104,13 @@ void Leaderboard::publish(int size) {
                           std::memory_order_relaxed);
 }
 
+std::size_t Leaderboard::count() const {
+  const std::lock_guard lock(mutex_);
+  std::size_t total = 0;
+  for (const Ranking& ranking : rankings_) total += ranking.entries().size();
+  return total;
+}
+
 std::vector<Entry> Leaderboard::standings(bool spares) {
   const std::lock_guard lock(mutex_);
   std::vector<Entry> all;

@@ -37,6 +37,7 @@ class Leaderboard {
 
   // The answer so far, in order. With `spares`, also the runners-up that show a tie.
   std::vector<Entry> standings(bool spares = false);
+  std::size_t count() const;
   // The best score that models with these RSS, one for each size, could have.
   double least_score(const std::vector<double>& rss) const;
   const Goal& goal() const { return goal_; }

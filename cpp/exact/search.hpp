@@ -34,6 +34,7 @@ class Search {
 
   // The models kept and the pieces left are all that a search needs to go on, here or elsewhere.
   std::vector<Subset> models();
+  std::size_t model_count() const { return board_.count(); }
   const std::vector<Piece>& pieces() const { return pieces_; }
   // Both check what they are given.
   void offer(std::vector<Subset> models);

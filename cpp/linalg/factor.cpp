@@ -23,11 +23,23 @@ void Factor::load(const Triangle& triangle, std::span<const int> columns) {
 
 bool Factor::eliminate(int position) {
   filled_ = std::max(filled_, heights_[position]);
-  if (!LEAPWISE_DISPATCH(target_, reflect)(work_.data() + std::size_t(position) * stride_, stride_,
-                                           count_ - position, rank(), filled_, rank_tolerance))
-    return false;
+  const auto reflects = [&](double tolerance) {
+    return LEAPWISE_DISPATCH(target_, reflect)(work_.data() + std::size_t(position) * stride_,
+                                               stride_, count_ - position, rank(), filled_,
+                                               tolerance);
+  };
+  if (!reflects(doubtful_residual) && (depends(position) || !reflects(0))) return false;
   pivots_.push_back(position);
   return true;
+}
+
+bool Factor::depends(int position) const {
+  const double squares = residual_squares(position);
+  if (squares > doubtful_residual * doubtful_residual) return false;
+  if (squares <= rank_tolerance * rank_tolerance) return true;
+  std::vector<double> coef(rank());
+  solve(position, rank(), coef.data());
+  return is_rounding(squares, coef);
 }
 
 double Factor::residual_squares(int position) const {

@@ -19,6 +19,7 @@ class Factor {
   // Eliminates the column at `position` from those after it, unless it depends on the columns
   // eliminated so far. Positions must ascend.
   bool eliminate(int position);
+  bool depends(int position) const;
 
   int rank() const { return static_cast<int>(pivots_.size()); }
   const std::vector<int>& pivots() const { return pivots_; }

@@ -3,12 +3,23 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <numeric>
+#include <span>
 
 namespace leapwise {
 
 // A column whose distance from the span of others is at most this, at unit length, depends on
 // them. A fit is exact where the response does.
 inline constexpr double rank_tolerance = 1e-11;
+
+// So does one whose residual is no more than the rounding of the combination that leaves it, as a
+// duration's is on two timestamps. Only a residual below `doubtful_residual` need be asked about.
+inline constexpr double doubtful_residual = 1e-6;
+inline bool is_rounding(double residual_squares, std::span<const double> coef) {
+  constexpr double unit = rank_tolerance / 50;  // twice what the triangle may leave of a dependency
+  return residual_squares <=
+         unit * unit * std::inner_product(coef.begin(), coef.end(), coef.begin(), 0.0);
+}
 
 // A view of R, where R'R holds the products of the centred, weighted [X y] and every column has
 // length 1, or 0 if it is constant. Columns are contiguous and the response comes last. R is upper

@@ -4,6 +4,7 @@
 #include <exception>
 #include <future>
 #include <mutex>
+#include <system_error>
 #include <utility>
 #ifdef _OPENMP
 #include <omp.h>
@@ -75,7 +76,12 @@ void Runtime::parallel(int count, const std::function<void(int)>& work) {
   };
   // libgomp hangs in a forked child if the forking thread ever ran a parallel region, so the
   // region gets a thread of its own. That also leaves the caller free to poll.
-  std::future<void> team = std::async(std::launch::async, [&] { run_team(count, guarded); });
+  std::future<void> team;
+  try {
+    team = std::async(std::launch::async, [&] { run_team(count, guarded); });
+  } catch (const std::system_error&) {  // there was no room for the thread's stack
+    throw std::bad_alloc();
+  }
   while (team.wait_for(poll_interval / 4) != std::future_status::ready) stopped();
   team.get();
   if (failure) std::rethrow_exception(failure);

@@ -37,8 +37,20 @@ UpdatedFactor::UpdatedFactor(const Triangle& triangle, Runtime& runtime)
       z_(triangle.rows),
       scratch_(triangle.rows) {}
 
+double UpdatedFactor::residual_squares(int j) {
+  const double squares = frame_->residual(j, scratch_.data());
+  if (squares <= rank_squares || squares > doubtful_residual * doubtful_residual) return squares;
+  return is_rounding(squares, coefficients_of(j)) ? 0 : squares;
+}
+
+std::span<const double> UpdatedFactor::coefficients_of(int j) {
+  frame_->coordinates(j, scratch_.data());
+  LEAPWISE_DISPATCH(target_, solve_upper)(r_.view(), size(), scratch_.data());
+  return std::span(scratch_).first(size());
+}
+
 bool UpdatedFactor::add(int j) {
-  if (!frame_->take(j)) return false;
+  if (residual_squares(j) == 0 || !frame_->take(j)) return false;
   const int last = size();
   place_[j] = last;
   basis_.push_back(j);
@@ -155,7 +167,7 @@ const UpdatedFactor::Residuals& UpdatedFactor::residuals() {
     const bool lost = squares[j] < std::max(trusted_share * squares_peak_[j], doubtful_to);
     if (!lost || place_[j] >= 0 || squares_peak_[j] < doubtful_from) continue;
     if (runtime_.stopped()) return residuals_;
-    squares[j] = squares_peak_[j] = frame_->residual(j, scratch_.data());
+    squares[j] = squares_peak_[j] = residual_squares(j);
     products_are_stale |= squares[j] > rank_squares;
   }
   if (products_are_stale) {
@@ -198,6 +210,7 @@ Trial UpdatedFactor::try_adding(std::span<const int> columns) {
   const auto project_out = LEAPWISE_DISPATCH(target_, project_out);
   int df = 0;
   for (int j : columns) {
+    if (residual_squares(j) == 0) continue;
     frame_->residual(j, gained[df]);
     const double squares = project_out(gained, df, length, gained[df]);
     if (squares > rank_squares && df < length) normalise(gained[df++], length, squares);
@@ -259,9 +272,7 @@ Trial UpdatedFactor::refit_without(std::span<const int> columns, std::span<const
 
 std::vector<int> UpdatedFactor::places_spanning(int j) {
   variances();
-  double* t = scratch_.data();
-  frame_->coordinates(j, t);
-  LEAPWISE_DISPATCH(target_, solve_upper)(r_.view(), size(), t);
+  const std::span<const double> t = coefficients_of(j);
   std::vector<int> places;
   for (int i = 0; i < size(); ++i)
     if (t[i] * t[i] > rank_squares * variances_[i]) places.push_back(i);

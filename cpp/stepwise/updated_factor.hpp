@@ -59,6 +59,10 @@ class UpdatedFactor {
   std::vector<int> places_spanning(int j);
 
  private:
+  // Of a column outside the model; 0 where rounding explains them.
+  double residual_squares(int j);
+  // Valid until the next call.
+  std::span<const double> coefficients_of(int j);
   void account_for_last(double sign);
   void refresh_place(int i);
   Trial refit_without(std::span<const int> columns, std::span<const int> waiting);

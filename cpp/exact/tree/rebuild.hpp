@@ -175,11 +175,10 @@ inline void build_inverse(Workspace& w, Node& node, const Residuals& of) {
   Residuals of{{}, {}, first + static_cast<int>(columns.size())};
   int* frame = w.arena.take<int>(columns.size() + 1);
   for (int i = first; i < of.response; ++i) {
-    const double squares = w.factor.residual_squares(i);
-    if (squares <= rank_tolerance * rank_tolerance) continue;
+    if (w.factor.depends(i)) continue;
     frame[of.position.size()] = columns[i - first];
     of.position.push_back(i);
-    of.length.push_back(std::sqrt(squares));
+    of.length.push_back(std::sqrt(w.factor.residual_squares(i)));
   }
   node.column = frame;
   node.forced = w.factor.rank();

@@ -172,9 +172,7 @@ inline double* null_holding(const Node& node, int j) {
   const int first = eliminate_forced(w, columns);
   if (w.factor.rank() != node.forced) return false;
   for (int i = 0; i < std::ssize(positions); ++i)
-    if (w.factor.residual_squares(first + i) > rank_tolerance * rank_tolerance ||
-        !exclude_column(w, node, positions[i]))
-      return false;
+    if (!w.factor.depends(first + i) || !exclude_column(w, node, positions[i])) return false;
   return true;
 }
 

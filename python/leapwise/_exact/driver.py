@@ -10,6 +10,7 @@ from leapwise._criteria import Criterion, full_fit
 from leapwise._errors import PATIENCE, too_large
 from leapwise._exact.request import Request, Score, State
 from leapwise._job import Job
+from leapwise._memory import require_memory
 from leapwise._problem import Problem
 from leapwise._results import Subsets
 from leapwise._selection import Selection
@@ -37,6 +38,7 @@ def search(
     request = _request(problem, n_best, gap, criterion, within)
     limit = math.inf if time_limit is None else real_number("time_limit", time_limit)
     patience = PATIENCE if time_limit is None and checkpoint is None else math.inf
+    _require_room(problem, request.n_best)
     core = request.start(job.runtime)
     if checkpoint is None and executor is None:
         core.run(limit, patience, math.inf)
@@ -48,6 +50,7 @@ def search(
         finally:
             if store is not None:
                 store.save(State.of(core))
+    _require_room(problem, core.model_count)
     found, open_sizes = core.result()
     result = Subsets(problem, Selection(*found), "exact", request.gap, criterion, dict(open_sizes))
     if core.seconds_needed:
@@ -63,24 +66,32 @@ def _request(
     least, largest = problem.min_size, problem.max_size
     score = Score()
     if criterion is not None:
-        largest = min(largest, problem.triangle.r.shape[0])
         slope, offset = criterion.score_table(largest)
         full = full_fit(problem)
         exact = not full.saturated
         if full.saturated and full.rss == 0:  # that size is exact, whatever rounding leaves of it
             offset[len(full.columns) :] = math.inf
         score = Score(slope.tolist(), offset.tolist(), criterion.logarithmic, exact)
-    elif n_best * (largest - least + 1) > most:
-        p, sizes = len(problem.terms.columns), range(least, min(largest, least + most) + 1)
-        sizes = sizes[: problem.triangle.r.shape[0] + 1]
-        if n_best > 1 and sum(min(n_best, math.comb(p, min(k, p - k, 20))) for k in sizes) > most:
-            raise ValueError(
-                f"n_best={n_best} for each size is more than the limit of {most:,} models: "
-                "lower n_best or max_size, or use top_models"
-            )
+    elif n_best > 1:
+        _check_count(problem, n_best)
     within = 0.0 if within is None else real_number("within", within, 0, 1e300)
     gap = real_number("gap", gap, 0, 1e6)
     return Request(problem.triangle, problem.terms, least, largest, n_best, gap, score, within)
+
+
+def _require_room(problem: Problem, models: int) -> None:
+    size = 9 * models * len(problem.terms.columns)
+    require_memory(size, "the coefficients of the models", "lower n_best, within or max_size")
+
+
+def _check_count(problem: Problem, n_best: int) -> None:
+    p, most = len(problem.terms.columns), _core.exact.max_models
+    sizes = range(problem.min_size, problem.max_size + 1)
+    if sum(min(n_best, math.comb(p, min(k, p - k, 20))) for k in sizes) > most:
+        raise ValueError(
+            f"n_best={n_best} for each size is more than the limit of {most:,} models: "
+            "lower n_best or max_size, or use top_models"
+        )
 
 
 def _resume(
