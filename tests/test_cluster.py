@@ -68,7 +68,7 @@ def test_a_broken_executor_leaves_the_checkpoint_whole(whole, tmp_path):
 
 def test_small_sizes_come_first_and_ctrl_c_keeps_them():
     def interrupt(progress):
-        if progress.done > 3:
+        if progress.done > 4:
             raise KeyboardInterrupt
 
     with ThreadPoolExecutor(2) as pool, pytest.raises(lw.Interrupted) as caught:

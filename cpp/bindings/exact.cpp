@@ -87,7 +87,10 @@ void bind_exact(py::module_ module) {
           },
           Released())
       .def(
-          "estimate_seconds", [](BoundSearch& self) { return self.search().estimate_seconds(); },
+          "estimate_seconds",
+          [](BoundSearch& self, double deadline) {
+            return self.search().estimate_seconds(deadline);
+          },
           Released())
       .def_property_readonly("model_count",
                              [](BoundSearch& self) { return self.search().model_count(); })

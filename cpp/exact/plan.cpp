@@ -45,7 +45,8 @@ void Search::seed(double deadline) {
 double Search::estimate_seconds(double deadline) {
   double total = 0;
   // The largest pieces come first and get the most paths.
-  for (std::size_t i = 0; i < pieces_.size(); ++i)
+  for (std::size_t i = 0;
+       i < pieces_.size() && (i == 0 || runtime_.seconds() < deadline) && !runtime_.stopped(); ++i)
     total += explorer(0).estimate(pieces_[i], 600'000 / (i + 1), deadline);
   return total / typical_rate;
 }

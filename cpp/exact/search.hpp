@@ -48,7 +48,7 @@ class Search {
 
   bool finished() const { return pieces_.empty(); }
   // The time that the pieces left would take on one thread of a typical machine.
-  double estimate_seconds(double deadline = infinity);
+  double estimate_seconds(double deadline);
   // The estimate that made run() give up, or 0.
   double seconds_needed() const { return plan_.gave_up; }
   ExactResult result();

@@ -46,7 +46,10 @@ def search(
         store = None if checkpoint is None else _resume(checkpoint, request, core)
         try:
             with job.catching():
-                _run_in_stages(core, request, job, limit, patience, store, executor)
+                if executor is not None:
+                    _run_on(executor, core, request, job, limit, patience, store)
+                elif store is not None:
+                    _run_with_saves(core, job, limit, store)
         finally:
             if store is not None:
                 store.save(State.of(core))
@@ -111,30 +114,34 @@ def _resume(
     return store
 
 
-def _run_in_stages(
+def _is_going(core: _core.exact.Search, job: Job, limit: float) -> bool:
+    return not (core.finished or core.seconds_needed or job.failure) and job.seconds < limit
+
+
+def _run_with_saves(core: _core.exact.Search, job: Job, limit: float, store: "Checkpoint") -> None:
+    core.run(limit, math.inf, job.seconds + store.seconds_to_next)
+    while _is_going(core, job, limit):
+        store.save(State.of(core))
+        core.run(limit, math.inf, job.seconds + store.seconds_to_next)
+
+
+def _run_on(
+    executor: Any,
     core: _core.exact.Search,
     request: Request,
     job: Job,
     limit: float,
     patience: float,
     store: "Checkpoint | None",
-    executor: Any,
 ) -> None:
-    def going() -> bool:
-        return not (core.finished or core.seconds_needed or job.failure) and job.seconds < limit
+    from leapwise._exact.cluster import Cluster, work_on
+    from leapwise._executor import Workers
 
-    if executor is None:
-        while store is not None:
-            core.run(limit, patience, job.seconds + store.seconds_to_next)
-            if not going():
-                return
-            store.save(State.of(core))
-    from leapwise._exact.cluster import Cluster
-
-    cluster = Cluster(executor, request)
-    core.run(limit, math.inf, job.seconds + _HEAD_START)
-    # A search that seems too large even for the cluster is judged here, as any other is.
-    if patience < math.inf and core.estimate_seconds() > patience * cluster.size:
-        core.run(limit, patience * cluster.size / job.runtime.threads, job.seconds + 25)
-    if going():
-        cluster.run(core, job, limit, store)
+    with Workers(executor, work_on) as workers:
+        core.run(limit, math.inf, job.seconds + _HEAD_START)
+        # A search that seems too large even for the cluster is judged here, as any other is.
+        patience *= workers.count
+        if patience < math.inf and core.estimate_seconds(job.seconds + 2) > patience:
+            core.run(limit, patience / job.runtime.threads, job.seconds + 25)
+        if _is_going(core, job, limit):
+            Cluster(workers, request, core).run(job, limit, store)
