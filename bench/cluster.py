@@ -14,7 +14,7 @@ from distributed import Client, LocalCluster
 
 import leapwise as lw
 from bench.designs import load
-from leapwise._exact.cluster import LONGEST_TASK, Cluster, Task, work_on
+from leapwise._exact.cluster import Cluster, Task, work_on
 from leapwise._exact.request import Request, Score, State
 from leapwise._executor import Workers, run_tasks
 from leapwise._job import Job
@@ -53,7 +53,7 @@ def simulate(request: Request, count: int, stretch: float, overhead: float) -> f
     search.run(math.inf, math.inf, 0.01)
     cluster, start = Cluster(workers, request, search), time.perf_counter()
     while cluster.unfinished():
-        cluster.deal(LONGEST_TASK, False)
+        cluster.deal(math.inf, False)
         cluster.gather()
         workers.now += time.perf_counter() - start - workers.outside
         start, workers.outside = time.perf_counter(), 0.0

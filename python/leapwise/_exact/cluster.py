@@ -12,6 +12,8 @@ from leapwise._job import Job
 
 # A task runs this many seconds: briefly while workers want pieces, since each task splits its own.
 SHORTEST_TASK, LONGEST_TASK = 0.1, 2.0
+# With more workers than this, tasks grow in proportion, or one dealer could not keep up.
+WORKERS_AT_THAT_PACE = 64
 
 
 class Task(NamedTuple):
@@ -50,7 +52,7 @@ class Cluster:
                     finish_at = now + search.estimate_seconds(now + 1) / self._workers.count
                     next_estimate = max(2 * now, now + 30 * (job.seconds - now))
                 out_of_reach = finish_at > min(limit, now + PATIENCE)
-                self.deal(min(LONGEST_TASK, (limit - now) / 4), out_of_reach)
+                self.deal(limit - now, out_of_reach)
                 self.gather()
                 if checkpoint is not None and checkpoint.seconds_to_next <= 0:
                     checkpoint.save(State(search.models(), self.unfinished()))
@@ -65,7 +67,7 @@ class Cluster:
         running = self._workers.running.values()
         return self._queue + [piece for _, task in running for piece in task.state.pieces]
 
-    def deal(self, seconds: float, smallest_first: bool) -> None:
+    def deal(self, seconds_left: float, smallest_first: bool) -> None:
         workers = self._workers
         if not workers.room or not self._queue:
             return
@@ -73,7 +75,9 @@ class Cluster:
         # Every task gets a like mix of large and small pieces, and begins with the small.
         ready, models = sorted(ready, key=_decisions), self._search.models()
         scarce = len(workers.running) + len(ready) < 4 * workers.count
-        seconds = SHORTEST_TASK if scarce else max(seconds, SHORTEST_TASK)
+        seconds = SHORTEST_TASK if scarce else LONGEST_TASK
+        seconds *= max(workers.count / WORKERS_AT_THAT_PACE, 1)
+        seconds = max(min(seconds, seconds_left / 4), SHORTEST_TASK)
         tasks, hands = min(workers.room, len(ready)), workers.room + workers.count
         for hand in range(tasks):
             workers.submit(Task(self._request, State(models, ready[hand::hands]), seconds))
