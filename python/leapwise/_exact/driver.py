@@ -56,7 +56,7 @@ def search(
     _require_room(problem, core.model_count)
     found, open_sizes = core.result()
     result = Subsets(problem, Selection(*found), "exact", request.gap, criterion, dict(open_sizes))
-    if core.seconds_needed:
+    if core.seconds_needed and job.failure is None:
         raise too_large(core.seconds_needed, result)
     return result
 
