@@ -193,3 +193,11 @@ def test_exact_fits_among_groups_rules_and_dependent_columns_end(seed):
     )
     assert fit.proved
     assert (fit.rss[3:] == 0).all()
+
+
+@pytest.mark.parametrize("n", [25, 300])
+def test_threads_that_pass_one_chain_back_and_forth_agree(n):
+    X, y = correlated(150, n)
+    X[:, 5] = X[:, 1] + X[:, 2]
+    options = {"max_size": 4, "n_best": 3, "term_groups": {"g": ["x7", "x8"]}}
+    assert_same(*(lw.best_subsets(X, y, threads=threads, **options) for threads in (1, 4)))

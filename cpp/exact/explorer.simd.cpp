@@ -31,7 +31,11 @@ class Tree final : public Explorer {
     w.deadline = slice.deadline;
     w.probing = false;
     try {
-      if (begin(piece)) visit(0);
+      const std::int64_t start = work;
+      if (!begin(piece)) return;
+      share_from_ = work + (work - start);  // a piece is worth at least what it cost to begin
+      visit(0);
+      root_is_kept_ = level(0).handed_over;
     } catch (const Pause&) {
       pool.pause();
       if (depth_ < 0) return pool.give(piece);
@@ -69,6 +73,8 @@ class Tree final : public Explorer {
 
   bool begin(const Piece& piece) {
     depth_ = -1;
+    level(0).handed_over = false;
+    if (std::exchange(root_is_kept_, false) && continue_root(piece)) return true;
     if (!w.decisions.adopt(piece)) return false;
     Node& root = level(0).node = {};
     root.mark = floor_;
@@ -78,6 +84,25 @@ class Tree final : public Explorer {
     root.rss_all = *std::min_element(piece.bounds.begin(), piece.bounds.end());
     root.slack = 1;
     rebuild(w, root);
+    return true;
+  }
+
+  // A tree of few sizes and many columns is one long chain of exclusions, which threads pass back
+  // and forth. Its root costs far more to build than one child to search, so a thread catches up
+  // with the root that it has.
+  bool continue_root(const Piece& piece) {
+    Node& root = level(0).node;
+    const int first = w.decisions.length();
+    const Piece own = w.decisions.piece(first);
+    if (root.flat || !root.S.base || own.forced != piece.forced || piece.hi() > root.hi ||
+        !std::ranges::includes(piece.excluded, own.excluded))
+      return false;
+    for (int term : piece.excluded)
+      if (w.decisions.state(term) == Decisions::open) w.decisions.exclude(term);
+    root.lo = piece.lo;
+    root.hi = piece.hi();
+    if (!follow_decisions(w, root, first, unknown_position)) return false;
+    tidy(w, root);
     return true;
   }
 
@@ -176,7 +201,8 @@ class Tree final : public Explorer {
         work > slice_.work || more_threads || (trial_end_ && work >= trial_end_))
       throw Pause();
     if (trial_end_) next_look_ = std::min(next_look_, trial_end_);
-    for (int depth = 0; depth < depth_ && !trial_end_ && pool_->hungry(); ++depth) hand_over(depth);
+    if (trial_end_ || work < share_from_) return;
+    for (int depth = 0; depth < depth_ && pool_->hungry(); ++depth) hand_over(depth);
   }
 
   void hand_over(int depth) {
@@ -217,10 +243,11 @@ class Tree final : public Explorer {
   const Arena::Mark floor_;
   std::vector<std::unique_ptr<Level>> levels_;
   int depth_ = -1;
+  bool root_is_kept_ = false;  // as it was when its last branch was handed over
   const Piece* piece_ = nullptr;
   Pool* pool_ = nullptr;
   Slice slice_;
-  std::int64_t next_look_ = 0;
+  std::int64_t next_look_ = 0, share_from_ = 0;
   std::minstd_rand random_;
   Yield yield_;
   std::int64_t trial_end_ = 0;  // 0 outside a trial

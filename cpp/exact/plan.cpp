@@ -101,13 +101,12 @@ void Search::advance_by_plan(double until, double limit) {
   const bool in_reach = plan_.needed < std::min(0.7 * (limit - now), long_search);
   const std::int64_t work_before = work();
   double* account = &plan_.together;
-  if (in_reach && at_ends >= 0.02 * plan_.needed) {
+  const double owed = 0.02 * std::min(plan_.needed, 2 * plan_.together) - at_ends;
+  if (in_reach && owed <= 0) {
     advance({until, limit});
   } else {
     const bool smallest = plan_.largest >= 0.15 * plan_.smallest - 0.002;
-    const double length = in_reach   ? 0.02 * plan_.needed
-                          : smallest ? 1 + at_ends / 10
-                                     : 0.01 + at_ends / 20;
+    const double length = in_reach ? owed : smallest ? 1 + at_ends / 10 : 0.01 + at_ends / 20;
     advance_end(smallest, {std::min(until, now + length), limit});
     account = smallest ? &plan_.smallest : &plan_.largest;
   }

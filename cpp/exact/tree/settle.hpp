@@ -60,7 +60,7 @@ inline void exclude_spanned_terms(Workspace& w, const Node& node) {
   });
   if (w.decisions.length() == first) return false;
   if (room <= 2) node.has_inverse = node.has_dual = false, node.nullity = 0;
-  if (!follow_decisions(w, node, first, 0)) rebuild(w, node);
+  if (!follow_decisions(w, node, first, unknown_position)) rebuild(w, node);
   if (room > 2) tidy(w, node);
   return true;
 }

@@ -176,11 +176,13 @@ inline double* null_holding(const Node& node, int j) {
   return true;
 }
 
-// `position` is that of the first decision's term.
-// Brings the node in line with the decisions from `first` on. False if it must be rebuilt.
+inline constexpr int unknown_position = -1;
+
+// Brings the node in line with the decisions from `first` on, of which the first may have a known
+// position. False if it must be rebuilt.
 inline bool follow_decisions(Workspace& w, Node& node, int first, int position) {
   bool doubtful = false;
-  if (w.decisions.length() == first + 1 && !w.terms.has_groups()) {
+  if (position != unknown_position && w.decisions.length() == first + 1 && !w.terms.has_groups()) {
     if (w.decisions.state(w.decisions.trail()[first]) == Decisions::out)
       return exclude_column(w, node, position);
     doubtful = !(include_column(w, node, position) > w.small_pivot());
