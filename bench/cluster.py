@@ -72,7 +72,10 @@ def main() -> None:
     seconds, fits = {}, []
     for count in (1, 2):
         options = {"host": "127.0.0.1", "dashboard_address": None}
-        with LocalCluster(count, threads_per_worker=1, **options) as local, Client(local) as client:
+        with (
+            LocalCluster(n_workers=count, threads_per_worker=1, **options) as local,
+            Client(local) as client,
+        ):
             idle = [Task(request, State([], []), 0)] * 200
             for _ in range(2):  # the first round imports the package
                 start = time.perf_counter()

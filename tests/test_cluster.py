@@ -26,7 +26,10 @@ def whole():
 @pytest.fixture(scope="module")
 def client():
     options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
-    with LocalCluster(2, threads_per_worker=1, **options) as cluster, Client(cluster) as connected:
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
+        Client(cluster) as connected,
+    ):
         yield connected
 
 

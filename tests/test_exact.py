@@ -27,6 +27,18 @@ def test_equal_to_brute_force(target):
     assert sum(random_problems.run(seed) for seed in range(first, first + 400)) > 320
 
 
+@pytest.mark.parametrize(
+    "seed",
+    [
+        *(138309, 147126, 147251, 192224),  # an exact fit with huge coefficients
+        191081,  # exact fits that tie, beside near twins
+        206645,  # a group with a short residual, which adds less than its width
+    ],
+)
+def test_hard_cases_of_the_long_run(seed, target):
+    assert random_problems.run(seed)
+
+
 @pytest.mark.parametrize("name", ["hitters", "fat_without_siri_density_free", "retinol"])
 def test_textbook(name, textbook, request):
     data = request.getfixturevalue(name.partition("_")[0])

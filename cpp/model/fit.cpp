@@ -37,10 +37,13 @@ Fit Fitter::fit(Subset subset) {
   result.coef.resize(result.size());
   factor_.solve(response, result.size(), result.coef.data());
   result.rss = factor_.residual_squares(response);
-  if (result.rss <= rank_tolerance * rank_tolerance) result.rss = 0;
+
   double coef_squares = 0;
   for (double b : result.coef) coef_squares += b * b;
   result.error = rss_error(triangle_, result.rss, coef_squares);
+  // Huge coefficients leave more of an exact fit than the tolerance allows for.
+  const double doubt = std::min(result.error, doubtful_residual * doubtful_residual);
+  if (result.rss <= std::max(rank_tolerance * rank_tolerance, doubt)) result.rss = result.error = 0;
   return result;
 }
 

@@ -28,7 +28,8 @@ struct Node {
   double rss_floor;   // below this, rss_forced has lost its digits
   double* c;          // partial covariances with the response; NaN off the candidates
   double* s_diag;
-  LazyMatrix S;  // its own diagonal is NaN
+  double least_pivot;  // below this, only R can say whether a column adds to the rank
+  LazyMatrix S;        // its own diagonal is NaN
 
   // With many more candidates than rows, H would bound nothing and is left out.
   bool has_inverse;

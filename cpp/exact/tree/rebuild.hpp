@@ -9,7 +9,7 @@ namespace leapwise::LEAPWISE_TARGET {
 // S is stored up to this width (half a gigabyte), and H is used up to that.
 inline constexpr int widest_stored = 8192, widest_inverse = 1024;
 
-// out = z'z. With `triangular`, column j of z is zero above row j - lag.
+// out = z'z, where column j of z is zero above row j - lag.
 inline void fill_products(Workspace& w, const double* z, int rows, int width, int lag,
                           double* out) {
   for (int i = 0; i < width; i += 8) {
@@ -53,6 +53,11 @@ inline void build_forward(Workspace& w, Node& node, const Residuals& of) {
   node.rss_forced = rss * (1 - w.shift);
   node.flat |= rss <= rank_tolerance * rank_tolerance;
   node.rss_floor = node.flat ? -infinity : rss * 1e5 * w.shift;
+  // S scales short residuals up, noise and all. A single free column that adds nothing is in no
+  // model anyway, but one that a group or a rule brings in must not count towards the size.
+  node.least_pivot = -infinity;
+  if ((w.terms.has_groups() || w.terms.has_rules()) && node.m > 0)
+    node.least_pivot = std::pow(doubtful_residual / std::ranges::min(of.length), 2);
 
   // One scan of the pairs needs each row once, so a wide node with no more to do stores none.
   const bool stored = width <= (node.hi <= node.forced + 2 ? 512
@@ -117,8 +122,6 @@ inline void build_inverse(Workspace& w, Node& node, const Residuals& of) {
   const Arena::Mark mark = w.arena.mark();
   double* u = w.arena.take(std::size_t(rank) * width);
 
-  std::fill_n(node.beta, width, 0.0);
-  const double* y = factor.column(of.response) + first;
   const auto times_u = [&](const double* x, int count, double scale, double* out) {
     combine_rows(
         count, 0, width, [=](int k) { return x[k]; },
@@ -130,10 +133,15 @@ inline void build_inverse(Workspace& w, Node& node, const Residuals& of) {
     double* row = u + std::size_t(k) * width;
     times_u(r, k, -1 / r[k], row);
     row[basis[k]] = of.length[basis[k]] / r[k];
-    add_multiple(node.beta, y[k], row, width);
+
     w.spend(std::int64_t(k) * width / 8);
   }
   fill_products(w, u, rank, width, node.nullity, node.H.base);
+
+  // By substitution: a product with the inverse would give a column that is not needed a cost.
+  std::vector<double> coef(factor.rank());
+  factor.solve(of.response, factor.rank(), coef.data());
+  for (int k = 0; k < rank; ++k) node.beta[basis[k]] = coef[first + k] * of.length[basis[k]];
 
   double trace = 0, beta_squares = 1;
   for (int j = 0; j < width; ++j) {

@@ -185,6 +185,7 @@ inline bool follow_decisions(Workspace& w, Node& node, int first, int position) 
   if (position != unknown_position && w.decisions.length() == first + 1 && !w.terms.has_groups()) {
     if (w.decisions.state(w.decisions.trail()[first]) == Decisions::out)
       return exclude_column(w, node, position);
+    if (node.s_diag[position] < node.least_pivot) return false;
     doubtful = !(include_column(w, node, position) > w.small_pivot());
   } else {
     const int count = list_present(node.c, node.width, w.rows);
@@ -202,6 +203,7 @@ inline bool follow_decisions(Workspace& w, Node& node, int first, int position) 
       if (!enters(j) && !exclude_column(w, node, j)) return false;
     for (int j : positions) {
       if (!enters(j) || node.forced > node.hi) continue;
+      if (node.s_diag[j] > w.small_pivot() && node.s_diag[j] < node.least_pivot) return false;
       doubtful |=
           !(node.s_diag[j] > w.small_pivot()) || !(include_column(w, node, j) > w.small_pivot());
     }
