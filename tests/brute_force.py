@@ -73,8 +73,8 @@ def all_subsets(X, y, groups, weights, intercept=True, forced=(), needs=(), excl
 
 def _is_murky(residual, coefficients):
     """From sums of squares: whether a dependence is neither exact nor conditioned below 3e10."""
-    clear = (residual > 1e-21 * coefficients) | (residual + 1e-31 * coefficients < 1e-25)
-    return not clear.all()
+    exact = (residual < 1e-27) & (coefficients < 1e6)
+    return not (exact | (residual > 1e-21 * coefficients)).all()
 
 
 def _allowed(size, count, forced, needs, exclusive):

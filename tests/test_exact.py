@@ -31,7 +31,7 @@ def test_equal_to_brute_force(target):
     "seed",
     [
         *(138309, 147126, 147251, 192224),  # an exact fit with huge coefficients
-        191081,  # exact fits that tie, beside near twins
+        *(191081, 373596),  # a dependency beside a near one, with exact fits
         206645,  # a group with a short residual, which adds less than its width
     ],
 )

@@ -71,6 +71,10 @@ struct Node {
   }
 };
 
+// A dependency can do without column j where null[j]² is at most this times h_diag[j]: the other
+// columns then make up for it to within the rank tolerance.
+inline constexpr double dispensable = 0.01 * rank_tolerance * rank_tolerance;
+
 // Thrown to leave the tree at once.
 struct Pause {};
 

@@ -87,15 +87,10 @@ inline void build_forward(Workspace& w, Node& node, const Residuals& of) {
   w.arena.release(mark);
 }
 
-// Sets entries of a dependency to zero where the rest would still depend without them.
-inline void clean_null(const Node& node, double* null) {
+inline void normalise_null(const Node& node, double* null) {
   double longest = 0;
   for (int j = 0; j < node.width; ++j) longest = std::max(longest, std::abs(null[j]));
-  for (int j = 0; j < node.width && longest > 0; ++j) {
-    null[j] /= longest;
-    if (null[j] * null[j] <= 0.01 * rank_tolerance * rank_tolerance * std::max(node.h_diag[j], 1.0))
-      null[j] = 0;
-  }
+  for (int j = 0; j < node.width && longest > 0; ++j) null[j] /= longest;
 }
 
 inline void build_inverse(Workspace& w, Node& node, const Residuals& of) {
@@ -158,9 +153,11 @@ inline void build_inverse(Workspace& w, Node& node, const Residuals& of) {
   for (int i = 0; i < node.nullity; ++i) {
     const auto [j, met_at] = dependents[i];
     double* null = node.nulls + std::size_t(i) * width;
-    times_u(factor.column(of.position[j]) + first, met_at - first, 1, null);
+    std::fill_n(null, width, 0.0);
+    factor.solve(of.position[j], met_at, coef.data());
+    for (int k = 0; k < met_at - first; ++k) null[basis[k]] = coef[first + k] * of.length[basis[k]];
     null[j] = -of.length[j];
-    clean_null(node, null);
+    normalise_null(node, null);
   }
   w.arena.release(mark);
 

@@ -26,8 +26,11 @@ inline void compute_drop_costs(Workspace& w, const Node& node) {
   for (int q = 0; q < node.width; q += lanes) {
     const Vec beta = load(node.beta + q);
     Vec delta = beta * beta / larger(load(node.h_diag + q), load(node.h_floor + q) + 1e-300);
-    for (int i = 0; i < node.nullity; ++i)
-      delta = load(node.nulls + std::size_t(i) * node.width + q) != 0 ? Vec{} : delta;
+    for (int i = 0; i < node.nullity; ++i) {
+      const Vec part = load(node.nulls + std::size_t(i) * node.width + q);
+      delta =
+          part * part > dispensable * larger(load(node.h_diag + q), splat(1.0)) ? 0 * beta : delta;
+    }
     store(cost + q, delta);
   }
   if (!w.terms.has_groups()) return;

@@ -72,14 +72,14 @@ inline void remove_candidate(Node& node, int j) {
   --node.m;
 }
 
-// The dependency in which column j weighs most, or nothing.
+// The dependency in which column j weighs most, or nothing if all can do without it.
 inline double* null_holding(const Node& node, int j) {
   double* best = nullptr;
   for (int i = 0; i < node.nullity; ++i) {
     double* null = node.nulls + std::size_t(i) * node.width;
     if (std::abs(null[j]) > (best ? std::abs(best[j]) : 0)) best = null;
   }
-  return best;
+  return best && best[j] * best[j] > dispensable * std::max(node.h_diag[j], 1.0) ? best : nullptr;
 }
 
 // Dropping a column of a dependency costs nothing: the others take over its part, and that
@@ -89,6 +89,8 @@ inline double* null_holding(const Node& node, int j) {
   if (node.H.count || !node.H.owned) apply_pending(w, node, node.H);
   double *t = w.scratch, *r = t + width;
   const double h = node.h_diag[j], beta = node.beta[j];
+  // The noise in t then moves H by more than the margin of D.
+  if (h > 1e10 * null[j] * null[j]) node.has_dual = false;
   for (int q = 0; q < width; ++q) {
     t[q] = null[q] / null[j];
     r[q] = node.H.base[std::size_t(j) * width + q] - 0.5 * h * t[q];
@@ -101,7 +103,7 @@ inline double* null_holding(const Node& node, int j) {
     if (!node.present(i)) continue;
     double* row = node.H.base + std::size_t(i) * width;
     add_multiple(row, -r[i], t, width);
-    if (t[i] == 0) continue;
+
     add_multiple(row, -t[i], r, width);
     node.h_diag[i] = row[i] += w.shift * t[i] * t[i] * inherited;
     floor[i] += t[i] * t[i] * node.h_floor[j];
@@ -114,7 +116,7 @@ inline double* null_holding(const Node& node, int j) {
     if (other[j] == 0) continue;
     add_multiple(other, -other[j], t, width);
     other[j] = 0;
-    clean_null(node, other);
+    normalise_null(node, other);
   }
   w.work += (node.m + node.nullity) * width / 4;
 }
@@ -135,6 +137,16 @@ inline double* null_holding(const Node& node, int j) {
     store(h_diag + q, load(h_diag + q) - scale * x * x);
   });
   node.H.push(scale);
+  // The others take over what little part the column had in each dependency.
+  for (int i = 0; i < node.nullity; ++i) {
+    double* null = node.nulls + std::size_t(i) * width;
+    const double part = null[j] * scale;
+    for (int q = 0; q < width; q += lanes) {
+      const Vec moved = load(null + q) - part * load(row + q);
+      store(null + q, load(beta + q) == load(beta + q) ? moved : Vec{});
+    }
+    null[j] = 0;
+  }
   remove_candidate(node, j);
   return true;
 }
