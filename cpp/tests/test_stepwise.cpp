@@ -99,7 +99,7 @@ void searches_agree_with_refitting(Target target, int seed) {
   }
 }
 
-// The triangle of a table with a header and the response first, as in shared/data/bench.
+// The triangle of a table with a header and the response first.
 Data read_data(std::ifstream file) {
   std::string line;
   CHECK(std::getline(file, line));
