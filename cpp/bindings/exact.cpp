@@ -96,8 +96,7 @@ void bind_exact(py::module_ module) {
                              [](BoundSearch& self) { return self.search().model_count(); })
       .def_property_readonly("finished", [](BoundSearch& self) { return self.search().finished(); })
       .def_property_readonly("seconds_needed",
-                             [](BoundSearch& self) { return self.search().seconds_needed(); })
-      .def_property_readonly("nodes", [](BoundSearch& self) { return self.search().nodes(); });
+                             [](BoundSearch& self) { return self.search().seconds_needed(); });
 }
 
 }  // namespace leapwise::bindings

@@ -27,7 +27,7 @@ bool are_twins(const Triangle& triangle, int a, int b) {
     apart += (x - y) * (x - y);
     opposed += (x + y) * (x + y);
   }
-  return std::min(apart, opposed) <= rank_tolerance * rank_tolerance;
+  return std::min(apart, opposed) <= rank_squares;
 }
 
 }  // namespace

@@ -10,7 +10,6 @@
 namespace leapwise {
 namespace {
 
-constexpr double exact_rss = rank_tolerance * rank_tolerance;
 constexpr double unwanted = -infinity;
 
 }  // namespace
@@ -77,7 +76,7 @@ bool Leaderboard::admits(const Fit& fit) const {
 void Leaderboard::add(Fit fit) {
   const int size = fit.size();
   // Only an exact fit may reach a score of minus infinity.
-  const double low = score(size, fit.rss == 0 ? 0 : std::max(fit.rss - fit.error, exact_rss));
+  const double low = score(size, fit.rss == 0 ? 0 : std::max(fit.rss - fit.error, rank_squares));
   const double high = score(size, fit.rss + fit.error);
   const std::lock_guard lock(mutex_);
   Ranking& ranking = rankings_[ranking_of(size)];
@@ -93,7 +92,7 @@ void Leaderboard::add(Fit fit) {
 void Leaderboard::publish(int size) {
   const Ranking& ranking = rankings_[ranking_of(size)];
   double rss = rss_for(size, ranking.limit());
-  if (rss >= 0) rss = std::max(rss / (1 + goal_.gap), exact_rss);
+  if (rss >= 0) rss = std::max(rss / (1 + goal_.gap), rank_squares);
   // Exact fits tie, and a tie goes to the smaller size.
   if (ranking.limit() == -infinity && size > ranking.entries()[goal_.n_best - 1].fit.size())
     rss = unwanted;

@@ -58,7 +58,7 @@ void Search::rule_out_unreachable_sizes() {
 void Search::offer(std::vector<Subset> models) {
   for (Subset& model : models) {
     check(model, problem_.terms);
-    if (runtime_.stopped()) throw Stopped();
+    throw_if_stopped(runtime_);
     judge_.offer(std::move(model));
   }
 }
@@ -126,12 +126,6 @@ std::vector<Piece> Search::explore(std::vector<Piece> pieces, const Slice& slice
 // The pieces are copied, so that an exception loses none.
 void Search::advance(const Slice& slice) { pieces_ = explore(pieces_, slice); }
 
-std::int64_t Search::nodes() const {
-  std::int64_t total = 0;
-  for (const auto& each : explorers_) total += each ? each->nodes : 0;
-  return total;
-}
-
 std::int64_t Search::work() const {
   std::int64_t total = 0;
   for (const auto& each : explorers_) total += each ? each->work : 0;
@@ -163,7 +157,7 @@ ExactResult Search::result() {
   for (int size = problem_.min_size; size <= max_size_; ++size) {
     if (!seen[size] && bounds[size] < infinity) result.open_sizes.emplace_back(size, bounds[size]);
     // A gap passes over models down to the cutoff.
-    if (goal.gap > 0 && board_.cutoff(size) > rank_tolerance * rank_tolerance && size > 0 &&
+    if (goal.gap > 0 && board_.cutoff(size) > rank_squares && size > 0 &&
         size < problem_.triangle.p)
       bounds[size] = std::min(bounds[size], board_.cutoff(size));
   }

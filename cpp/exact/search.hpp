@@ -15,9 +15,8 @@
 namespace leapwise {
 
 struct Budget {
-  static constexpr double unlimited = infinity;
-  double time_limit = unlimited;  // seconds on the runtime's clock
-  double patience = unlimited;    // give up once the search clearly needs more seconds than this
+  double time_limit = infinity;  // seconds on the runtime's clock
+  double patience = infinity;    // give up once the search clearly needs more seconds than this
 };
 
 struct ExactResult {
@@ -52,7 +51,6 @@ class Search {
   // The estimate that made run() give up, or 0.
   double seconds_needed() const { return plan_.gave_up; }
   ExactResult result();
-  std::int64_t nodes() const;
 
  private:
   void rule_out_unreachable_sizes();

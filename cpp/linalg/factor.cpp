@@ -36,7 +36,7 @@ bool Factor::eliminate(int position) {
 bool Factor::depends(int position) const {
   const double squares = residual_squares(position);
   if (squares > doubtful_residual * doubtful_residual) return false;
-  if (squares <= rank_tolerance * rank_tolerance) return true;
+  if (squares <= rank_squares) return true;
   std::vector<double> coef(rank());
   solve(position, rank(), coef.data());
   return is_rounding(squares, coef);

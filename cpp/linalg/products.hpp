@@ -6,10 +6,6 @@
 
 namespace leapwise {
 
-inline void throw_if_stopped(Runtime& runtime) {
-  if (runtime.stopped()) throw Stopped();
-}
-
 // From this width on, one call of a kernel is long enough to need checks of its own.
 inline constexpr int long_width = 256;
 

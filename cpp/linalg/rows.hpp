@@ -63,6 +63,10 @@ struct Stopped : std::runtime_error {
   Stopped() : std::runtime_error("stopped while reading the rows") {}
 };
 
+inline void throw_if_stopped(Runtime& runtime) {
+  if (runtime.stopped()) throw Stopped();
+}
+
 struct Totals {
   std::int64_t rows = 0;      // of positive weight
   double n = 0;               // those rows, each counted by its frequency

@@ -11,6 +11,7 @@ namespace leapwise {
 // A column whose distance from the span of others is at most this, at unit length, depends on
 // them. A fit is exact where the response does.
 inline constexpr double rank_tolerance = 1e-11;
+inline constexpr double rank_squares = rank_tolerance * rank_tolerance;
 
 // So does one whose residual is no more than the rounding of the combination that leaves it, as a
 // duration's is on two timestamps. Only a residual below `doubtful_residual` need be asked about.

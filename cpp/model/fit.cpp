@@ -43,7 +43,7 @@ Fit Fitter::fit(Subset subset) {
   result.error = rss_error(triangle_, result.rss, coef_squares);
   // Huge coefficients leave more of an exact fit than the tolerance allows for.
   const double doubt = std::min(result.error, doubtful_residual * doubtful_residual);
-  if (result.rss <= std::max(rank_tolerance * rank_tolerance, doubt)) result.rss = result.error = 0;
+  if (result.rss <= std::max(rank_squares, doubt)) result.rss = result.error = 0;
   return result;
 }
 

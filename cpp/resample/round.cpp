@@ -105,7 +105,7 @@ std::vector<Summary> Round::summarize_blocks(Route route, Runtime& runtime) cons
     for (int s; (s = next++) < segments;) {
       sums[s].assign(parts, Summary(rows_.width(), rows_.intercept, route, runtime.target));
       for (std::int64_t row = n * s / segments, end = n * (s + 1) / segments; row < end;) {
-        if (runtime.stopped()) throw Stopped();
+        throw_if_stopped(runtime);
         for (const std::int64_t last = std::min(end, row + stretch); row < last; ++row) {
           if (codes_[row] > 0) lists[block_of_[codes_[row] - 1]].push_back(row);
           for (int copy = codes_[row]; copy < 0; ++copy) lists.back().push_back(row);

@@ -50,7 +50,7 @@ std::vector<TestError> score_rows(const Rows& test, const Standardized& training
   std::vector<Losses> sums(fits.size());
   double n = 0, total = 0, total_fww = 0;
   for (std::int64_t from = 0; from < test.count; from += rows_at_once) {
-    if (from > 0 && runtime.stopped()) throw Stopped();
+    if (from > 0) throw_if_stopped(runtime);
     const int count = static_cast<int>(std::min(rows_at_once, test.count - from));
     for (std::size_t k = 0; k < used.size(); ++k)
       read_column(test, from, count, used[k], training, &block[k * height]);

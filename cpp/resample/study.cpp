@@ -193,7 +193,7 @@ class Runner {
         cells.emplace(*round.cells).add(test(), -1);
         replaced.reserve(fits.size());
       }
-      if (runtime.stopped()) throw Stopped();
+      throw_if_stopped(runtime);
       fit = &replaced.emplace_back(
           settled(*fit, training, study_.terms, study_.factors, *cells, runtime.target));
     }

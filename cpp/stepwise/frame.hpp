@@ -9,8 +9,6 @@
 
 namespace leapwise {
 
-inline constexpr double rank_squares = rank_tolerance * rank_tolerance;
-
 // Not cleared, so rows that are never reached cost no memory.
 class RowStore {
  public:

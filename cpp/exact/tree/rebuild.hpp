@@ -51,7 +51,7 @@ inline void build_forward(Workspace& w, Node& node, const Residuals& of) {
   const double* y = factor.column(of.response) + node.forced;
   const double rss = dot(y, y, rows);
   node.rss_forced = rss * (1 - w.shift);
-  node.flat |= rss <= rank_tolerance * rank_tolerance;
+  node.flat |= rss <= rank_squares;
   node.rss_floor = node.flat ? -infinity : rss * 1e5 * w.shift;
   // S scales short residuals up, noise and all. A single free column that adds nothing is in no
   // model anyway, but one that a group or a rule brings in must not count towards the size.
@@ -116,19 +116,14 @@ inline void build_inverse(Workspace& w, Node& node, const Residuals& of) {
   // Row k of u is column k of the inverse of the candidates' block of the factor.
   const Arena::Mark mark = w.arena.mark();
   double* u = w.arena.take(std::size_t(rank) * width);
-
-  const auto times_u = [&](const double* x, int count, double scale, double* out) {
-    combine_rows(
-        count, 0, width, [=](int k) { return x[k]; },
-        [=](int k) { return u + std::size_t(k) * width; },
-        [=](int q, Vec total) { store(out + q, scale * total); });
-  };
   for (int k = 0; k < rank; ++k) {
     const double* r = factor.column(of.position[basis[k]]) + first;
     double* row = u + std::size_t(k) * width;
-    times_u(r, k, -1 / r[k], row);
+    const double scale = -1 / r[k];
+    combine_rows(
+        k, 0, width, [=](int i) { return r[i]; }, [=](int i) { return u + std::size_t(i) * width; },
+        [=](int q, Vec total) { store(row + q, scale * total); });
     row[basis[k]] = of.length[basis[k]] / r[k];
-
     w.spend(std::int64_t(k) * width / 8);
   }
   fill_products(w, u, rank, width, node.nullity, node.H.base);
