@@ -19,6 +19,15 @@ class SearchTooLarge(RuntimeError):
         self.result = result
 
 
+def carrying(error: BaseException, result: object) -> BaseException:
+    """The same error, with the work so far as its `result`."""
+    note = "This error's .result holds the work so far."
+    if result is not None and getattr(error, "result", None) is None and note not in str(error):
+        vars(error).setdefault("__notes__", []).append(note)
+    vars(error)["result"] = result  # a caller's own class of error may refuse new attributes
+    return error
+
+
 # Seconds of work beyond which a call with no time limit and no checkpoint gives up.
 PATIENCE = 3600.0
 

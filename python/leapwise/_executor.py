@@ -1,6 +1,7 @@
 """Runs tasks on a Dask client or a `concurrent.futures` executor, which schedules and retries."""
 
 import itertools
+import math
 import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
@@ -10,6 +11,9 @@ from leapwise._job import Job
 
 Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
+
+# Past a time limit, an executor that returns nothing for this many seconds is given up.
+_GRACE = 1.0
 
 
 class Workers(Generic[Task, Outcome]):
@@ -48,19 +52,30 @@ class Workers(Generic[Task, Outcome]):
 
     def ended(self) -> list[Future[Outcome]]:
         """Wait briefly, and return the tasks that have ended. They stay in `running`."""
-        return list(wait(self.running, 0.05, FIRST_COMPLETED).done)
+        wait(self.running, 0.05, FIRST_COMPLETED)  # which overlooks tasks that a shutdown cancelled
+        return [future for future in self.running if future.done()]
 
 
 def run_tasks(
-    executor: Any, function: Callable[[Task], Outcome], tasks: Iterable[Task], job: Job
+    executor: Any,
+    function: Callable[[Task], Outcome],
+    tasks: Iterable[Task],
+    job: Job,
+    seconds_left: float = math.inf,
 ) -> Iterator[tuple[int, Outcome]]:
-    """Yield each task's position and outcome as it ends, until all have or the job is stopped."""
-    waiting = iter(tasks)
-    with Workers(executor, function) as workers, job.catching():
-        while not job.poll(0, 0):
-            for task in itertools.islice(waiting, workers.room):
+    """Yield each task's position and outcome as it ends, until all have or the job is stopped.
+
+    Tasks must hurry once the time is up. Those that the executor then fails to return are run here.
+    """
+    waiting, due = enumerate(tasks), job.seconds + seconds_left
+    with Workers(executor, function) as workers:
+        while job.seconds < due + _GRACE:
+            for _, task in itertools.islice(waiting, workers.room):
                 workers.submit(task)
-            if not workers.running:
+            if job.poll(0, 0) or not workers.running:
                 return
             for future in workers.ended():
                 yield workers.running.pop(future)[0], future.result()
+                due = max(due, job.seconds)
+    for position, task in itertools.chain(workers.running.values(), waiting):
+        yield position, function(task)

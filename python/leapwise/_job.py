@@ -10,7 +10,7 @@ from typing import Any, Literal, Self, TypeVar
 
 from leapwise import _core
 from leapwise._checks import whole_number
-from leapwise._errors import Interrupted
+from leapwise._errors import Interrupted, carrying
 
 MAX_THREADS = 1024
 _QUIET_SECONDS = 1.0
@@ -33,7 +33,10 @@ ProgressOption = Literal["auto"] | bool | Callable[[Progress], object]
 
 
 class Job:
-    """The context of one public call. Pass `runtime` to the core and the result to `finish`."""
+    """The context of one public call. Pass `runtime` to the core and the result to `finish`.
+
+    Every error that leaves the block has a `result`: the work so far, or None if there is none.
+    """
 
     def __init__(
         self,
@@ -60,10 +63,11 @@ class Job:
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         if self._bar is not None:
             self._bar.close()
-        if type(error) is KeyboardInterrupt:
-            if not isinstance(self.failure, KeyboardInterrupt | None):
-                raise self.failure from None  # the core reports any stop as an interruption
-            raise Interrupted("interrupted before there was a result") from None
+        if error is not None and not hasattr(error, "result"):
+            self._hold(error)
+            if self.failure is not error or isinstance(error, KeyboardInterrupt):
+                self.finish(None)
+            carrying(error, None)
 
     @property
     def seconds(self) -> float:
@@ -80,19 +84,26 @@ class Job:
 
     @contextmanager
     def catching(self) -> Iterator[None]:
-        """Hold a Ctrl-C that lands in Python code until `finish`, as the core does with its own."""
+        """Hold an error until `finish`, so that the caller can first gather the work so far."""
         try:
             yield
-        except KeyboardInterrupt as error:
-            self.failure = error
+        except BaseException as error:
+            self._hold(error)
 
     def finish(self, result: Result) -> Result:
-        """Return the result, unless the work was cut short: then raise the cause."""
+        """Return the result, unless the work was cut short: then raise the cause, carrying it."""
         if isinstance(self.failure, KeyboardInterrupt):
+            if result is None:
+                raise Interrupted("interrupted before there was a result") from None
             raise Interrupted("interrupted; this error's .result holds the work so far", result)
         if self.failure is not None:
-            raise self.failure
+            raise carrying(self.failure, result)
         return result
+
+    def _hold(self, error: BaseException) -> None:
+        """The first error is the cause, but the core reports any stop as an interruption."""
+        if isinstance(self.failure, KeyboardInterrupt | None):
+            self.failure = error
 
     def _report(self, state: Progress) -> None:
         if callable(self._progress):

@@ -37,7 +37,7 @@ class Checkpoint:
 
     def load(self) -> State | None:
         """The saved state, or None if there is no file yet."""
-        if not self._path.exists():
+        if not self._path.is_file():  # reading a pipe would never end, and saving refuses one
             return None
         try:
             content = json.loads(self._path.read_bytes())

@@ -49,7 +49,9 @@ class Cluster:
             while (pieces := self.unfinished()) and (now := job.seconds) < limit:
                 if now >= next_estimate:
                     search.set_pieces(sorted(pieces, key=_decisions))
-                    finish_at = now + search.estimate_seconds(now + 1) / self._workers.count
+                    finish_at = (
+                        now + search.estimate_seconds(min(now + 1, limit)) / self._workers.count
+                    )
                     next_estimate = max(2 * now, now + 30 * (job.seconds - now))
                 out_of_reach = finish_at > min(limit, now + PATIENCE)
                 self.deal(limit - now, out_of_reach)

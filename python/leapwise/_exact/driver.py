@@ -9,6 +9,7 @@ from leapwise._checks import real_number, whole_number
 from leapwise._criteria import Criterion, full_fit
 from leapwise._errors import PATIENCE, too_large
 from leapwise._exact.request import Request, Score, State
+from leapwise._files import remove_temporaries
 from leapwise._job import Job
 from leapwise._memory import require_memory
 from leapwise._problem import Problem
@@ -40,19 +41,17 @@ def search(
     patience = PATIENCE if time_limit is None and checkpoint is None else math.inf
     _require_room(problem, request.n_best)
     core = request.start(job.runtime)
-    if checkpoint is None and executor is None:
-        core.run(limit, patience, math.inf)
-    else:
-        store = None if checkpoint is None else _resume(checkpoint, request, core)
-        try:
-            with job.catching():
-                if executor is not None:
-                    _run_on(executor, core, request, job, limit, patience, store)
-                elif store is not None:
-                    _run_with_saves(core, job, limit, store)
-        finally:
-            if store is not None:
-                store.save(State.of(core))
+    store = None if checkpoint is None else _resume(checkpoint, request, core)
+    with job.catching():
+        if executor is not None:
+            _run_on(executor, core, request, job, limit, patience, store)
+        elif store is not None:
+            _run_with_saves(core, job, limit, store)
+        else:
+            core.run(limit, patience, math.inf)
+    if store is not None:
+        with job.catching():
+            store.save(State.of(core))
     _require_room(problem, core.model_count)
     found, open_sizes = core.result()
     result = Subsets(problem, Selection(*found), "exact", request.gap, criterion, dict(open_sizes))
@@ -99,18 +98,20 @@ def _check_count(problem: Problem, n_best: int) -> None:
 
 def _resume(
     path: str | os.PathLike[str], request: Request, core: _core.exact.Search
-) -> "Checkpoint":
+) -> "Checkpoint | None":
+    """The file to save to, or None if it holds a finished search."""
     from leapwise._exact.checkpoint import Checkpoint
 
     store = Checkpoint(path, request)
-    state = store.load()
-    if state is None:
-        store.save(State.of(core))  # a path that cannot be written fails now, not in an hour
-        return store
-    try:
-        state.restore(core)
-    except (TypeError, ValueError):
-        raise store.refusal("is damaged") from None
+    if (state := store.load()) is not None:
+        try:
+            state.restore(core)
+        except (TypeError, ValueError):
+            raise store.refusal("is damaged") from None
+        if core.finished:
+            return None
+    store.save(State.of(core))  # a path that cannot be written fails now, not in an hour
+    remove_temporaries(path)
     return store
 
 

@@ -46,7 +46,7 @@ def best_subsets_many(
     Returns
     -------
     list of Subsets
-        In the order of Y's columns. After Ctrl-C, the error's `result` lists those reached.
+        In the order of Y's columns. After an error or Ctrl-C, its `result` lists those reached.
     """
     if isinstance(X, str):
         raise TypeError(
@@ -64,7 +64,7 @@ def best_subsets_many(
                 try:
                     results.append(search(problem, job, n_best=n_best, gap=gap, time_limit=until))
                 except SearchTooLarge as error:
-                    error.result = [*results, error.result]
+                    results.append(error.result)
                     raise
                 needed = job.seconds / len(results) * (left - 1)
                 if limit is None and job.seconds > _TRIAL and needed > 1.5 * PATIENCE:
