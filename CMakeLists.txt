@@ -3,7 +3,7 @@ project(leapwise LANGUAGES CXX)
 
 option(LEAPWISE_PYTHON "Build the Python extension" OFF)
 option(LEAPWISE_TESTS "Build the C++ tests" OFF)
-option(LEAPWISE_OPENMP "Use OpenMP where the compiler has it" ON)
+option(LEAPWISE_OPENMP "Take the default number of threads from OpenMP, if the compiler has it" ON)
 option(LEAPWISE_WERROR "Treat warnings as errors" OFF)
 set(LEAPWISE_SANITIZE "" CACHE STRING "A value for -fsanitize=, such as address,undefined")
 

@@ -18,7 +18,7 @@ class BoundSearch {
         problem_{to_triangle(triangle), terms_, min_size, max_size,
                  triangle.attr("n").cast<double>() - triangle.attr("intercept").cast<bool>()} {
     auto& [slope, offset, logarithmic, exact_fits_count] = score;
-    const py::gil_scoped_release released;
+    const WithoutGil released;
     search_.emplace(problem_,
                     Goal{n_best, gap, {slope, offset, logarithmic, exact_fits_count}, within},
                     runtime);
@@ -43,7 +43,7 @@ class BoundSearch {
   py::tuple result() {
     ExactResult found;
     {
-      const py::gil_scoped_release released;
+      const WithoutGil released;
       found = search_->result();
     }
     return py::make_tuple(from_selection(found.models, terms_, problem_.triangle.p),
@@ -59,7 +59,7 @@ class BoundSearch {
 }  // namespace
 
 void bind_exact(py::module_ module) {
-  using Released = py::call_guard<py::gil_scoped_release>;
+  using Released = py::call_guard<WithoutGil>;
   module.attr("max_models") = max_models;
   py::class_<BoundSearch>(module, "Search")
       .def(py::init<py::handle, py::handle, int, int, int, double, ScoreFields, double, Runtime&>(),

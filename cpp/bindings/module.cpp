@@ -7,19 +7,28 @@ namespace leapwise::bindings {
 namespace {
 
 // `watcher` is a leapwise._job.Job. Exceptions must not cross the core, so it is handed them.
+bool poll(PyObject* watcher, long long done, long long total, double seconds_left) {
+  if (PyErr_CheckSignals() == 0)
+    if (PyObject* answer = PyObject_CallMethod(watcher, "poll", "LLd", done, total, seconds_left)) {
+      const bool stop = answer == Py_True;
+      Py_DECREF(answer);
+      return stop;
+    }
+  const py::error_already_set error;
+  if (error.trace()) PyException_SetTraceback(error.value().ptr(), error.trace().ptr());
+  if (PyObject_SetAttrString(watcher, "failure", error.value().ptr()) != 0) PyErr_Clear();
+  return true;
+}
+
 std::unique_ptr<Runtime> make_runtime(int threads, py::handle watcher) {
   return std::make_unique<Runtime>(threads, default_target(), [watcher](const Runtime& runtime) {
     const Progress& progress = runtime.progress;
     const double left =
         progress.finish_at < 0 ? -1 : std::max(progress.finish_at - runtime.seconds(), 0.0);
-    py::gil_scoped_acquire gil;
-    try {
-      if (PyErr_CheckSignals() != 0) throw py::error_already_set();
-      return watcher.attr("poll")(progress.done.load(), progress.total.load(), left).cast<bool>();
-    } catch (py::error_already_set& error) {
-      watcher.attr("failure") = error.value();
-      return true;
-    }
+    bool stop = true;
+    WithoutGil::call_python(
+        [&] { stop = poll(watcher.ptr(), progress.done, progress.total, left); });
+    return stop;
   });
 }
 
@@ -31,7 +40,7 @@ py::tuple fit(py::handle triangle_object, py::handle terms_object, Subset subset
   Fit result;
   {
     Fitter fitter(triangle, terms, default_target());
-    py::gil_scoped_release released;
+    WithoutGil released;
     result = fitter.fit(std::move(subset));
   }
   return py::make_tuple(result.columns, result.coef, result.rss);

@@ -48,7 +48,7 @@ Codes draw_rounds(Scheme scheme, int count, py::ssize_t units, std::uint64_t see
   Codes codes({rounds, units});
   std::int32_t* data = codes.mutable_data();
   {
-    py::gil_scoped_release released;
+    WithoutGil released;
     for (py::ssize_t r = 0; r < rounds; ++r)
       draw(scheme, count, seed, first + r, {data + r * units, static_cast<std::size_t>(units)});
   }
@@ -83,7 +83,7 @@ py::tuple run(py::handle sample_object, py::handle request, py::handle batch_obj
       batch_object.attr("required").cast<int>()};
   Outcome out;
   {
-    py::gil_scoped_release released;
+    WithoutGil released;
     out = run_study(study, batch, runtime);
   }
   py::list searches;
@@ -106,7 +106,7 @@ py::tuple triangle_of_rows(py::handle sample_object, const Positions& positions,
   Standardized out;
   std::size_t distinct;
   {
-    py::gil_scoped_release released;
+    WithoutGil released;
     triangle_of(rows, out, runtime);
     distinct = distinct_rows(rows, runtime).size();
   }
@@ -122,7 +122,7 @@ py::list fold_triangles(py::handle sample_object, py::handle codes, int folds, R
   for (int fold = 0; fold < folds; ++fold) {
     std::size_t distinct;
     {
-      py::gil_scoped_release released;
+      WithoutGil released;
       round.training(fold, out, scratch, runtime);
       distinct = round.distinct_training_rows(fold, runtime);
     }

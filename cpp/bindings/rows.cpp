@@ -7,7 +7,7 @@ namespace leapwise::bindings {
 namespace {
 
 using Doubles = py::array_t<double, py::array::c_style | py::array::forcecast>;
-using Released = py::call_guard<py::gil_scoped_release>;
+using Released = py::call_guard<WithoutGil>;
 
 Number number_of(const py::dtype& dtype) {
   const char kind = dtype.byteorder() == '=' || dtype.byteorder() == '|' ? dtype.kind() : '?';
@@ -59,7 +59,7 @@ py::tuple triangle(py::handle x, py::handle y, py::handle weights, py::handle fr
   out.lent = r.mutable_data();
   std::size_t distinct;
   {
-    py::gil_scoped_release released;
+    WithoutGil released;
     triangle_of(rows, out, runtime);
     distinct = distinct_rows(rows, runtime).size();
   }
@@ -69,14 +69,14 @@ py::tuple triangle(py::handle x, py::handle y, py::handle weights, py::handle fr
 Summary summary_of(py::handle x, py::handle y, py::handle weights, py::handle frequencies,
                    bool intercept, bool careful, Runtime& runtime) {
   const Rows rows = to_rows(x, y, weights, frequencies, intercept);
-  py::gil_scoped_release released;
+  WithoutGil released;
   return summarize(rows, careful ? Route::careful : Route::quick, runtime);
 }
 
 std::vector<std::int64_t> distinct(py::handle x, py::handle weights, py::handle frequencies,
                                    Runtime& runtime) {
   const Rows rows = to_rows(x, x, weights, frequencies, true);
-  py::gil_scoped_release released;
+  WithoutGil released;
   return distinct_rows(rows, runtime);
 }
 
@@ -92,7 +92,7 @@ Summary added(Summary summary, py::handle x, py::handle y, py::handle weights,
               py::handle frequencies, Runtime& runtime) {
   const Rows rows = to_rows(x, y, weights, frequencies, summary.intercept);
   if (rows.width() != summary.width) throw py::value_error("the rows are of another width");
-  py::gil_scoped_release released;
+  WithoutGil released;
   if (rows.count < 16 * summary.width)
     summary.add(rows, runtime);
   else
@@ -111,7 +111,7 @@ py::object standardize(const Summary& summary, std::size_t distinct, Runtime& ru
   Standardized out;
   bool done;
   {
-    py::gil_scoped_release released;
+    WithoutGil released;
     done = summary.standardize(out, runtime);
   }
   return done ? py::object(from_standardized(out, distinct)) : py::none();

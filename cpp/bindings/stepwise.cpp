@@ -24,7 +24,7 @@ struct Posed {
 
 template <class Work>
 auto without_gil(Work work) {
-  py::gil_scoped_release released;
+  WithoutGil released;
   return work();
 }
 

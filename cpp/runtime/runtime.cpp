@@ -1,13 +1,16 @@
 #include "runtime/runtime.hpp"
 
 #include <algorithm>
+#include <condition_variable>
 #include <exception>
-#include <future>
 #include <mutex>
-#include <system_error>
 #include <utility>
+#include <vector>
 #ifdef _OPENMP
 #include <omp.h>
+#endif
+#ifdef __linux__
+#include <sched.h>
 #endif
 
 namespace leapwise {
@@ -15,33 +18,26 @@ namespace {
 
 constexpr std::chrono::milliseconds poll_interval{50};
 
-#if defined(__SANITIZE_THREAD__)
-// The thread sanitizer cannot see libgomp's barriers, so it checks the same work on plain threads.
-void run_team(int count, const std::function<void(int)>& work) {
-  std::vector<std::jthread> team;
-  for (int i = 0; i < count; ++i) team.emplace_back(work, i);
-}
-#else
-void run_team(int count, const std::function<void(int)>& work) {
-  std::atomic<int> next{0}, unfinished{count};
-#ifdef _OPENMP
-#pragma omp parallel num_threads(count)
-#endif
-  {
-    for (int i; (i = next++) < count;) {
-      work(i);
-      if (--unfinished == 0) unfinished.notify_all();
-    }
-    // Sleep until the others end: at OpenMP's barrier this thread would spin on a core they need.
-    for (int left; (left = unfinished) > 0;) unfinished.wait(left);
+void prepare_thread() {
+  // glibc allocates a thread's record of exceptions on first use, and aborts if it cannot. That
+  // must not wait until the exception is for want of memory.
+  [[maybe_unused]] const volatile int pending = std::uncaught_exceptions();
+#if defined(_OPENMP) && defined(__linux__)
+  // With OMP_PROC_BIND or OMP_PLACES, OpenMP pins the main thread, whose children inherit that.
+  cpu_set_t allowed{};
+  for (int place = 0; place < omp_get_num_places(); ++place) {
+    std::vector<int> processors(omp_get_place_num_procs(place));
+    omp_get_place_proc_ids(place, processors.data());
+    for (int processor : processors) CPU_SET(processor, &allowed);
   }
-}
+  if (CPU_COUNT(&allowed) > 0) sched_setaffinity(0, sizeof allowed, &allowed);
 #endif
+}
 
 }  // namespace
 
 Runtime::Runtime(int thread_count, Target simd, Poll poll)
-    : threads(has_openmp() ? std::max(thread_count, 1) : 1), target(simd), poll_(std::move(poll)) {}
+    : threads(std::max(thread_count, 1)), target(simd), poll_(std::move(poll)) {}
 
 Runtime::Runtime(Runtime& parent, int thread_count)
     : threads(std::clamp(thread_count, 1, parent.threads)),
@@ -61,29 +57,54 @@ double Runtime::seconds() const {
   return std::chrono::duration<double>(Clock::now() - start_).count();
 }
 
+// The threads are not OpenMP's, which end the process when one cannot be created and hang in a
+// forked child. The caller takes no part unless it must, so that it is free to poll.
 void Runtime::parallel(int count, const std::function<void(int)>& work) {
   if (count == 1) return work(0);
   if (count < 1) return;
+  std::mutex mutex;
+  std::condition_variable all_ended;
   std::exception_ptr failure;
-  std::once_flag first;
-  const std::function<void(int)> guarded = [&](int i) {
-    try {
-      work(i);
-    } catch (...) {
-      std::call_once(first, [&] { failure = std::current_exception(); });
-      stop();
+  int ended = 0;
+  std::atomic<int> next{0}, members{-1};
+  const auto take_part = [&] {
+    for (int i; (i = next++) < count;) {
+      try {
+        work(i);
+      } catch (...) {
+        const std::lock_guard lock(mutex);
+        if (!failure) failure = std::current_exception();
+        stop();
+      }
     }
   };
-  // libgomp hangs in a forked child if the forking thread ever ran a parallel region, so the
-  // region gets a thread of its own. That also leaves the caller free to poll.
-  std::future<void> team;
+
+  std::vector<std::thread> team;
+  team.reserve(count);
+  int kept = count;
   try {
-    team = std::async(std::launch::async, [&] { run_team(count, guarded); });
-  } catch (const std::system_error&) {  // there was no room for the thread's stack
-    throw std::bad_alloc();
+    for (int member = 0; member < count; ++member)
+      team.emplace_back([&, member] {
+        members.wait(-1);
+        if (member >= members) return;
+        prepare_thread();
+        take_part();
+        const std::lock_guard lock(mutex);
+        if (++ended == members) all_ended.notify_one();
+      });
+  } catch (const std::exception&) {
+    kept = static_cast<int>(team.size()) / 2;  // their stacks may have left no room for the work
   }
-  while (team.wait_for(poll_interval / 4) != std::future_status::ready) stopped();
-  team.get();
+  members = kept;
+  members.notify_all();
+  for (; std::ssize(team) > kept; team.pop_back()) team.back().join();
+  if (kept == 0) take_part();
+  const auto wait = [&] {
+    std::unique_lock lock(mutex);
+    return all_ended.wait_for(lock, poll_interval / 4, [&] { return ended == kept; });
+  };
+  while (!wait()) stopped();
+  for (std::thread& member : team) member.join();
   if (failure) std::rethrow_exception(failure);
 }
 

@@ -36,7 +36,7 @@ class Runtime {
 
   // Runs work(0) ... work(count - 1), each once, on up to `count` threads, and rethrows the first
   // exception. A count of 1 stays on this thread. Calls may nest. No call may wait for another to
-  // start: a build without OpenMP runs them in turn.
+  // start: where threads cannot be created, they run in turn.
   void parallel(int count, const std::function<void(int)>& work);
 
   // A part of a job that runs out of work lends its threads to the parts that have not.
