@@ -5,8 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from leapwise._design.column import is_from
-from leapwise._design.table import Table, is_plain
+from leapwise._design.table import Table
 from leapwise._types import Floats, Ints
 
 # Longer columns pay for being read singly, which saves a copy.
@@ -32,22 +31,10 @@ def read_bulk(table: Table, names: Sequence[str]) -> Bulk:
     frame = table.frame
     if frame is None or table.n > _MOST_ROWS or len(names) < _FEWEST_COLUMNS:
         return NONE
-    in_pandas = is_from("pandas", "DataFrame", frame)
-    dtypes = frame.dtypes.tolist() if in_pandas else frame.dtypes
-    plain = {dtype for dtype in set(dtypes) if (is_plain if in_pandas else _is_number)(dtype)}
-    found = {
-        name: j for name, j in zip(names, table.positions(names), strict=True) if dtypes[j] in plain
-    }
+    plain = frame.by_type(frame.holds_numbers)
+    found = {name: j for name, j in zip(names, table.positions(names), strict=True) if plain[j]}
     if not found:
         return NONE
-    if in_pandas:
-        matrix = frame.take(list(found.values()), axis=1).to_numpy(np.float64)
-    else:
-        matrix = frame[:, list(found.values())].to_numpy().astype(np.float64, copy=False)
-    finite = np.isfinite(matrix).all(axis=0).tolist()
+    matrix = frame.numbers(list(found.values())).astype(np.float64, copy=False)
+    finite: Any = np.isfinite(matrix).all(axis=0).tolist()
     return Bulk({name: k for k, name in enumerate(found) if finite[k]}, matrix)
-
-
-def _is_number(dtype: Any) -> bool:
-    """Of the Polars types that convert together with no more loss than one by one."""
-    return bool(dtype.is_float() or str(dtype) in ("Int64", "Int32", "Int16", "Int8", "UInt8"))

@@ -32,6 +32,8 @@ class Design:
     n_dropped: int  # incomplete rows in all
     factors: tuple[Factor, ...] = ()
     learns: bool = False  # some transform learnt from the rows
+    # For each column of [X y], the machine epsilon of the coarsest float that it was made from.
+    epsilon: Floats | None = None  # None if none is coarser than float64
 
     @property
     def intercept(self) -> bool:

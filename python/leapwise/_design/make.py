@@ -1,25 +1,25 @@
 """Tells the forms of the first two arguments apart, and sends each to its design."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from leapwise._design.blocks import Variable
-from leapwise._design.column import is_from
+from leapwise._design.column import DOUBLE, as_array, epsilon_of, is_from, is_series
 from leapwise._design.design import Design
 from leapwise._design.formula import Formula, read_formula
 from leapwise._design.matrix import matrix_design
 from leapwise._design.options import MAX_COLUMNS, Options, check_options
+from leapwise._design.precision import coarse, epsilons_of
 from leapwise._design.rows import NoRows
 from leapwise._design.table import (
     Matrix,
     Table,
     array_table,
-    as_array,
     as_frame,
+    as_vector,
     check_index,
-    frame_matrix,
-    is_series,
     read_vector,
 )
 from leapwise._design.tabular import tabular_design
@@ -51,14 +51,18 @@ def make_design(X: Any, y: Any, options: Options, *, learn_from: Ints | None = N
         table.require([response := y])
     else:
         response = _response_name(y, table)
-        values = read_vector("y", y, table.n)
+        vector = as_vector("y", y)
+        values = read_vector("y", vector, table.n)
         index = check_index("y", y, table.index)
         if matrix is not None and not reserved:
-            return matrix_design(matrix, table, values, response, index, options)
-        table = table.with_column(response, values, index)
+            epsilon = None
+            if table.matrix is None or max(epsilon_of(matrix), epsilon_of(vector)) > DOUBLE:
+                epsilon = coarse(np.append(table.epsilons(), epsilon_of(vector)))
+            return matrix_design(matrix, table, values, response, index, options, epsilon)
+        table = table.with_column(response, vector, index)
     inputs = tuple(name for name in table.names if name != response and name not in reserved)
     formula = Formula(Variable(response), [(Variable(name),) for name in inputs])
-    return tabular_design(formula, table, inputs, options, learn_from)
+    return _with_epsilon(tabular_design(formula, table, inputs, options, learn_from), table)
 
 
 def _formula_design(text: str, data: Any, options: Options, learn_from: Ints | None) -> Design:
@@ -68,12 +72,17 @@ def _formula_design(text: str, data: Any, options: Options, learn_from: Ints | N
         raise TypeError("the frame was given twice: as the second argument and as data=")
     if (table := as_frame("the data", data)) is None:
         raise TypeError(
-            "a formula needs a pandas or Polars frame, or a dict of columns, as the second "
-            f"argument, not {type(data).__name__}"
+            "a formula needs a pandas or Polars frame, an Arrow table or a dict of columns, "
+            f"as the second argument, not {type(data).__name__}"
         )
     _check_shape(table)
     formula = read_formula(text, table, _weight_columns(options))
-    return tabular_design(formula, table, None, options, learn_from)
+    return _with_epsilon(tabular_design(formula, table, None, options, learn_from), table)
+
+
+def _with_epsilon(design: Design, table: Table) -> Design:
+    epsilon = epsilons_of(design.coding, table)
+    return design if epsilon is None else replace(design, epsilon=epsilon)
 
 
 def _weight_columns(options: Options) -> list[str]:
@@ -85,11 +94,15 @@ def _read(X: Any) -> tuple[Table, Matrix | None]:
     """X as a table, and as one array too if it is all numbers."""
     if type(X) is not np.ndarray or X.dtype.names:
         if is_series(X):
-            X = X.to_frame(X.name or "x0")
+            X = {"x0" if X.name in (None, "") else X.name: X}
         if (table := as_frame("X", X)) is not None:
             table.require(table.names)
-            return table, frame_matrix(X)
+            frame = table.frame
+            plain = frame and table.names and all(frame.by_type(frame.holds_numbers))
+            return table, frame.numbers(None) if frame and plain else None
         X = as_array("X", X)
+        if not isinstance(X, np.ndarray) or X.dtype.names:  # one column of any type, or records
+            return _read(X if isinstance(X, np.ndarray) or is_series(X) else {"x0": X})
     if X.ndim == 1:
         X = X[:, None]
     if X.ndim != 2:
@@ -113,7 +126,9 @@ def _check_shape(table: Table) -> None:
 
 def _response_name(y: Any, table: Table) -> str:
     """The name of y if it has one, and never that of a column of X."""
-    own = next(iter(y.columns), None) if hasattr(y, "columns") else getattr(y, "name", None)
+    frame = as_frame("y", y)
+    own = next(iter(frame.names), None) if frame else getattr(y, "name", None)
+    own = None if frame and own == "0" else own  # pandas' label for a column with no name
     name = own if isinstance(own, str) and own and own not in table else "y"
     while name in table:
         name += "_"

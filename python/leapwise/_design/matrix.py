@@ -9,6 +9,7 @@ from leapwise._design.coding import Coding
 from leapwise._design.design import Design
 from leapwise._design.names import INTERCEPT, Numbered, distinct, pick
 from leapwise._design.options import Options
+from leapwise._design.precision import coarse
 from leapwise._design.rows import Kept, gaps_of, keep_rows, not_finite, read_weighting, take
 from leapwise._design.rules import settle_rules
 from leapwise._design.table import Matrix, Table
@@ -39,12 +40,20 @@ def plain_coding(
 
 
 def matrix_design(
-    X: Matrix, table: Table, y: Floats, response: str, index: Any, options: Options
+    X: Matrix,
+    table: Table,
+    y: Floats,
+    response: str,
+    index: Any,
+    options: Options,
+    epsilon: Floats | None,
 ) -> Design:
+    """`epsilon` has an entry for each column of X and then for y."""
     units, terms, coding = plain_coding(table.names, response, options)
     if len(units) < X.shape[1]:
         _require_copy(X, len(X) * len(units))
         X = X[:, units]
+        epsilon = None if epsilon is None else coarse(epsilon[[*units, -1]])
     weights = frequencies = None
     kept = Kept(None, {}, 0)
     drop = options.get("missing") == "drop"
@@ -60,7 +69,7 @@ def matrix_design(
             X, y = take(X, kept.rows), take(y, kept.rows)
             weights, frequencies = take(weights, kept.rows), take(frequencies, kept.rows)
             coding = replace(coding, incomplete=tuple(kept.dropped))
-    return Design(X, y, weights, frequencies, terms, coding, table.n, index, *kept)
+    return Design(X, y, weights, frequencies, terms, coding, table.n, index, *kept, epsilon=epsilon)
 
 
 def _require_copy(X: Matrix, cells: int) -> None:

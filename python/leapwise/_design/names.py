@@ -2,6 +2,7 @@
 
 import operator
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
@@ -113,6 +114,23 @@ def as_list(argument: str, names: Any) -> list[Any]:
 
 def nearest(name: object, names: Sequence[str]) -> str:
     return suggestion(name, names[:_MOST_SEARCHED])
+
+
+def cleaned(text: str) -> str:
+    """A name or a level without the differences that cannot be seen, such as spaces around it."""
+    return " ".join(unicodedata.normalize("NFC", text).strip("\ufeff\x00").split())
+
+
+def matched(
+    given: Sequence[str], known: Sequence[str], key: Callable[[str], object] = cleaned
+) -> list[str]:
+    """The given names, each spelt as the one known name that has its key, if that is not given."""
+    lacking = set(known).difference(given)
+    if not lacking:
+        return list(given)
+    keys = Counter(map(key, known))
+    spelling = {key(name): name for name in lacking if keys[key(name)] == 1}
+    return [spelling.get(key(name), name) for name in given]
 
 
 def mentions(formula: str, name: str) -> bool:

@@ -3,13 +3,25 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from leapwise._design.column import Column, Labels, is_from, read_column
-from leapwise._design.names import Numbered, Numbering, nearest
+from leapwise._design.column import (
+    Column,
+    Labels,
+    epsilon_of,
+    is_boolean,
+    is_from,
+    is_plain,
+    read_column,
+)
+from leapwise._design.column import as_array as as_array
+from leapwise._design.column import is_series as is_series
+from leapwise._design.frames import Frame, frame_of
+from leapwise._design.names import Numbered, Numbering, matched, nearest
 from leapwise._design.text import not_numbers
 from leapwise._types import Floats
 from leapwise._words import cited, counted
@@ -28,12 +40,12 @@ class Table:
         source: Callable[[int], Any],
         index: Any = None,
         matrix: Matrix | None = None,
-        frame: Any = None,
+        frame: Frame | None = None,
     ) -> None:
-        self.frame = frame  # of pandas or Polars, whose columns come first in `names`
+        self.frame = frame  # whose columns come first in `names`
         self.matrix = matrix  # all the columns at once, where they are one array of numbers
         self.argument, self.names, self.n, self.index = argument, names, n, index
-        self._source = source
+        self.source = source
         self._read: dict[str, Column] = {}
 
     @cached_property
@@ -66,7 +78,7 @@ class Table:
     def __getitem__(self, name: str) -> Column:
         if name not in self._read:
             self.require([name])
-            self._read[name] = read_column(f"column {name!r}", self._source(self._positions[name]))
+            self._read[name] = read_column(f"column {name!r}", self.source(self._positions[name]))
         return self._read[name]
 
     def positions(self, names: Sequence[str]) -> list[int]:
@@ -81,26 +93,112 @@ class Table:
         columns = matrix.take(positions, 1) if matrix.flags.c_contiguous else matrix[:, positions]
         return np.asarray(columns, dtype=np.float64)
 
-    def with_column(self, name: str, values: Floats, index: Any) -> "Table":
+    def is_boolean(self, name: str) -> bool:
+        """Whether the column holds true and false, although it is read as 1 and 0."""
+        (j,) = self.positions([name])
+        return j not in self._never_boolean and is_boolean(self.source(j))
+
+    @cached_property
+    def _never_boolean(self) -> set[int]:
+        """The columns of a frame that their type alone rules out."""
+        frame = self.frame
+        types = frame.by_type(lambda j: str(frame.column(j).dtype).lower()) if frame else []
+        return {j for j, kind in enumerate(types) if kind != "object" and "bool" not in kind}
+
+    def epsilons(self) -> Floats:
+        """The machine epsilon of each column as it is stored."""
+        if self.matrix is not None:
+            return np.full(len(self.names), epsilon_of(self.matrix))
+        frame = self.frame
+        known = frame.by_type(lambda j: epsilon_of(frame.column(j))) if frame else []
+        others = (epsilon_of(self.source(j)) for j in range(len(known), len(self.names)))
+        return np.array([*known, *others])
+
+    def with_column(self, name: str, values: Any, index: Any) -> "Table":
         def source(j: int) -> Any:
-            return self._source(j) if j < len(self.names) else values
+            return self.source(j) if j < len(self.names) else values
 
         return Table(self.argument, (*self.names, name), self.n, source, index, None, self.frame)
+
+    def with_names(self, names: Sequence[str]) -> "Table":
+        return Table(self.argument, names, self.n, self.source, self.index, self.matrix, self.frame)
 
 
 def as_frame(argument: str, data: Any) -> Table | None:
     """The table, if the data has named columns."""
-    if is_from("pandas", "DataFrame", data):
-        labels = data.columns.tolist()
-        names = tuple(map(str, labels))
-        return Table(argument, names, len(data), lambda j: data[labels[j]], data.index, None, data)
-    if is_from("polars", "DataFrame", data):
-        return Table(argument, tuple(data.columns), data.height, data.to_series, frame=data)
-    if is_from("polars", "LazyFrame", data):
-        raise TypeError(f"{argument} is a LazyFrame; call .collect() on it first")
-    if isinstance(data, np.ndarray) and data.dtype.names:
-        data = {name: data[name] for name in data.dtype.names}
-    return _from_dict(argument, data) if isinstance(data, Mapping) else None
+    if type(data) is np.ndarray and not data.dtype.names:
+        return None
+    if frame := frame_of(argument, data):
+        return Table(argument, frame.names, frame.n, frame.column, frame.index, None, frame)
+    columns = _named_columns(data)
+    return None if columns is None else _from_dict(argument, columns)
+
+
+def _named_columns(data: Any) -> Mapping[Any, Any] | None:
+    """The columns of a dict, of records, or of any other table that lists its `columns`."""
+    if isinstance(data, Mapping):
+        return data
+    if isinstance(data, tuple) and hasattr(data, "_fields"):
+        return dict(zip(data._fields, data, strict=True))
+    if isinstance(data, list | tuple):
+        rows = list(takewhile(lambda row: row is not None, map(_named_values, data)))
+        if not rows or len(rows) < len(data):
+            return None
+        names = dict.fromkeys(name for row in rows for name in row or ())
+        return {name: [row.get(name) if row else None for row in rows] for name in names}
+    if is_series(data):  # whose labels are attributes too
+        return None
+    fields = getattr(getattr(data, "dtype", None), "names", None)
+    labels = fields or getattr(data, "column_names", getattr(data, "columns", None))
+    return None if labels is None else {label: data[label] for label in labels}
+
+
+def _named_values(row: Any) -> Mapping[Any, Any] | None:
+    if is_from("pandas", "Series", row):
+        return None if is_from("pandas", "RangeIndex", row.index) else dict(row.to_dict())
+    return None if type(row) in (list, tuple) else _named_columns(row)
+
+
+def as_new_rows(
+    argument: str, data: Any, wanted: Sequence[str], inputs: Sequence[str] | None
+) -> Table:
+    """Rows for a model that needs the `wanted` columns. An array must have all the `inputs`."""
+    if is_from("pandas", "Series", data) and _is_row(data, wanted, inputs or ()):
+        data = data.to_dict()
+    elif is_series(data) and matched([str(data.name)], wanted)[0] in wanted:
+        data = data.to_frame()
+    if (table := as_frame(argument, data)) is not None:
+        complete = all(map(table.__contains__, wanted))
+        return table if complete else table.with_names(matched(table.names, wanted))
+    if inputs is None:
+        raise TypeError(
+            f"{argument} must be a data frame or a dict of columns, since the model was "
+            f"fitted by formula, not {type(data).__name__}"
+        )
+    array = as_array(argument, data)
+    if len(array.shape) == 1 == len(inputs) and not is_plain(array.dtype):
+        return Table(argument, inputs, len(array), [array].__getitem__)
+    shape, array = array.shape, np.asarray(array)
+    if array.ndim < 2:
+        array = array.reshape((-1, 1) if len(inputs) == 1 else (1, -1))
+    if array.ndim != 2 or array.shape[1] != len(inputs):
+        raise ValueError(
+            f"{argument} has shape {shape}, but needs the {counted(len(inputs), 'column')} "
+            f"of X ({cited(inputs, 3)}); a frame or dict needs only the model's columns"
+        )
+    return array_table(argument, array, inputs)
+
+
+def _is_row(series: Any, wanted: Sequence[str], inputs: Sequence[str]) -> bool:
+    """Whether a pandas series is one row of a frame, and not a column or a list of numbers."""
+    if series.index.dtype.kind == "O":
+        labels = matched(list(map(str, series.index)), wanted)
+        is_column = len(inputs) == 1 or str(series.name) in wanted
+        return not (is_column and set(wanted).isdisjoint(labels))
+    # Whole numbers label the columns of some frames, but the rows of most.
+    if len(wanted) > 1:
+        return not set(wanted).isdisjoint(map(str, series.index))
+    return len(series) == len(inputs) and set(map(str, series.index)) == set(inputs)
 
 
 def _from_dict(argument: str, data: Mapping[Any, Any]) -> Table:
@@ -119,70 +217,38 @@ def _from_dict(argument: str, data: Mapping[Any, Any]) -> Table:
 
 def array_table(argument: str, array: Any, names: Sequence[str] | None = None) -> Table:
     names = Numbered(range(array.shape[1])) if names is None else names
-    return Table(argument, names, len(array), lambda j: array[:, j], None, as_matrix(array))
+    matrix = array if is_plain(array.dtype) else None
+    return Table(argument, names, len(array), lambda j: array[:, j], None, matrix)
 
 
-def is_series(values: object) -> bool:
-    return is_from("pandas", "Series", values) or is_from("polars", "Series", values)
+def split_column(table: Table, name: str) -> tuple[Any, Any]:
+    """One column as it was given, and a frame or dict of the others."""
+    (position,) = table.positions([name])
+    if table.frame is not None:
+        return table.source(position), table.frame.without(position)
+    rest = {own: table.source(j) for j, own in enumerate(table.names)}
+    return rest.pop(name), rest
 
 
-def as_array(argument: str, values: Any) -> Any:
-    """A NumPy array, unless the values are a series, whose dtype and index must survive."""
-    if type(values) is np.ndarray or isinstance(values, np.ma.MaskedArray) or is_series(values):
-        return values
-    if is_from("pandas", "Categorical", values):
-        return values
-    if hasattr(values, "toarray"):
-        raise TypeError(f"{argument} is sparse, which is not supported; pass {argument}.toarray()")
-    try:
-        array = np.asarray(values)
-    except ValueError:
-        raise ValueError(f"the rows of {argument} differ in length") from None
-    return np.asarray(values, dtype=object) if array.dtype.kind in "US" else array
-
-
-def as_matrix(array: Any) -> Matrix | None:
-    """The array, if it holds only numbers."""
-    if array.dtype.kind not in "fiub":
-        return None
-    if isinstance(array, np.ma.MaskedArray):
-        return np.where(array.mask, np.nan, array.data)
-    matrix: Matrix = array
-    return matrix
-
-
-def is_plain(dtype: object) -> bool:
-    return isinstance(dtype, np.dtype) and dtype.kind in "fiub"
-
-
-def frame_matrix(frame: Any) -> Matrix | None:
-    """A frame of plain numbers as one array, which the libraries make faster than a loop could."""
-    if is_from("pandas", "DataFrame", frame):
-        dtypes = set(frame.dtypes.tolist())
-        if all(map(is_plain, dtypes)):
-            return as_matrix(frame.to_numpy(None if len(dtypes) == 1 else np.float64))
-    elif is_from("polars", "DataFrame", frame):
-        dtypes = set(frame.dtypes)
-        if len(dtypes) == 1 and dtypes.pop().is_float():
-            return as_matrix(frame.to_numpy())
-    return None
+def as_vector(argument: str, values: Any) -> Any:
+    """The values in one dimension and still of their own type, for `read_column`."""
+    frame = as_frame(argument, values)
+    if frame is not None and len(frame.names) == 1:
+        return frame.source(0)
+    values = as_array(argument, values)
+    if len(values.shape) == 2 and values.shape[1] == 1:
+        values = values[:, 0]
+    if len(values.shape) != 1:
+        shown = f"an array of shape {values.shape}" if values.shape else repr(values.item())
+        raise ValueError(f"{argument} must hold one number for each row, not {shown}")
+    return values
 
 
 def read_vector(argument: str, values: Any, n: int) -> Floats:
     """One number for each of n rows, NaN where missing."""
     if type(values) is np.ndarray and values.dtype == np.float64 and values.shape == (n,):
         return values
-    frame = as_frame(argument, values)
-    if frame is not None and len(frame.names) == 1:
-        column = frame[frame.names[0]]
-    else:
-        values = as_array(argument, values)
-        if len(values.shape) == 2 and values.shape[1] == 1:
-            values = values[:, 0]
-        if len(values.shape) != 1:
-            shown = f"an array of shape {values.shape}" if values.shape else repr(values.item())
-            raise ValueError(f"{argument} must hold one number for each row, not {shown}")
-        column = read_column(argument, values)
+    column = read_column(argument, as_vector(argument, values))
     if len(column) != n:
         raise ValueError(
             f"{argument} has {counted(len(column), 'value')}, but the data has {counted(n, 'row')}"

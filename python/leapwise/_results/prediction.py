@@ -8,7 +8,7 @@ import numpy as np
 from leapwise import _core
 from leapwise._checks import one_of
 from leapwise._design import check_index, index_of
-from leapwise._design.table import as_frame, as_numbers, read_vector
+from leapwise._design.table import as_new_rows, as_numbers, read_vector
 from leapwise._memory import require_memory
 from leapwise._problem import Problem
 from leapwise._results.columns import columns_of, fitted
@@ -61,8 +61,7 @@ def _new_weights(model: Estimates, new: Any, given: Any, n: int, index: Any) -> 
             )
         return np.ones(n)
     if isinstance(given, str):
-        if (table := as_frame("the new data", new)) is None:
-            raise TypeError(f"weights={given!r} names a column, so the new data must be a frame")
+        table = as_new_rows("the new data", new, [given], model.problem.coding.inputs)
         weights = as_numbers(f"weights={given!r}", table[given])
     else:
         check_index("weights", given, index)
