@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <condition_variable>
 #include <exception>
+#include <latch>
 #include <mutex>
 #include <utility>
 #include <vector>
@@ -18,17 +19,22 @@ namespace {
 
 constexpr std::chrono::milliseconds poll_interval{50};
 
-void prepare_thread() {
-  // glibc allocates a thread's record of exceptions on first use, and aborts if it cannot. That
-  // must not wait until the exception is for want of memory.
+// glibc allocates a thread's record of exceptions on first use, and aborts if it cannot. So every
+// thread calls this before the work can use up the memory.
+void prepare_to_throw() {
   [[maybe_unused]] const volatile int pending = std::uncaught_exceptions();
+}
+
+// With OMP_PROC_BIND or OMP_PLACES, OpenMP pins the main thread, whose children inherit that.
+void unpin_thread() {
 #if defined(_OPENMP) && defined(__linux__)
-  // With OMP_PROC_BIND or OMP_PLACES, OpenMP pins the main thread, whose children inherit that.
   cpu_set_t allowed{};
   for (int place = 0; place < omp_get_num_places(); ++place) {
-    std::vector<int> processors(omp_get_place_num_procs(place));
-    omp_get_place_proc_ids(place, processors.data());
-    for (int processor : processors) CPU_SET(processor, &allowed);
+    int processors[CPU_SETSIZE];
+    const int count = omp_get_place_num_procs(place);
+    if (count > CPU_SETSIZE) return;
+    omp_get_place_proc_ids(place, processors);
+    for (int i = 0; i < count; ++i) CPU_SET(processors[i], &allowed);
   }
   if (CPU_COUNT(&allowed) > 0) sched_setaffinity(0, sizeof allowed, &allowed);
 #endif
@@ -37,7 +43,9 @@ void prepare_thread() {
 }  // namespace
 
 Runtime::Runtime(int thread_count, Target simd, Poll poll)
-    : threads(std::max(thread_count, 1)), target(simd), poll_(std::move(poll)) {}
+    : threads(std::max(thread_count, 1)), target(simd), poll_(std::move(poll)) {
+  prepare_to_throw();
+}
 
 Runtime::Runtime(Runtime& parent, int thread_count)
     : threads(std::clamp(thread_count, 1, parent.threads)),
@@ -79,6 +87,7 @@ void Runtime::parallel(int count, const std::function<void(int)>& work) {
     }
   };
 
+  std::latch room(1), prepared(count);
   std::vector<std::thread> team;
   team.reserve(count);
   int kept = count;
@@ -87,7 +96,10 @@ void Runtime::parallel(int count, const std::function<void(int)>& work) {
       team.emplace_back([&, member] {
         members.wait(-1);
         if (member >= members) return;
-        prepare_thread();
+        room.wait();
+        unpin_thread();
+        prepare_to_throw();
+        prepared.arrive_and_wait();
         take_part();
         const std::lock_guard lock(mutex);
         if (++ended == members) all_ended.notify_one();
@@ -98,6 +110,8 @@ void Runtime::parallel(int count, const std::function<void(int)>& work) {
   members = kept;
   members.notify_all();
   for (; std::ssize(team) > kept; team.pop_back()) team.back().join();
+  prepared.count_down(count - kept);
+  room.count_down();
   if (kept == 0) take_part();
   const auto wait = [&] {
     std::unique_lock lock(mutex);

@@ -1,4 +1,7 @@
 // Threads, stopping and failures.
+#include <pthread.h>
+
+#include <latch>
 #include <stdexcept>
 
 #include "runtime/runtime.hpp"
@@ -43,9 +46,41 @@ void test_a_failure_reaches_the_caller() {
   CHECK(caught && runtime.stopped());
 }
 
+// Each call waits for the other, which is allowed only because two threads can be had here.
+void test_calls_run_side_by_side() {
+  Runtime runtime(2);
+  std::latch both(runtime.threads);
+  runtime.parallel(2, [&](int) { both.arrive_and_wait(); });
+  CHECK(runtime.threads == 2 && both.try_wait());
+}
+
+#ifdef __GLIBC__
+void test_work_is_done_where_no_thread_can_be_created() {
+  pthread_attr_t usual, impossible;
+  pthread_getattr_default_np(&usual);
+  pthread_attr_init(&impossible);
+  pthread_attr_setstacksize(&impossible, std::size_t(1) << 60);
+  pthread_setattr_default_np(&impossible);
+  const std::thread::id caller = std::this_thread::get_id();
+  int total = 0;
+  Runtime(3).parallel(3, [&](int i) {
+    CHECK(std::this_thread::get_id() == caller);
+    total += 1 << i;
+  });
+  CHECK(total == 7);
+  pthread_setattr_default_np(&usual);
+  pthread_attr_destroy(&usual);
+  pthread_attr_destroy(&impossible);
+}
+#endif
+
 }  // namespace
 
 int main() {
+#ifdef __GLIBC__
+  test_work_is_done_where_no_thread_can_be_created();
+#endif
+  test_calls_run_side_by_side();
   test_nested_work_runs_once_each();
   test_the_caller_polls_and_stops_its_parts();
   test_a_failure_reaches_the_caller();

@@ -13,7 +13,7 @@ def build_info() -> dict[str, Any]:
     Returns
     -------
     dict
-        `version`; `compiler`; `openmp`, without which everything runs on one thread; `threads`,
+        `version`; `compiler`; `openmp`, without which the default is one thread; `threads`,
         the number that a call made here would use by default; `simd`, the instruction set in use;
         and `simd_supported`, any of which the environment variable `LEAPWISE_SIMD` may name.
     """
