@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from leapwise import _core, _criteria
 from leapwise._checks import coverage
 from leapwise._design.names import INTERCEPT
 from leapwise._problem import Problem
-from leapwise._results.columns import columns_of, fitted
+from leapwise._results.columns import columns_of, fitted, restrict_terms, restrict_triangle
 from leapwise._results.frozen import Frozen, read_only
 from leapwise._types import Floats, Ints
 
@@ -38,6 +38,24 @@ class Estimates(Frozen):
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "term_numbers", tuple(sorted(map(int, self.term_numbers))))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Only the model's own terms, since the triangle of all candidates can hold the rows."""
+        problem, width = self.problem, len(self._columns)
+        own = replace(
+            problem,
+            triangle=restrict_triangle(problem.triangle, self._columns),
+            terms=restrict_terms(problem.terms, self.term_numbers),
+            coding=problem.coding.restrict(self.term_numbers),
+            min_size=min(problem.min_size, width),
+            max_size=min(problem.max_size, width),
+            sigma2=_criteria.error_variance(problem),
+        )
+        solution = self._solved._replace(columns=self._estimated)
+        numbers = range(len(self.term_numbers))
+        return Frozen.__reduce__(
+            replace(self, problem=own, term_numbers=numbers, solution=solution)
+        )
 
     @property
     def terms(self) -> tuple[str, ...]:

@@ -25,9 +25,10 @@ Interval = Literal["confidence", "prediction"]
 class Model(Estimates, Displayed):
     """A least-squares fit, from `ols` or chosen by a search.
 
-    A model holds no rows. A method that needs them takes the rows of the fit again: `data` alone
-    after a formula, `data, y` after `X, y`, and `weights` or `frequencies` too where those were
-    arrays rather than the names of columns. Other rows are an error.
+    A method that needs the rows of the fit takes them again: `data` alone after a formula,
+    `data, y` after `X, y`, and `weights` or `frequencies` too where those were arrays rather than
+    the names of columns. Other rows are an error. A saved or pickled model holds no rows, and its
+    only candidates are its own terms.
 
     Attributes
     ----------
