@@ -18,6 +18,11 @@ def endless():
     return hard(130)
 
 
+def once_under_way(action):
+    """A progress callable that acts only after every size has a model and the search has a plan."""
+    return lambda progress: progress.seconds_left is None or action()
+
+
 def assert_same(a, b):
     assert a.proved
     assert b.proved

@@ -5,14 +5,13 @@ import json
 import shutil
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import leapwise as lw
-from searches import assert_brackets, assert_same, correlated, hard
+from searches import assert_brackets, assert_same, correlated, endless, hard, once_under_way
 
 TESTS = Path(__file__).parent
 
@@ -54,20 +53,47 @@ def test_resuming_gives_the_uninterrupted_result(search, options, tmp_path):
     assert list(tmp_path.iterdir()) == [path]
 
 
-def test_a_killed_search_resumes(tmp_path):
-    path = tmp_path / "search.json"
-    # The progress callable slows the child, so that it is still at work when it is killed.
+def kill_while_saving(path):
+    """Runs a search that dies in the middle of a write, once the file holds several pieces."""
     code = (
-        "import sys, time, leapwise as lw; from searches import hard\n"
-        "lw.best_subsets(*hard(58), checkpoint=sys.argv[1], threads=1,"
-        " progress=lambda _: time.sleep(0.5))"
+        "import os, sys, leapwise as lw; from pathlib import Path\n"
+        "from test_checkpoints import hard, pieces_in\n"
+        "from leapwise._exact.checkpoint import Checkpoint\n"
+        "path, Checkpoint.seconds_to_next = Path(sys.argv[1]), 0.002\n"
+        "os.fsync = lambda _: path.exists() and len(pieces_in(path)) > 1 and os._exit(9)\n"
+        "lw.best_subsets(*hard(56), checkpoint=path, threads=1)"
     )
-    with subprocess.Popen([sys.executable, "-c", code, path], cwd=TESTS) as child:
-        while child.poll() is None and not (path.exists() and len(pieces_in(path)) > 1):
-            time.sleep(0.01)
-        child.kill()
-    assert child.returncode == -9
-    assert_same(lw.best_subsets(*hard(58), checkpoint=path), lw.best_subsets(*hard(58)))
+    assert subprocess.run([sys.executable, "-c", code, path], cwd=TESTS).returncode == 9
+
+
+def test_a_killed_search_resumes_and_removes_only_its_own_temporary_files(tmp_path):
+    path = tmp_path / "search.json"
+    kill_while_saving(tmp_path / "other.json")
+    others = set(tmp_path.iterdir())
+    kill_while_saving(path)
+    assert (len(others), len(set(tmp_path.iterdir()))) == (2, 4)
+    assert_same(lw.best_subsets(*hard(56), checkpoint=path), lw.best_subsets(*hard(56)))
+    assert set(tmp_path.iterdir()) == others | {path}
+
+
+@pytest.mark.parametrize("ctrl_c", [False, True])
+def test_a_failed_write_keeps_the_work(tmp_path, ctrl_c):
+    def lose():
+        shutil.rmtree(tmp_path, ignore_errors=True)
+        if ctrl_c:
+            raise KeyboardInterrupt
+
+    path = tmp_path / "search.json"
+    with pytest.raises(FileNotFoundError, match=r"search\.json") as caught:
+        lw.best_subsets(*endless(), checkpoint=path, progress=once_under_way(lose))
+    assert len(caught.value.result) == 131
+
+
+def test_a_finished_search_opens_from_a_read_only_file(tmp_path):
+    path = tmp_path / "search.json"
+    fit = lw.best_subsets(*correlated(8), checkpoint=path)
+    path.chmod(0o444)
+    assert_same(lw.best_subsets(*correlated(8), checkpoint=path), fit)
 
 
 def test_a_failure_leaves_a_checkpoint_that_resumes(tmp_path):
@@ -129,6 +155,7 @@ def test_damaged_files_are_refused_and_kept(tmp_path):
         with pytest.raises(ValueError, match="left as it was"):
             lw.best_subsets(*sample_data(), n_best=2, checkpoint=path)
         assert path.read_bytes() == content
+    assert lw.best_subsets(*sample_data(), checkpoint=tmp_path / "afresh.json").proved
 
 
 def forge(content, rng):

@@ -21,6 +21,8 @@ class Workers(Generic[Task, Outcome]):
 
     def __init__(self, executor: Any, function: Callable[[Task], Outcome]) -> None:
         if hasattr(executor, "get_executor") and hasattr(executor, "nthreads"):
+            if executor.status in ("closing", "closed"):
+                raise RuntimeError("the Dask client is closed; pass one that is connected")
             self.count = max(sum(executor.nthreads().values()), 1)
             self._executor = executor.get_executor(pure=False)
         elif isinstance(executor, Executor):
