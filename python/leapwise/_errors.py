@@ -22,7 +22,7 @@ class SearchTooLarge(RuntimeError):
 def carrying(error: BaseException, result: object) -> BaseException:
     """The same error, with the work so far as its `result`."""
     note = "This error's .result holds the work so far."
-    if result is not None and getattr(error, "result", None) is None and note not in str(error):
+    if result and getattr(error, "result", None) is None and note not in str(error):
         vars(error).setdefault("__notes__", []).append(note)
     vars(error)["result"] = result  # a caller's own class of error may refuse new attributes
     return error
@@ -35,10 +35,12 @@ PATIENCE = 3600.0
 def too_large(seconds: float, result: object) -> SearchTooLarge:
     hours = seconds / 3600
     needed = f"{hours:.0f} hours" if hours < 48 else f"{hours / 24:,.0f} days"
+    ranked = getattr(result, "ranked_by", None) is not None
+    goal = "the best models" if ranked else "every size"
+    by_criterion = "" if ranked else "use top_models for the best by a criterion, "
     return SearchTooLarge(
-        f"proving every size would take {'years' if hours > 2e4 else f'roughly {needed}'}. "
-        "Lower max_size, set time_limit for the best models that the time allows, use top_models "
-        "for the best by a criterion, or use forward. time_limit=math.inf insists. "
-        "This error's .result holds the work so far.",
+        f"proving {goal} would take {'years' if hours > 2e4 else f'roughly {needed}'}. "
+        f"Lower max_size, set time_limit for the best models that the time allows, {by_criterion}"
+        "or use forward. time_limit=math.inf insists. This error's .result holds the work so far.",
         result,
     )

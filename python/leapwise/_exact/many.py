@@ -9,6 +9,8 @@ import numpy as np
 from leapwise._checks import real_number
 from leapwise._design import Design, Options, check_index, make_design
 from leapwise._design.blocks import Variable
+from leapwise._design.column import DOUBLE
+from leapwise._design.precision import coarse
 from leapwise._design.table import Table, array_table, as_array, as_frame, as_numbers
 from leapwise._errors import PATIENCE, SearchTooLarge, too_large
 from leapwise._exact.driver import search
@@ -97,16 +99,25 @@ def _problems(X: Any, Y: Any, responses: Table, options: Options, job: Job) -> I
     triangles = triangles_of(
         design.X, together, design.weights, design.frequencies, design.intercept, job.runtime
     )
-    for name, column, is_whole in zip(responses.names, columns, whole, strict=True):
+    each = zip(responses.names, columns, whole, responses.epsilons(), strict=True)
+    for name, column, is_whole, epsilon in each:
         if not is_whole:  # it is refused, or has rows of its own
-            yield pose(make_design(X, _named(column, name, design), options), options, job)
+            own = make_design(X, _named(column, name, design), options)
+            yield pose(_with_epsilon(own, epsilon), options, job)
             continue
         own = replace(design, y=column[rows], coding=replace(design.coding, outcome=Variable(name)))
         try:
             triangle = next(triangles, None)
         except NotFinite:
             triangle = None  # pose finds it again, and names the column
-        yield pose(own, options, job, triangle)
+        yield pose(_with_epsilon(own, epsilon), options, job, triangle)
+
+
+def _with_epsilon(design: Design, of_response: float) -> Design:
+    """The response was read as float64, but is no finer than it was stored."""
+    known = design.epsilon
+    of_x = np.full(len(design.terms.columns), DOUBLE) if known is None else known[:-1]
+    return replace(design, epsilon=coarse(np.append(of_x, of_response)))
 
 
 def _named(column: Any, name: str, design: Design) -> Any:
