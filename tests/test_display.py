@@ -44,8 +44,8 @@ def test_names_stay_text():
         assert "\x1b" not in repr(result)
 
 
-def test_a_long_table_loses_its_middle():
-    lines = as_text(Description("Title", [Table.of({"i": range(1000)})])).split()
+def test_a_long_list_loses_its_middle():
+    lines = as_text(Description("Title", [Table.of({"i": range(1000)})], abridged=True)).split()
     assert len(lines) < MAX_ROWS
     assert (lines[2], lines[-11], lines[-1]) == ("0", "...", "999")
 

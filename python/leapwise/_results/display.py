@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 WIDTH = 100
-MAX_ROWS = 130  # a longer table is shown without its middle
+MAX_ROWS = 130  # in an abridged description, a longer table is shown without its middle
 _GAP = "  "
 _NARROWEST_WRAP = 30
 
@@ -52,6 +52,7 @@ class Description:
     tables: Sequence[Table] = ()
     notes: Sequence[str] = ()  # paragraphs below the tables
     lead: Sequence[str] = ()  # paragraphs between the title and the tables
+    abridged: bool = False  # for lists of models or steps, and never for coefficients
 
 
 class Displayed(ABC):
@@ -119,7 +120,7 @@ def ranges(values: Iterable[int]) -> str:
 
 def as_text(description: Description) -> str:
     blocks = [_paragraphs([description.title, *description.lead])]
-    blocks += [_table_text(table) for table in description.tables]
+    blocks += [_table_text(table, description.abridged) for table in description.tables]
     blocks.append(_paragraphs(description.notes))
     return "\n\n".join(block for block in blocks if block)
 
@@ -127,7 +128,7 @@ def as_text(description: Description) -> str:
 def as_html(description: Description) -> str:
     parts = [f"<p><strong>{_escaped(description.title)}</strong></p>"]
     parts += [f"<p>{_escaped(line)}</p>" for line in description.lead]
-    parts += [_table_html(table) for table in description.tables]
+    parts += [_table_html(table, description.abridged) for table in description.tables]
     parts += [f"<p>{_escaped(note)}</p>" for note in description.notes]
     # These classes keep MathJax, versions 2 and 3, from reading names with $ as mathematics.
     return '<div class="leapwise tex2jax_ignore mathjax_ignore">\n' + "\n".join(parts) + "\n</div>"
@@ -156,18 +157,18 @@ def _paragraphs(texts: Sequence[str]) -> str:
     return "\n".join(line for text in texts for line in _wrapped(printable(text), WIDTH, "  "))
 
 
-def _shown(source: Column) -> list[str]:
-    """The header and the cells, without the middle of a long column."""
+def _shown(source: Column, abridged: bool) -> list[str]:
+    """The header and the cells."""
     cells = list(source.cells)
-    if len(cells) > MAX_ROWS:
+    if abridged and len(cells) > MAX_ROWS:
         cells[MAX_ROWS - 30 : -10] = ["..."]
     return [source.header, *cells]
 
 
-def _table_text(table: Table) -> str:
+def _table_text(table: Table, abridged: bool) -> str:
     padded, indent = [], 0
     for source in table.columns:
-        cells = [printable(cell) for cell in _shown(source)]
+        cells = [printable(cell) for cell in _shown(source, abridged)]
         width = max(map(len, cells))
         if source.left and source is table.columns[-1]:
             room, newline = max(WIDTH - indent, _NARROWEST_WRAP), "\n" + " " * indent
@@ -179,12 +180,12 @@ def _table_text(table: Table) -> str:
     return "\n".join([_paragraphs([table.caption]), *lines] if table.caption else lines)
 
 
-def _table_html(table: Table) -> str:
+def _table_html(table: Table, abridged: bool) -> str:
     columns = []
     for source in table.columns:
         align = "left" if source.left else "right; white-space: pre"
         style = f' style="padding: 0.15em 0.5em; text-align: {align}"'
-        header, *cells = map(_escaped, _shown(source))
+        header, *cells = map(_escaped, _shown(source, abridged))
         columns.append([f"<th{style}>{header}</th>", *(f"<td{style}>{c}</td>" for c in cells)])
     head, *body = (f"<tr>{''.join(row)}</tr>" for row in zip(*columns, strict=True))
     caption = f"<p>{_escaped(table.caption)}</p>" if table.caption else ""

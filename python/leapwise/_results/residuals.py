@@ -8,13 +8,15 @@ import numpy as np
 from leapwise import _criteria
 from leapwise._checks import optional_module
 from leapwise._results.estimates import Estimates
-from leapwise._types import Floats
+from leapwise._types import Floats, Ints
 
 if TYPE_CHECKING:
     import pandas as pd
 
 # A row this close to leverage 1 is fitted exactly whatever its response.
 _FULL_LEVERAGE = 1e-10
+# The relative error that another program's fit may have.
+_SAME_FIT = 1e-4
 
 
 class Residuals:
@@ -100,12 +102,36 @@ class Residuals:
             raise ValueError("to_statsmodels repeats rows, so frequencies must be whole numbers")
         rows = np.repeat(np.arange(len(self.X)), self.frequencies.astype(np.int64))
         X = np.column_stack([np.ones((len(self.X), int(intercept))), self.X])
-        exog = pd.DataFrame(X, self._labels(), model._names()).drop(columns=list(model.aliased))
+        estimated = ~np.isnan(model._coefficients())
+        if not estimated.any():
+            raise ValueError("statsmodels cannot hold a model that has no coefficient")
+        exog = pd.DataFrame(X, self._labels(), model._names()).loc[:, estimated]
         endog = pd.Series(self.target, exog.index, name=model.problem.coding.response)
         given = endog.iloc[rows], exog.iloc[rows]
         if self.seen.weights is None:
-            return linear.OLS(*given, hasconst=intercept).fit(method="qr")
-        return linear.WLS(*given, self.weights[rows], hasconst=intercept).fit(method="qr")
+            fit = linear.OLS(*given, hasconst=intercept).fit(method="qr")
+        else:
+            fit = linear.WLS(*given, self.weights[rows], hasconst=intercept).fit(method="qr")
+        if not self._is_same(fit, rows):
+            raise ValueError(
+                "statsmodels neither centres nor scales the columns, and loses too many digits on "
+                "these to give the same fit. Fit again with centred columns of similar spread, "
+                "such as scale(x) for x and poly(x, 3) for its powers"
+            )
+        return fit
+
+    def _is_same(self, fit: Any, rows: Ints) -> bool:
+        """Robust errors come from two inverses, each of which must give the true leverages."""
+        X, leverage = fit.model.wexog, self._leverage()[0][rows]
+        inverses = fit.model.pinv_wexog.T, X @ np.asarray(fit.normalized_cov_params)
+        misses = [np.abs(np.einsum("ij,ij->i", X, each) - leverage).sum() for each in inverses]
+        residuals = (self.residuals * np.sqrt(self.weights))[rows]
+        apart = np.linalg.norm(np.asarray(fit.wresid) - residuals)
+        return bool(
+            fit.df_resid == self.model.df_resid
+            and max(misses) <= _SAME_FIT * leverage.sum()
+            and (self.model.exact or apart <= _SAME_FIT * math.sqrt(self.model.rss))
+        )
 
     def _labels(self) -> Any:
         """The rows' labels in the data, or else their positions."""
