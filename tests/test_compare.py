@@ -163,7 +163,7 @@ def test_overlapping_calls_leave_no_setting_behind():
     def run(announce, wait_for):
         def progress(_):
             announce.set()
-            wait_for.wait(10)
+            wait_for.wait(600)
 
         lw.compare(X, y, methods="ridge", repeats=2, progress=progress)
 
@@ -171,7 +171,7 @@ def test_overlapping_calls_leave_no_setting_behind():
         before = threadpoolctl.threadpool_info(), list(warnings.filters)
         first = pool.submit(run, first_began, second_began)
         first.add_done_callback(lambda _: first_ended.set())
-        first_began.wait(10)
+        first_began.wait(600)
         pool.submit(run, second_began, first_ended).result()
         first.result()
         assert (threadpoolctl.threadpool_info(), warnings.filters) == before

@@ -82,7 +82,7 @@ def test_with_more_columns_than_rows(mtcars):
     fit = lw.best_subsets("mpg ~ .", mtcars.head(8))
     assert fit.rss[1:4] == pytest.approx([12.872632, 8.056041, 4.181574], abs=1e-6)
     assert fit.table.cp.isna().all()
-    with pytest.raises(ValueError, match=r"max_size.*aicc.*ebic.*cross_validate"):
+    with pytest.raises(ValueError, match="Use the criterion 'mbic'"):
         fit.best("bic")
     with pytest.raises(ValueError, match="sigma2"):
         fit.best("cp")

@@ -97,7 +97,7 @@ def test_a_hundred_long_names_with_dollars_neither_overlap_nor_parse():
 def test_exact_fits_and_undefined_criteria_are_drawn(mtcars):
     data = mtcars.head(8)
     wide = lw.best_subsets("mpg ~ .", data)
-    assert wide.plot()[3].texts[0].get_text() == "undefined"
+    assert wide.plot(criterion="cp").texts[0].get_text() == "undefined"
     render(wide.plot("map"))
     render(wide.model(7).plot(data))
     leaked = lw.best_subsets("mpg ~ .", mtcars.assign(leak=2 * mtcars.mpg))

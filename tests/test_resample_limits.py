@@ -3,7 +3,7 @@
 import itertools
 import math
 import threading
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from multiprocessing import get_context
 
 import numpy as np
@@ -87,11 +87,76 @@ def test_ctrl_c_in_python_code_keeps_the_splits_done():
 
 
 def test_a_study_that_is_too_long_gives_up_with_its_work(monkeypatch):
-    monkeypatch.setattr("leapwise._resample.study._JUDGED_AFTER", 0.05)
-    monkeypatch.setattr("leapwise._resample.settings.PATIENCE", 0.5)
+    clock = property(lambda job: 1e3 * (job.done > 0))  # the first batch seems to take this long
+    monkeypatch.setattr("leapwise._resample.study.StudyJob.seconds", clock)
+    monkeypatch.setattr("leapwise._resample.study._BATCH_BYTES", 10_000)
     with pytest.raises(lw.SearchTooLarge, match=r"max_size.*time_limit.*Fewer splits") as caught:
         lw.stability(*EASY, repeats=10**6)
     assert 0 < len(caught.value.result.sizes) < 10**6
+
+
+class Failing(ThreadPoolExecutor):
+    """Runs so many tasks in turn, and then refuses, as a broken pool or a closed client does."""
+
+    def __init__(self, tasks):
+        super().__init__(1)
+        self.left = tasks
+
+    def submit(self, function, task):
+        self.left -= 1
+        if self.left < 0:
+            raise BrokenExecutor("a worker died")
+        future = Future()
+        future.set_result(function(task))
+        return future
+
+
+class Idle(ThreadPoolExecutor):
+    """A cluster that has no workers."""
+
+    def submit(self, function, task):
+        return Future()
+
+
+STUDIES = {
+    "cross_validate": lambda **how: lw.cross_validate(*EASY, cv=60, **how),
+    "stability": lambda **how: lw.stability(*EASY, cv=3, **how),
+    "compare": lambda **how: lw.compare(*EASY, methods="ols", **how),
+}
+
+
+@pytest.mark.parametrize("name", STUDIES)
+def test_a_broken_executor_leaves_the_splits_done(name):
+    with pytest.raises(BrokenExecutor) as caught:
+        STUDIES[name](executor=Failing(2))
+    part = caught.value.result.errors
+    assert "INCOMPLETE" in repr(caught.value.result)
+    assert sorted(map(tuple, part.to_numpy())) == sorted(
+        map(tuple, STUDIES[name]().errors[: len(part)].to_numpy())
+    )
+
+
+@pytest.mark.parametrize("name", STUDIES)
+def test_a_time_limit_holds_without_workers(name):
+    assert len(STUDIES[name](executor=Idle(1), time_limit=0).errors) >= 1
+
+
+def test_a_report_that_fails_carries_what_it_has(tmp_path):
+    with pytest.raises(BrokenExecutor) as caught:
+        lw.report(*EASY, cv=60, executor=Failing(2), time_limit=None)
+    part = caught.value.result
+    assert (part.html, part.model.terms) == ("", lw.best_subsets(*EASY).best().terms)
+    assert 0 < len(part.validation.splits) < 60
+
+    (folder := tmp_path / "gone").mkdir()
+    with pytest.raises(OSError, match="gone") as caught:
+        lw.report(
+            *EASY,
+            folder / "page.html",
+            repeats=None,
+            progress=lambda _: folder.exists() and folder.rmdir(),
+        )
+    assert caught.value.result.html.startswith("<!DOCTYPE html>")
 
 
 def studies(frame, **how):
@@ -129,7 +194,7 @@ def test_executors_change_nothing(carseats):
 
 def test_a_dask_cluster_runs_repeats():
     distributed = pytest.importorskip("distributed")
-    settings = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    settings = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
     with (
         distributed.LocalCluster(n_workers=2, **settings) as cluster,
         cluster.get_client() as client,

@@ -1,7 +1,7 @@
 """The criteria that rank models of different sizes, and the rules for choosing by them."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,10 +9,12 @@ from numpy.typing import ArrayLike
 
 from leapwise import _core
 from leapwise._checks import real_number, suggestion
+from leapwise._job import Job
 from leapwise._problem import Problem
+from leapwise._selection import Selection
 from leapwise._types import Bools, Floats, Ints
 
-NAMES = ("aic", "aicc", "bic", "ebic", "cp", "adj_r2")
+NAMES = ("aic", "aicc", "bic", "ebic", "mbic", "cp", "adj_r2")
 
 # Scores are tied if they differ by less than this relative change in RSS would make them.
 _TIE = 1e-13
@@ -77,6 +79,28 @@ def error_variance(problem: Problem) -> float:
     return float(variance) or math.nan
 
 
+def _forced_columns(problem: Problem) -> int:
+    terms = problem.terms
+    return int(np.isin(terms.of_column, terms.forced).sum()) if terms.forced else 0
+
+
+def _half_the_rows(problem: Problem) -> int:
+    """The largest size that leaves as many distinct rows to spare as it has slopes chosen."""
+    triangle = problem.triangle
+    return (triangle.distinct - triangle.intercept + _forced_columns(problem)) // 2
+
+
+def has_few_rows(problem: Problem) -> bool:
+    """Whether the columns to choose from outnumber the degrees of freedom that all would leave."""
+    p = len(problem.terms.columns)
+    return p - _forced_columns(problem) > problem.triangle.n - problem.triangle.intercept - p
+
+
+def default_criterion(problem: Problem, usual: str = "bic") -> str:
+    """The criterion of every call that is given none."""
+    return "mbic" if has_few_rows(problem) else usual
+
+
 @dataclass(frozen=True, eq=False)
 class Criterion:
     """A criterion for one problem. A numeric penalty has the name "gic"."""
@@ -85,6 +109,7 @@ class Criterion:
     problem: Problem
     penalty: float  # for each parameter
     variance: float = math.nan  # Cp's s²
+    largest: int | None = None  # set by `over_supported_sizes`: no larger size competes
 
     @property
     def logarithmic(self) -> bool:
@@ -93,6 +118,21 @@ class Criterion:
     @property
     def label(self) -> str:
         return f"gic (penalty {self.penalty:g})" if self.name == "gic" else self.name
+
+    @property
+    def exact_fits_count(self) -> bool:
+        """Whether an exact fit of a size that competes is more than chance."""
+        is_small = self.largest is not None and self.largest <= _half_the_rows(self.problem)
+        return is_small or exact_fits_count(self.problem)
+
+    def competes(self, sizes: Ints) -> Bools:
+        return sizes <= (math.inf if self.largest is None else self.largest)
+
+    def narrowed(self) -> Problem:
+        """The problem without the sizes that do not compete."""
+        if self.largest is None or self.largest >= self.problem.max_size:
+            return self.problem
+        return replace(self.problem, max_size=self.largest, max_size_given=False)
 
     def value(self, sizes: ArrayLike, rss: ArrayLike) -> Floats:
         """The criterion as reported, from RSS in the data's units. NaN where it is undefined."""
@@ -123,7 +163,7 @@ class Criterion:
         if self.name == "cp" and math.isnan(self.variance):
             raise ValueError(
                 "cp needs an estimate of the error variance, and the model of all candidates "
-                "fits exactly: give sigma2=, or use another criterion such as 'aicc' or 'ebic'"
+                "fits exactly: give sigma2=, or use the criterion 'mbic'"
             )
 
     def _line(self, sizes: ArrayLike) -> tuple[Floats, Floats]:
@@ -147,6 +187,8 @@ class Criterion:
             offset += 2 * parameters * (parameters + 1) / spare
         if self.name == "ebic":
             offset += 2 * _log_choose(len(self.problem.terms.columns), np.asarray(sizes))
+        if self.name == "mbic":
+            offset += _search_charge(self.problem, np.asarray(sizes))
         return np.full_like(df, n), offset
 
 
@@ -154,6 +196,20 @@ def _log_choose(p: int, sizes: Ints) -> Floats:
     taken = np.arange(min(p, sizes.max(initial=0)))
     by_size = np.concatenate([[0], np.cumsum(np.log((p - taken) / (taken + 1)))])
     return np.asarray(by_size[np.minimum(sizes, p)], dtype=np.float64)
+
+
+def _search_charge(problem: Problem, sizes: Ints) -> Floats:
+    """What mbic adds to BIC, so that a slope that leaves df costs (log n + 2 log m) n / df in all.
+
+    A column of noise lowers n log RSS by c n / df with probability under exp(-c / 2). So at every
+    size, the chance that any of m candidates pays this price by luck is under 1 / √n.
+    """
+    n = problem.triangle.n
+    m = len(problem.terms.columns) - _forced_columns(problem)
+    price = math.log(n) + 2 * math.log(max(m, 1))
+    df = residual_df(problem, np.arange(1, sizes.max(initial=0) + 1))
+    each = price * n / np.where(df > 0, df, np.inf) - math.log(n)
+    return np.asarray(np.append(0.0, each.cumsum())[sizes], dtype=np.float64)
 
 
 def criterion_of(criterion: str | float, problem: Problem) -> Criterion:
@@ -166,17 +222,42 @@ def criterion_of(criterion: str | float, problem: Problem) -> Criterion:
             f"criterion must be one of {', '.join(map(repr, NAMES))} or a numeric penalty, "
             f"not {criterion!r}{suggestion(criterion, NAMES)}"
         )
-    penalty = math.log(problem.triangle.n) if name in ("bic", "ebic") else 2.0
+    penalty = math.log(problem.triangle.n) if name in ("bic", "ebic", "mbic") else 2.0
     return Criterion(name, problem, penalty, error_variance(problem) if name == "cp" else math.nan)
+
+
+def over_supported_sizes(criterion: Criterion, models: Selection | Job) -> Criterion:
+    """With few rows, limit ebic and mbic to the sizes at which they can tell signal from noise.
+
+    The limit depends on the models found. Before a search, its job finds them by a forward path.
+    """
+    problem = criterion.problem
+    if criterion.name not in ("ebic", "mbic") or not has_few_rows(problem):
+        return criterion
+    p, forced = len(problem.terms.columns), _forced_columns(problem)
+    room = problem.triangle.distinct - problem.triangle.intercept
+    largest = min(p if p < room else _half_the_rows(problem), problem.max_size)
+    if isinstance(models, Job) and (criterion.name == "ebic" or problem.min_size):
+        path = replace(problem, max_size=problem.max_size if problem.min_size else largest)
+        models = Selection(*_core.stepwise.forward(path, False, models.runtime))
+    if isinstance(models, Job) or not len(models.sizes):
+        return replace(criterion, largest=max(largest, problem.min_size))
+    sizes, least = models.sizes, int(models.sizes.min())
+    if criterion.name == "ebic":
+        # ebic keeps noise out only up to about n / (2 log p) slopes. More need mbic to want them.
+        strict = criterion_of("mbic", problem).score(sizes, models.rss * rss_unit(problem))
+        wanted = sizes[np.where(sizes <= largest, strict, np.inf).argmin()]
+        safe = forced + max(int((room - forced) / (2 * math.log(max(p, 2)))), 1)
+        largest = min(largest, max(safe, int(wanted)))
+    return replace(criterion, largest=max(largest, least))
 
 
 def choose(problem: Problem, sizes: Ints, rss: Floats, criterion: Criterion) -> int:
     """The position of the winning model. RSS is in the data's units."""
-    exact = rss == 0
-    if exact.any() and exact_fits_count(problem):
+    scores = standing(sizes, rss, criterion)
+    if (exact := scores == -np.inf).any():
         return _smallest(sizes, exact)
     criterion.require_variance()
-    scores = np.where(exact, np.inf, criterion.score(sizes, rss))
     if not np.isfinite(scores).any():
         raise ValueError(
             f"{criterion.label} is undefined for every model here, with {problem.triangle.n:g} "
@@ -185,18 +266,26 @@ def choose(problem: Problem, sizes: Ints, rss: Floats, criterion: Criterion) -> 
     least = int(scores.argmin())
     margin = criterion.tie_margin(sizes[least], rss[least])
     winner = _smallest(sizes, scores <= scores[least] + margin)
-    refuse_too_many_slopes(problem, int(sizes[winner]), criterion)
+    size, df = sizes[winner], float(residual_df(problem, sizes[winner]))
+    allows_for_rows = criterion.name == "mbic" or criterion.largest is not None
+    if size > df and not (problem.max_size_given or allows_for_rows):
+        raise ValueError(
+            f"{criterion.label} favours a model with {size} slopes and only {df:g} residual "
+            "degrees of freedom, where it cannot tell signal from noise. Use the criterion "
+            "'mbic', which allows for the numbers of rows and candidates"
+        )
     return winner
 
 
-def refuse_too_many_slopes(problem: Problem, size: int, criterion: Criterion) -> None:
-    df = float(residual_df(problem, size))
-    if size > df and not problem.max_size_given:
-        raise ValueError(
-            f"{criterion.label} favours a model with {size} slopes and only {df:g} residual "
-            "degrees of freedom, where criteria fail. Set max_size, try 'aicc' or 'ebic', or "
-            "choose the size with cross_validate"
-        )
+def standing(sizes: Ints, rss: Floats, criterion: Criterion) -> Floats:
+    """The scores, with -inf for an exact fit that wins and +inf for a model that cannot."""
+    competes, exact = criterion.competes(sizes), rss == 0
+    scores = np.where(competes & ~exact, criterion.score(sizes, rss), np.inf)
+    if exact.any() and exact_fits_count(criterion.problem):
+        scores[exact] = -np.inf
+    elif (exact & competes).any() and criterion.exact_fits_count:
+        scores[exact & competes] = -np.inf
+    return scores
 
 
 def _smallest(sizes: Ints, eligible: Bools) -> int:

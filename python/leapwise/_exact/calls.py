@@ -3,7 +3,7 @@
 import os
 from typing import Any, Unpack
 
-from leapwise._criteria import choose, criterion_of
+from leapwise._criteria import choose, criterion_of, default_criterion, over_supported_sizes
 from leapwise._design import Options
 from leapwise._exact.driver import search
 from leapwise._problem import prepare, start_job
@@ -67,7 +67,7 @@ def top_models(
     X: Any,
     y: Any = None,
     *,
-    criterion: str | float = "bic",
+    criterion: str | float | None = None,
     n_best: int = 1,
     within: float | None = None,
     gap: float = 0.0,
@@ -84,8 +84,9 @@ def top_models(
     ----------
     X, y
         A formula and a frame, predictors and a response, or `Moments` alone.
-    criterion : {"aic", "aicc", "bic", "ebic", "cp", "adj_r2"} or float
-        A number is a penalty for each parameter, in place of AIC's 2.
+    criterion : {"aic", "aicc", "bic", "ebic", "mbic", "cp", "adj_r2"} or float, optional
+        A number is a penalty for each parameter, in place of AIC's 2. The default is `"bic"`, or
+        `"mbic"` where the candidate columns are more than half the rows.
     n_best : int
         How many models to keep.
     within : float, optional
@@ -95,7 +96,9 @@ def top_models(
     """
     with start_job("sizes", options) as job:
         problem = prepare(X, y, options, job)
-        rule = criterion_of(criterion, problem)
+        rule = criterion_of(default_criterion(problem) if criterion is None else criterion, problem)
+        rule = over_supported_sizes(rule, job)
+        problem = rule.narrowed()
         result = job.finish(
             search(
                 problem,

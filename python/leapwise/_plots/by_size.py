@@ -19,7 +19,7 @@ from leapwise._plots.canvas import (
 )
 from leapwise._types import Bools, Floats, Ints
 
-_LABELS = {"r2": "R²", "adj_r2": "adjusted R²", "cp": "Cp", "aicc": "AICc"}
+_LABELS = {"r2": "R²", "adj_r2": "adjusted R²", "cp": "Cp", "aicc": "AICc", "mbic": "mBIC"}
 _RING = {"marker": "o", "markersize": 11, "fillstyle": "none", "linestyle": "", "mew": 1.8}
 
 
@@ -28,7 +28,12 @@ def label_of(figure: str) -> str:
 
 
 def criteria(
-    sizes: Ints, first: Bools, values: Mapping[str, Floats], best: Mapping[str, int], ax: Axes
+    sizes: Ints,
+    first: Bools,
+    values: Mapping[str, Floats],
+    best: Mapping[str, int],
+    max_size: int | None,
+    ax: Axes,
 ) -> Axes:
     """A panel for each of `values`. `first` marks the best of each size, `best` the optima."""
     drawn = [axes(ax)] if len(values) == 1 else panels(ax, len(values))
@@ -42,7 +47,8 @@ def criteria(
             size, least = sizes[best[name]], value[best[name]]
             if np.isfinite(least):
                 panel.plot(size, least, color=RED, **_RING)
-                panel.set_title(f"best: size {size}", fontsize="medium")
+                limit = ", which is max_size" if size == max_size else ""
+                panel.set_title(f"best: size {size}{limit}", fontsize="medium")
             else:
                 panel.axvline(size, color=RED, linestyle="--")
                 panel.set_title(f"exact fit: size {size}", fontsize="medium")

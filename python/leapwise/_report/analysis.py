@@ -13,7 +13,6 @@ from leapwise._checks import one_of, real_number, whole_number
 from leapwise._criteria import full_fit, residual_df
 from leapwise._design import Options, make_design
 from leapwise._design.rows import take
-from leapwise._errors import Interrupted, SearchTooLarge
 from leapwise._exact import best_subsets, top_models
 from leapwise._resample import Stability, Validation, cross_validate, stability
 from leapwise._resample.groups import take_groups
@@ -123,8 +122,8 @@ class Analysis:
                 seconds = max(seconds - (time.monotonic() - started), 0) / (len(stages) - done)
             try:
                 setattr(self, name, stage(seconds))
-            except (Interrupted, SearchTooLarge) as error:
-                setattr(self, name, error.result)
+            except BaseException as error:
+                setattr(self, name, getattr(error, "result", None))
                 raise
             if self.model is None:
                 self.model = self._choose()
@@ -182,12 +181,18 @@ class Analysis:
         if isinstance(found, Steps):
             return found.model
         if settings.size is not None:
+            skipped = settings.size not in found.sizes and (found.sizes > settings.size).any()
+            if skipped and found.method != "exact":  # a shorter path passes over the wide term
+                options = self.options | {"max_size": settings.size}
+                found = SEARCHES[settings.search](self.X, self.y, **options)
             return found.model(settings.size)
         if settings.criterion not in BY_VALIDATION:
             return found.best(settings.criterion)
         if validation is None:
             return None
         most = validation.best_size if settings.criterion == "cv" else validation.size_1se
+        if found.method != "exact":  # cutting the whole path would stop at a term too wide to fit
+            return validation.model if most == validation.best_size else validation.refit(most)
         fits = [(rss, k) for rss, k in zip(found.rss, found.sizes, strict=True) if k <= most]
         if not fits:
             return validation.model

@@ -58,7 +58,9 @@ def choice(analysis: Analysis) -> str:
     if settings.size is not None:
         return f"The final model is the best found of size {settings.size}, as was asked."
     if settings.criterion not in BY_VALIDATION:
-        return f"The final model is the best found by {found._criterion(settings.criterion).label}."
+        rule = found._criterion(settings.criterion)
+        sizes = f" among sizes {found.problem.min_size} to {rule.narrowed().max_size}"
+        return f"The final model is the best found by {rule.label}{sizes * bool(rule.largest)}."
     if settings.criterion == "cv":
         return "The final model has the size of least cross-validation error."
     return "The final model has the smallest size within a standard error of the least CV error."

@@ -11,7 +11,7 @@ from leapwise._report.figures import figure, height_for
 from leapwise._report.method import choice, is_cut_short, method
 from leapwise._report.overview import overview
 from leapwise._resample import Stability, Validation
-from leapwise._results import Model
+from leapwise._results import Model, notes
 from leapwise._results.display import Description, Table, as_html, column, number
 from leapwise._stepwise import Steps
 from leapwise._version import __version__
@@ -84,6 +84,8 @@ def _headline(analysis: Analysis, model: Model) -> Iterator[str]:
         f"{listed(model.terms, 15)}. Its R² is {model.r2:.3f} and its residual standard error "
         f"{number(model.sigma, 4)}, on {counted(model.n, 'row')}."
     )
+    if analysis.settings.size is None and analysis.search is not None:
+        yield from map(_paragraph, notes.at_limit(model.problem, model.size))
     if (validation := analysis.validation) is not None:
         yield _paragraph(
             f"Its size is {model.size}. Cross-validation found the least error at size "
@@ -106,7 +108,7 @@ def _search(analysis: Analysis) -> Iterator[str]:
         yield figure("The path of the steps.", lambda ax: found.plot(ax=ax), height_for(len(found)))
         return
     if found.ranked_by is None:
-        caption = "The fit of each size. A ring marks the best by each criterion."
+        caption = "The fit of each size. A ring marks the size that a criterion chooses."
         yield figure(caption, lambda ax: found.plot(ax=ax), 5.4, (2, 3))
     criterion = None if criterion in BY_VALIDATION else criterion
     height = 0.4 + height_for(int(found.support.any(axis=0).sum()))

@@ -11,10 +11,13 @@ from typing import Any
 import numpy as np
 
 from leapwise._checks import coverage, optional_module
+from leapwise._errors import carrying
 from leapwise._files import check_writable, write_atomically
+from leapwise._problem import Problem
 from leapwise._report.analysis import Analysis, Settings
 from leapwise._resample import Stability, Validation
 from leapwise._results import Model, Subsets
+from leapwise._results.frozen import Frozen
 from leapwise._stepwise import Steps
 
 SECONDS = 60.0
@@ -24,7 +27,7 @@ _LONGEST_LITERAL = 2000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Report:
+class Report(Frozen):
     """A page, and the results that it shows.
 
     Attributes
@@ -45,6 +48,10 @@ class Report:
     validation: Validation | None
     stability: Stability | None
     model: Model
+
+    @property
+    def problem(self) -> Problem:
+        return self.model.problem
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the page."""
@@ -90,7 +97,8 @@ def report(
         `ols`, which selects nothing and so is not validated.
     criterion : str or float, optional
         What chooses the final model: a criterion, `"cv"` for the size of least validation error,
-        or `"cv_1se"`. The default is `"bic"`, and `"aic"` for stepwise.
+        or `"cv_1se"`. The default is `"bic"`, and `"aic"` for stepwise, but `"mbic"` where
+        the candidate columns are more than half the rows.
     size : int, optional
         Take the model of this size instead.
     cv
@@ -122,14 +130,23 @@ def report(
     call = _call(arguments)
     settings = Settings(search, criterion, size, cv, repeats, seed, groups, time_limit, options)
     done = Analysis(X, y, settings)
-    done.run()
-    assert done.model is not None
     how = "Run this in Python, with the variables that it names set to the same data."
-    text = page(done, level, title, call, how)
-    result = Report(text, call, done.search, done.validation, done.stability, done.model)
-    if path is not None:
-        result.save(path)
-    return result
+    text = ""
+    try:
+        done.run()
+        text = page(done, level, title, call, how)
+        if path is not None:
+            write_atomically(path, text.encode())
+    except BaseException as error:
+        if done.model is None:
+            raise carrying(error, done.validation or done.search) from error.__cause__
+        raise carrying(error, _report(done, text, call)) from error.__cause__
+    return _report(done, text, call)
+
+
+def _report(done: Analysis, text: str, call: str) -> Report:
+    assert done.model is not None
+    return Report(text, call, done.search, done.validation, done.stability, done.model)
 
 
 def _call(arguments: Mapping[str, Any]) -> str:

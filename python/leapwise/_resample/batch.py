@@ -87,10 +87,12 @@ class Request:
             job.failure = too_large(seconds_needed, None)
         shape = (count, sample.problem.max_size + 1)
         mse, train_mse, se, sizes = (table.reshape(shape) for table in tables)
-        how = self.settings.search, self.settings.gap, None
+        how, whole = (self.settings.search, self.settings.gap, None), sample.problem
         searches = [
-            Subsets(sample.problem_of(Triangle(*fields)), Selection(*found), *how, dict(open_sizes))
-            for fields, found, open_sizes in kept
+            Subsets(
+                sample.problem_of(Triangle(*fields)), Selection(*found), *how, dict(left), whole
+            )
+            for fields, found, left in kept
         ]
         numbers = np.arange(batch.first, batch.end) + batch.offset
         terms = terms.reshape(*shape, len(terms) // mse.size)

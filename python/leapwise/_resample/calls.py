@@ -8,7 +8,6 @@ import numpy as np
 
 from leapwise._checks import flag
 from leapwise._design import Options
-from leapwise._errors import SearchTooLarge
 from leapwise._memory import require_memory
 from leapwise._resample import nested as inner
 from leapwise._resample.batch import NOT_SEARCHED, UNPROVED, Outcome
@@ -146,16 +145,11 @@ def _validate(study: Study, plan: Plan, *, nested: bool) -> Validation:
         return job.finish(None)  # type: ignore[return-value]  # it raises: the study was stopped
 
     result = _validation(study, plan, tally)
-    try:
-        with job.catching():
-            if nested and job.failure is None:
-                result = _with_nested(result, study, plan, tally)
-            if job.failure is None:
-                result = replace(
-                    result, _model=at_most(result.best_size, problem, job, job.settings)
-                )
-    except SearchTooLarge as error:
-        job.failure = error
+    with job.catching():
+        if nested and job.failure is None:
+            result = _with_nested(result, study, plan, tally)
+        if job.failure is None:
+            result = replace(result, _model=at_most(result.best_size, problem, job, job.settings))
     return job.finish(result)
 
 

@@ -3,9 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from leapwise._design.column import is_from
 from leapwise._design.names import as_list, mentions
-from leapwise._design.table import as_frame
+from leapwise._design.table import as_frame, split_column
 
 
 def take_groups(X: Any, y: Any, options: Mapping[str, Any], name: str) -> tuple[Any, Any, Any, Any]:
@@ -16,14 +15,7 @@ def take_groups(X: Any, y: Any, options: Mapping[str, Any], name: str) -> tuple[
     table = as_frame("the data", frame)
     if table is None:
         raise TypeError(f"groups={name!r} names a column, which needs a frame; pass the labels")
-    (position,) = table.positions([name])
-    if table.frame is None:
-        rest = {own: frame[own] for own in table.names}
-        labels = rest.pop(name)
-    elif is_from("polars", "DataFrame", frame):
-        labels, rest = frame[name], frame.drop(name)
-    else:
-        labels, rest = frame.iloc[:, position], frame.drop(columns=[frame.columns[position]])
+    labels, rest = split_column(table, name)
     if isinstance(X, str) and mentions(X, name):
         return X, y, options, labels
     if "exclude" in options:

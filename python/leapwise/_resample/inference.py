@@ -14,9 +14,10 @@ from leapwise._resample.sample import Sample
 from leapwise._resample.settings import Settings
 from leapwise._resample.study import Study, StudyJob
 from leapwise._resample.training import Training
-from leapwise._results import Model
+from leapwise._results import Model, notes
 from leapwise._results.columns import columns_of
 from leapwise._results.display import Description, Table
+from leapwise._results.part import as_part
 from leapwise._types import Floats, Ints
 from leapwise._words import counted, listed
 
@@ -75,6 +76,12 @@ class SplitInference(Resampled):
             f"The estimates and {100 * self.level:g}% intervals are from the other "
             f"{counted(self.model.n, 'row')} alone, so the selection does not bias them.",
         ]
+        lines += notes.at_limit(self.problem, self.selected.size)
+        if self.model.aliased:
+            lines.append(
+                f"Those rows give no coefficient for {listed(self.model.aliased, 8)}. Where that "
+                "changes what another coefficient estimates, its name says so."
+            )
         if self.splits.plan.units.grouped:
             lines.append("The standard errors allow for correlation within groups.")
         title = f"Inference after the {self.search} search for {self.problem.coding.response}"
@@ -107,7 +114,8 @@ def split_inference(
     test, train : float, int, row positions or a mask
         As in `validate`. By default a random half of the rows estimates.
     size, criterion, cv : optional
-        How the model is chosen, as in `BestSubset`: by default by 10 folds of the training rows.
+        How the model is chosen, as in `BestSubset`: by default by 10 folds of the training rows,
+        or by `"mbic"` where the candidate columns are more than half of those rows.
     level : float
         The coverage of the intervals.
     groups : labels or str, optional
@@ -128,6 +136,7 @@ def split_inference(
         training = Training(sample, units, choosing, study.reader.seed, 0, job.settings, job)
         selected, _, proved = method._fit(training)
         model = Model(training.problem_of(estimating), selected.term_numbers, selected=False)
+        model = as_part(model, sample.problem)
         std_err, df = model.summary().table["std_err"].to_numpy(), model.df_resid
         if df > 0 and units.grouped and units.of_row is not None:
             std_err, df = _clustered(model, sample, estimating, units.of_row[estimating])

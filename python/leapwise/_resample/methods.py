@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from leapwise import _core
 from leapwise._checks import one_of, optional_module, whole_number
-from leapwise._criteria import criterion_of
+from leapwise._criteria import full_fit, has_few_rows, residual_df
 from leapwise._resample.batch import UNPROVED, Batch, Request
 from leapwise._resample.choice import at_most, best_sizes, least_size, search_once
 from leapwise._resample.reading import MAX_FOLDS
 from leapwise._resample.settings import SEARCHES, Settings
 from leapwise._resample.training import Fitted, Method, Training
 from leapwise._results import Model
-from leapwise._stepwise.plan import Direction, plan_of, rule_of
+from leapwise._stepwise.plan import Direction, rule_of
+from leapwise._stepwise.procedure import walk
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,8 @@ class BestSubset(Method):
     criterion : str or float, optional
         Take the best model by this criterion, as `Subsets.best` does.
     cv : int, optional
-        Choose the size by this many folds within the training set. The default is 10.
+        Choose the size by this many folds within the training set. The default is 10, but where
+        the candidate columns are more than half the training rows it is the criterion `"mbic"`.
     search : {"exact", "forward", "backward"}, optional
         By default the `search` of the call.
     """
@@ -58,7 +59,8 @@ class BestSubset(Method):
     def _fit(self, training: Training) -> Fitted:
         search, job, proved = self.search or training.settings.search, training.job, True
         settings = replace(training.settings, search=search)
-        if self.criterion is not None:
+        by_default = self.size is None and self.cv is None and has_few_rows(training.problem)
+        if self.criterion is not None or by_default:
             model = search_once(training.problem, job, settings).best(self.criterion)
         else:
             size = self.size
@@ -85,26 +87,30 @@ class Stepwise(Method):
 
     Parameters
     ----------
-    criterion : str or float
-    direction : {"backward", "forward", "both"}
+    criterion : str or float, optional
+        By default as in `stepwise`.
+    direction : {"backward", "forward", "both"}, optional
+        By default backward, or both if the full model leaves no residual degrees of freedom.
     start : {"full", "empty"}, optional
-        By default full, unless the direction is forward.
+        By default full, unless the direction is forward or the rows are too few for that.
     """
 
-    criterion: str | float = "aic"
-    direction: Direction = "backward"
+    criterion: str | float | None = None
+    direction: Direction | None = None
     start: str | None = None
 
     def __post_init__(self) -> None:
-        rule_of(self.direction, self.criterion)
+        rule_of(self.direction or "both", "aic")
         one_of("start", self.start or "full", ("full", "empty"))
 
     def _fit(self, training: Training) -> Fitted:
-        problem, rule = training.problem, rule_of(self.direction, self.criterion)
-        start = self.start or ("empty" if self.direction == "forward" else "full")
-        plan = plan_of(rule, start, criterion_of(self.criterion, problem), problem)
-        last = _core.stepwise.walk(problem, plan, training.job.runtime)[1]
-        return training.least_squares(Model(problem, last, selected=True))
+        problem = training.problem
+        wide = has_few_rows(problem) and residual_df(problem, len(full_fit(problem).columns)) <= 0
+        direction = self.direction or ("both" if wide else "backward")
+        grows = direction == "forward" or (wide and direction == "both")
+        start = self.start or ("empty" if grows else "full")
+        steps = walk(problem, rule_of(direction, "aic"), start, self.criterion, training.job)
+        return training.least_squares(steps.model)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import numpy as np
 
 from leapwise._checks import one_of, whole_number
 from leapwise._design import Design, check_index
-from leapwise._design.column import is_from
+from leapwise._design.column import as_array, is_from
 from leapwise._design.rows import Weighting, take
 from leapwise._resample.plan import Codes, Drawn, Given, Plan, Units
 from leapwise._types import Ints
@@ -118,7 +118,7 @@ class Reader:
 
     def _for_each_row(self, argument: str, values: Any) -> Any:
         """The values of the design's rows."""
-        array = np.asarray(values)
+        array = np.asarray(as_array(argument, values))
         if array.shape != (self._design.n_given,):
             raise ValueError(
                 f"{argument} must have one value for each of the {self._design.n_given:,} rows as "
@@ -148,7 +148,9 @@ class Reader:
 
     def _copies(self, argument: str, values: Any, *, repeats: bool = False) -> Ints:
         """How often a mask or a list of positions holds each of the design's rows."""
-        array = np.asarray(sorted(values) if isinstance(values, set) else values)
+        array = np.asarray(
+            as_array(argument, sorted(values) if isinstance(values, set) else values)
+        )
         n, index = self._design.n_given, self._design.index
         if array.dtype.kind == "b":
             return np.asarray(self._for_each_row(argument, values), dtype=np.int64)

@@ -1,6 +1,6 @@
 """The fitted model of ridge, the lasso, PCR or PLS."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -34,6 +34,11 @@ class ShrunkModel(Frozen, Displayed):
     method: str
     tuning: dict[str, float]
     slopes: Floats
+
+    def __post_init__(self) -> None:
+        # Nothing here needs the factor, which for wide data would give back the rows.
+        triangle = replace(self.problem.triangle, r=self.problem.triangle.r[:0].copy())
+        object.__setattr__(self, "problem", replace(self.problem, triangle=triangle))
 
     @property
     def coef(self) -> "pd.Series[float]":

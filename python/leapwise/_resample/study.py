@@ -135,26 +135,24 @@ class Study:
                 first = end
 
         results: Iterator[tuple[int, Result]]
-        if self._executor is None:
-            results = (_counted(work, batch, job) for batch in batches())
-        else:
-            from leapwise._executor import Workers, run_tasks
+        with job.catching():
+            if self._executor is None:
+                results = (_counted(work, batch, job) for batch in batches())
+            else:
+                from leapwise._executor import Workers, run_tasks
 
-            task = partial(_on_worker, work, job.settings)
-            workers = Workers(self._executor, task).count
-            job.under_way = workers * (int(plan.folds.max()) if whole_rounds else 1)
-            # A cluster may be slow to start. Until a task ends, the workers judge their own pace.
-            job.since = job.since if job.done else math.inf
-            results = _unpacked(run_tasks(self._executor, task, batches(), job), job)
-        try:
-            with job.catching():
-                for count, result in results:
-                    collect(result)
-                    job.done += count
-                    if job.poll(0, 0):
-                        break
-        except SearchTooLarge as error:
-            job.failure = error
+                task = partial(_on_worker, work, job.settings)
+                workers = Workers(self._executor, task).count
+                job.under_way = workers * (int(plan.folds.max()) if whole_rounds else 1)
+                # A cluster may be slow to start. Until a task ends, workers judge their own pace.
+                job.since = job.since if job.done else math.inf
+                ended = run_tasks(self._executor, task, batches(), job, job.settings.seconds_left)
+                results = _unpacked(ended, job)
+            for count, result in results:
+                collect(result)
+                job.done += count
+                if job.poll(0, 0):
+                    break
 
 
 def _working_bytes(sample: Sample, plan: Plan, threads: int) -> float:

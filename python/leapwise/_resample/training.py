@@ -16,6 +16,7 @@ from leapwise._resample.sample import Sample
 from leapwise._resample.settings import Settings
 from leapwise._results import Model
 from leapwise._results.columns import fitted
+from leapwise._results.part import as_part
 from leapwise._triangle import Triangle
 from leapwise._types import Floats, Ints
 
@@ -71,7 +72,7 @@ class Training:
                 triangle, columns.astype(np.int64), slopes, sample.X[np.ix_(rows, columns)]
             )
 
-        return Fitted(model, predict, proved)
+        return Fitted(as_part(model, self.sample.problem), predict, proved)
 
     def columns(self, rows: Ints) -> Floats:
         """For other fits than least squares: an absent level's indicators become their means."""

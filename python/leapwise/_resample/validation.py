@@ -12,7 +12,7 @@ from leapwise._job import Job
 from leapwise._resample.choice import at_most
 from leapwise._resample.resampled import Resampled
 from leapwise._resample.settings import Settings
-from leapwise._results import Model, Subsets
+from leapwise._results import Model, Subsets, notes
 from leapwise._results.display import Description, Table, number
 from leapwise._types import Floats, Ints
 from leapwise._words import listed
@@ -132,6 +132,7 @@ class Validation(Resampled):
                 f"Size {best}, searched again on all rows{' and NOT PROVED' * unproved}: "
                 f"{listed(self._model.terms)}."
             )
+        lines += notes.at_limit(self.problem, best)
         if self.nested_mse is not None:
             lines.append(
                 f"Nested mse, with the choice of size included: {number(self.nested_mse)}."
@@ -147,4 +148,5 @@ class Validation(Resampled):
             [Table.of({"size": self.sizes, **self._columns(), "": chosen})],
             lines,
             self._lead(),
+            abridged=True,
         )

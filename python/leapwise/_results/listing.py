@@ -30,6 +30,7 @@ class Listing(Frozen):
     ranked_by: Criterion | None = None
     # Sizes with no model yet that may have one, with bounds on their scaled RSS.
     open_sizes: dict[int, float] = field(default_factory=dict)
+    whole: Problem | None = None  # of all the rows, where these are a training set's models
 
     def __post_init__(self) -> None:
         for array in self.selection:
@@ -114,7 +115,18 @@ class Listing(Frozen):
             "rss_bound": selection.rss_bound * _criteria.rss_unit(problem),
             "tied": selection.tied,
         }
+        columns |= {name: self.criterion(name) for name in self._marked if name not in columns}
         return columns | (self._ranking(self.ranked_by) if self.ranked_by else {})
+
+    @cached_property
+    def _marked(self) -> tuple[str, ...]:
+        """The criteria whose winners a printout or a plot marks."""
+        return ("ebic", "mbic") if _criteria.has_few_rows(self.problem) else TABLE_CRITERIA
+
+    @property
+    def _shown(self) -> tuple[str, ...]:
+        """The four criteria of a printout or a plot."""
+        return tuple(dict.fromkeys([*TABLE_CRITERIA, *self._marked]))[-4:]
 
     def _ranking(self, criterion: Criterion) -> dict[str, Floats]:
         scores = criterion.score(self.sizes, self.rss)
@@ -136,9 +148,11 @@ class Listing(Frozen):
             raise ValueError("the search found no model: give it more time, or relax its rules")
 
     def _criterion(self, given: str | float | None) -> Criterion:
-        if given is None and self.ranked_by is not None:
-            return self.ranked_by
-        return _criteria.criterion_of("bic" if given is None else given, self.problem)
+        ranked, problem = self.ranked_by, self.problem
+        if ranked is not None and (given is None or str(given).lower() == ranked.name):
+            return ranked
+        name = _criteria.default_criterion(problem) if given is None else given
+        return _criteria.over_supported_sizes(_criteria.criterion_of(name, problem), self.selection)
 
     def _winners(self, criteria: Iterable[Criterion]) -> dict[str, int]:
         """The row that each criterion picks, leaving out those that pick none."""
@@ -165,7 +179,7 @@ class Listing(Frozen):
         score = criterion.score(size, self.rss[row]) - criterion.tie_margin(size, self.rss[row])
         if (rss == 0).any() and _criteria.exact_fits_count(self.problem):
             return False
-        return bool((criterion.score(sizes, rss) >= score).all())
+        return bool((criterion.score(sizes, rss) >= score)[criterion.competes(sizes)].all())
 
     def _open_bounds(self) -> dict[int, float]:
         """For each size whose best model is unknown, a lower bound on its scaled RSS."""

@@ -7,7 +7,8 @@ import numpy as np
 from leapwise import _criteria, _plots
 from leapwise._checks import one_of
 from leapwise._plots.canvas import is_single
-from leapwise._results.listing import TABLE_CRITERIA, Listing
+from leapwise._results import notes
+from leapwise._results.listing import Listing
 
 _UNPENALISED = ("rss", "r2")
 
@@ -20,12 +21,17 @@ def plot(found: Listing, kind: str, criterion: str | float | None, ax: Any) -> A
     if kind == "map":
         return _map(found, criterion, ax)
     everything = criterion is None and not is_single(ax)
-    wanted = (*_UNPENALISED, *TABLE_CRITERIA) if everything else (criterion,)
+    wanted = (*_UNPENALISED, *found._shown) if everything else (criterion,)
     values = {name: found._columns[name] for name in _UNPENALISED if name in wanted}
     rules = [found._criterion(name) for name in wanted if name not in _UNPENALISED]
-    values |= {rule.name: rule.value(found.sizes, found.rss) for rule in rules}
+    for rule in rules:
+        competes = rule.competes(found.sizes)
+        values[rule.name] = np.where(competes, rule.value(found.sizes, found.rss), np.nan)
+    best = found._winners(rule for rule in rules if rule.name in found._marked or not everything)
+    problem = found.problem
+    limit = problem.max_size if notes.at_limit(problem, problem.max_size) else None
     first = found._columns["place"] == 1
-    return _plots.criteria(found.sizes, first, values, found._winners(rules), ax)
+    return _plots.criteria(found.sizes, first, values, best, limit, ax)
 
 
 def _map(found: Listing, criterion: str | float | None, ax: Any) -> Any:
@@ -35,9 +41,7 @@ def _map(found: Listing, criterion: str | float | None, ax: Any) -> Any:
         rule = found._criterion(criterion)
         rule.require_variance()
         name, values = rule.name, rule.value(found.sizes, found.rss)
-        scores = rule.score(found.sizes, found.rss)
-        if (exact := found.rss == 0).any():
-            scores[exact] = -np.inf if _criteria.exact_fits_count(found.problem) else np.inf
+        scores = _criteria.standing(found.sizes, found.rss, rule)
     order = np.lexsort((found.sizes, scores))
     return _plots.term_map(found.problem.terms.names, found.support[order], values[order], name, ax)
 

@@ -17,7 +17,7 @@ from leapwise._results.display import (
     numbers,
     ranges,
 )
-from leapwise._results.listing import TABLE_CRITERIA, Listing
+from leapwise._results.listing import Listing
 from leapwise._words import counted, listed
 
 _TITLES = {
@@ -43,7 +43,7 @@ def describe(found: Listing) -> Description:
     if not len(found):
         remarks = ["No model was found.", *([] if found.proved else _proof(found))]
         return Description(title, notes=remarks, lead=lead)
-    winners = {} if ranked else found._winners(map(found._criterion, TABLE_CRITERIA))
+    winners = {} if ranked else found._winners(map(found._criterion, found._marked))
     terms_column, in_full = _terms(found)
     figures, status = _figures(found, winners), _status(found)
     tables = [Table([*figures, *status, terms_column])]
@@ -55,7 +55,7 @@ def describe(found: Listing) -> Description:
         elif not _is_nested(found):
             tables.append(_membership(found))
     remarks = [*_proof(found), *_choices(found, winners), *_ties(found), *_dependence(found)]
-    return Description(title, tables, remarks, lead)
+    return Description(title, tables, remarks, lead, abridged=True)
 
 
 def _figures(found: Listing, winners: dict[str, int]) -> list[Column]:
@@ -65,7 +65,7 @@ def _figures(found: Listing, winners: dict[str, int]) -> list[Column]:
         columns.append(column("place", values["place"]))
     rss = found.rss.tolist()
     columns.append(Column("rss", numbers(rss)))
-    for name in (ranked.name, "delta", "weight") if ranked else ("r2", *TABLE_CRITERIA):
+    for name in (ranked.name, "delta", "weight") if ranked else ("r2", *found._shown):
         if name not in values or np.isnan(values[name]).all():
             continue
         small = "r2" in name or name == "weight" or (ranked and ranked.name == "adj_r2")
@@ -176,17 +176,29 @@ def _choices(found: Listing, winners: dict[str, int]) -> list[str]:
             verdict = " (proved)" if proved else " (not proved)" if doubt else ""
             picks.append(f"{name} size {found.sizes[row]}{verdict}")
         lines.append(f"* The best here by each criterion: {', '.join(picks)}.")
-    failed = [] if found.ranked_by else [name for name in TABLE_CRITERIA if name not in winners]
-    if failed and np.isnan(found._columns["cp"]).all():
+    lines += _limits(found, winners)
+    failed = [] if found.ranked_by else [name for name in found._marked if name not in winners]
+    if "cp" in failed and np.isnan(found._columns["cp"]).all():
         failed.remove("cp")
         lines.append("No cp without sigma2=, since the model of all candidates gives no variance.")
     if failed:
-        lines.append(
-            f"Too few rows to choose by {listed(failed)}: see max_size and cross_validate."
-        )
-    if len(exact):
-        lines.append("These candidates could fit any response exactly, so exact fits never win.")
+        lines.append(f"Too few rows to choose by {listed(failed)}.")
+    if any(found.rss[row] == 0 for row in winners.values()) or found.rss[0] == 0:
+        lines.append(f"Size {exact.min()} fits exactly, {notes.LEAK}.")
+    elif len(exact):
+        lines.append("These candidates could fit any response exactly, so that shows nothing.")
     return lines
+
+
+def _limits(found: Listing, winners: dict[str, int]) -> list[str]:
+    problem, rule, lines = found.problem, found._criterion(None), []
+    if rule.largest is not None:
+        lines.append(
+            f"With so many candidates for the rows, best() chooses by {rule.name} among sizes "
+            f"{problem.min_size} to {rule.narrowed().max_size}, as aic and bic would keep noise."
+        )
+    rows = [0] if found.ranked_by else list(winners.values())
+    return lines + notes.at_limit(problem, int(found.sizes[rows].max(initial=-1)), rule.largest)
 
 
 def _ties(found: Listing) -> list[str]:

@@ -18,6 +18,15 @@ def rows_dropped(problem: Problem) -> list[str]:
     return [f"{rows} dropped for missing values: {listed(costs, 12)}."] if costs else []
 
 
+def at_limit(problem: Problem, size: int, largest: int | None = None) -> list[str]:
+    """Says so if a limit may have decided the size. `largest` is the limit of a criterion."""
+    if size >= len(problem.terms.columns):
+        return []
+    if size == problem.max_size and problem.max_size_given:
+        return [f"Size {size} is max_size, so a larger model may be better."]
+    return [f"Size {size} is the largest that the rows support."] * (size == largest)
+
+
 def is_weighted(problem: Problem) -> bool:
     # Weights have mean 1 and mean logarithm 0 only if all are 1.
     triangle = problem.triangle

@@ -8,12 +8,13 @@ import numpy as np
 
 from leapwise._checks import whole_number
 from leapwise._criteria import choose
-from leapwise._results import listing_plots, prediction
+from leapwise._results import listing_plots, notes, prediction
 from leapwise._results.aliases import Aliases
 from leapwise._results.display import Description, Displayed, ranges
 from leapwise._results.listing import Listing
 from leapwise._results.listing_text import describe
 from leapwise._results.model import Model
+from leapwise._results.part import as_part
 from leapwise._types import Floats
 
 if TYPE_CHECKING:
@@ -90,22 +91,27 @@ class Subsets(Listing, Displayed):
 
         Parameters
         ----------
-        criterion : {"aic", "aicc", "bic", "ebic", "cp", "adj_r2"} or float, optional
+        criterion : {"aic", "aicc", "bic", "ebic", "mbic", "cp", "adj_r2"} or float, optional
             A number is a penalty for each parameter, in place of AIC's 2. The default is the
-            criterion of `top_models`, and otherwise `"bic"`.
+            criterion of `top_models`, and otherwise `"bic"`, or `"mbic"` where the candidate
+            columns are more than half the rows. There `"ebic"` and `"mbic"` choose among the
+            sizes that the rows support.
 
         Raises
         ------
         ValueError
-            If the winner has more slopes than residual degrees of freedom and the search was
-            given no `max_size`, or if the criterion is undefined for every model.
+            If another criterion favours more slopes than residual degrees of freedom and the
+            search was given no `max_size`, or if the criterion is undefined for every model.
         """
         self._require_models()
         rule = self._criterion(criterion)
         row = choose(self.problem, self.sizes, self.rss, rule)
         claim, problem = f"the best by {rule.label}", self.problem
-        if problem.min_size or problem.max_size_given:
-            claim += f" among sizes {problem.min_size} to {problem.max_size}"
+        size, most = int(self.sizes[row]), rule.narrowed().max_size
+        if problem.min_size or problem.max_size_given or rule.largest is not None:
+            claim += f" among sizes {problem.min_size} to {max(most, size)}"
+        if self.rss[row] > 0:
+            claim = ". ".join([claim, *notes.at_limit(problem, size, rule.largest)]).rstrip(".")
         return self._model(row, self._proves(row, rule), claim)
 
     def predict(self, new: Any) -> Floats:
@@ -150,7 +156,8 @@ class Subsets(Listing, Displayed):
         return listing_plots.plot(self, kind, criterion, ax)
 
     def _model(self, row: int, proved: bool, claim: str) -> Model:
-        return Model(self.problem, self.support[row].nonzero()[0].tolist(), True, proved, claim)
+        model = Model(self.problem, self.support[row].nonzero()[0].tolist(), True, proved, claim)
+        return model if self.whole is None else as_part(model, self.whole)
 
     def _index(self) -> "pd.Index[int]":
         import pandas as pd

@@ -105,6 +105,8 @@ class Steps(Frozen, Displayed):
     @property
     def stopped_because(self) -> str:
         """Why there was no further step, in words."""
+        if self.ending == "size_limit" and self.criterion.narrowed() is not self.problem:
+            return "the next step would pass min_size or the largest size that the rows support"
         if self.ending != "threshold":
             move = {"forward": "enter", "backward": "leave"}.get(self.rule.direction, "move")
             return _ENDINGS[self.ending].format(move=move)
@@ -172,10 +174,10 @@ class Steps(Frozen, Displayed):
         spare = float(residual_df(problem, size))
         if self.rss[-1] == 0:
             remarks.append(f"It fits exactly, {notes.LEAK}.")
-        elif size > spare:
+        elif size > spare and self.criterion.name != "mbic":
             remarks.append(
                 f"It has more slopes than residual degrees of freedom ({spare:g}), where tests and "
-                "criteria fail. Set max_size, or choose the size with cross_validate."
+                "criteria fail. Step by the criterion 'mbic', which allows for that."
             )
         if len(self):
             remarks.append("The p-values take no account of the selection, so they are too small.")
@@ -188,4 +190,5 @@ class Steps(Frozen, Displayed):
                 *notes.rows_dropped(problem),
                 start,
             ],
+            abridged=True,
         )
