@@ -6,6 +6,7 @@ import os
 import signal
 from concurrent.futures import (
     BrokenExecutor,
+    CancelledError,
     Executor,
     Future,
     ProcessPoolExecutor,
@@ -17,8 +18,6 @@ from distributed import Client, LocalCluster
 
 import leapwise as lw
 from leapwise._exact import cluster, driver
-from leapwise._executor import run_tasks
-from leapwise._job import Job
 from searches import assert_brackets, assert_same, endless, hard, once_under_way
 
 # With no dashboard address, Dask still serves HTTP, on a fixed port of every interface.
@@ -106,8 +105,27 @@ def test_a_time_limit_holds_with_no_workers(no_workers, whole):
     partial = lw.best_subsets(*hard(58), executor=no_workers, time_limit=0.2)
     assert not partial.proved
     assert_brackets(partial, whole)
-    ended = run_tasks(no_workers, abs, range(0, -9, -1), Job(), seconds_left=0)
-    assert list(ended) == [(i, i) for i in range(9)]
+
+
+def test_a_study_with_no_workers_ends_here_once_the_time_is_up(no_workers):
+    data, options = hard(8), {"search": "forward", "time_limit": 0.1}
+    study = lw.cross_validate(*data, executor=no_workers, **options)
+    assert study.errors.equals(lw.cross_validate(*data, **options).errors)
+    assert len(lw.stability(*data, cv=2, executor=no_workers, **options).sizes) >= 1
+    assert len(lw.compare(*data, methods="ols", executor=no_workers, time_limit=0.1).errors) >= 1
+
+
+def test_a_study_keeps_its_splits_when_the_executor_shuts_down():
+    with ThreadPoolExecutor(1) as pool, pytest.raises((RuntimeError, CancelledError)) as caught:
+        lw.stability(
+            *hard(8),
+            cv=2,
+            repeats=10**6,
+            time_limit=math.inf,
+            executor=pool,
+            progress=lambda state: state.done and pool.shutdown(cancel_futures=True),
+        )
+    assert 0 < len(caught.value.result.sizes) < 10**6
 
 
 def test_a_cluster_stops_and_a_laptop_resumes(client, whole, tmp_path):

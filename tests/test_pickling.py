@@ -49,7 +49,7 @@ def test_a_pickled_model_gives_the_same_figures(carseats, terms):
     same = repickled(repickled(model))
     assert str(same.summary(carseats)) == str(model.summary(carseats))
     assert (same.formula, same.aliased) == (model.formula, model.aliased)
-    for name in ("aic", "bic", "cp", "adj_r2"):
+    for name in ("aic", "bic", "cp", "adj_r2", "ebic", "mbic"):
         assert same.criterion(name) == model.criterion(name)
     np.testing.assert_array_equal(same.predict(carseats), model.predict(carseats))
     for table in (
@@ -69,6 +69,7 @@ def test_copies_and_whole_results_keep_the_candidates(mtcars):
         (lw.forward("mpg ~ .", mtcars), lambda fit: fit.model(2)),
         (lw.stepwise("mpg ~ .", mtcars), lambda steps: steps.model),
         (lw.cross_validate("mpg ~ .", mtcars), lambda study: study.model),
+        (lw.report("mpg ~ .", mtcars, repeats=2), lambda report: report.model),
         (lw.split_inference("mpg ~ .", mtcars, size=2), lambda split: split.selected),
     ):
         pd.testing.assert_frame_equal(model_of(repickled(result)).add1(), model_of(result).add1())

@@ -79,6 +79,11 @@ def error_variance(problem: Problem) -> float:
     return float(variance) or math.nan
 
 
+def candidate_count(problem: Problem) -> int:
+    """The columns that were searched, of which a pickled model holds only its own."""
+    return getattr(problem, "searched", len(problem.terms.columns))
+
+
 def _forced_columns(problem: Problem) -> int:
     terms = problem.terms
     return int(np.isin(terms.of_column, terms.forced).sum()) if terms.forced else 0
@@ -186,7 +191,7 @@ class Criterion:
         if self.name == "aicc":
             offset += 2 * parameters * (parameters + 1) / spare
         if self.name == "ebic":
-            offset += 2 * _log_choose(len(self.problem.terms.columns), np.asarray(sizes))
+            offset += 2 * _log_choose(candidate_count(self.problem), np.asarray(sizes))
         if self.name == "mbic":
             offset += _search_charge(self.problem, np.asarray(sizes))
         return np.full_like(df, n), offset
@@ -205,7 +210,7 @@ def _search_charge(problem: Problem, sizes: Ints) -> Floats:
     size, the chance that any of m candidates pays this price by luck is under 1 / √n.
     """
     n = problem.triangle.n
-    m = len(problem.terms.columns) - _forced_columns(problem)
+    m = candidate_count(problem) - _forced_columns(problem)
     price = math.log(n) + 2 * math.log(max(m, 1))
     df = residual_df(problem, np.arange(1, sizes.max(initial=0) + 1))
     each = price * n / np.where(df > 0, df, np.inf) - math.log(n)

@@ -70,7 +70,7 @@ def _request(
     if criterion is not None:
         slope, offset = criterion.score_table(largest)
         full = full_fit(problem)
-        exact = not full.saturated
+        exact = criterion.exact_fits_count
         if full.saturated and full.rss == 0:  # that size is exact, whatever rounding leaves of it
             offset[len(full.columns) :] = math.inf
         score = Score(slope.tolist(), offset.tolist(), criterion.logarithmic, exact)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -25,6 +25,13 @@ class Solution(NamedTuple):
     rss: float
 
 
+@dataclass(frozen=True, eq=False)
+class _OwnTerms(Problem):
+    """What a pickled model keeps of its problem."""
+
+    searched: int = 0  # the number of candidate columns, which some criteria charge for
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Estimates(Frozen):
     """The part of `Model` that needs neither pandas nor SciPy."""
@@ -43,7 +50,8 @@ class Estimates(Frozen):
         """Only the model's own terms, since the triangle of all candidates can hold the rows."""
         problem, width = self.problem, len(self._columns)
         own = replace(
-            problem,
+            _OwnTerms(**{field.name: getattr(problem, field.name) for field in fields(Problem)}),
+            searched=_criteria.candidate_count(problem),
             triangle=restrict_triangle(problem.triangle, self._columns),
             terms=restrict_terms(problem.terms, self.term_numbers),
             coding=problem.coding.restrict(self.term_numbers),
