@@ -3,6 +3,7 @@
 import ast
 import csv
 import io
+import json
 import os
 import signal
 import subprocess
@@ -210,17 +211,18 @@ def test_a_search_that_is_too_large_prints_its_work(hard, monkeypatch):
 @pytest.mark.skipif(os.name == "nt", reason="sends SIGINT")
 def test_ctrl_c_prints_the_work_so_far(tmp_path, hard):
     checkpoint = tmp_path / "checkpoint"
-    command = [sys.executable, "-m", "leapwise", hard, "-r", "x0", "--json", "--time-limit", "60"]
+    command = [sys.executable, "-m", "leapwise", hard, "-r", "x0", "--json"]
     with subprocess.Popen(
-        [*command, "--checkpoint", checkpoint],
+        [*command, "--time-limit", "3600", "--checkpoint", checkpoint],
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
-        while not checkpoint.exists() and process.poll() is None:  # it appears as the search starts
+        while process.poll() is None and not (
+            checkpoint.exists() and json.loads(checkpoint.read_text())["search"]["models"]
+        ):
             time.sleep(0.05)
-        time.sleep(0.5)
         process.send_signal(signal.SIGINT)
         out, err = process.communicate()
     found = strict_json(out)

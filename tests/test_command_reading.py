@@ -5,8 +5,10 @@ import re
 
 import numpy as np
 import pandas as pd
+import pyreadstat
 import pytest
 
+import leapwise as lw
 from command_runner import refusal, result, run
 
 CLEAN = """y,area,kind,age
@@ -45,6 +47,9 @@ def check(path, *options):
     return found["data"]
 
 
+R_TABLE = each_line(lambda i, t: f'"{i}" ' * (i > 0) + t, CLEAN.replace(",", " "))
+NUMPY_TABLE = "# " + CLEAN.replace(",", " ")
+
 SAME = {
     "clean": CLEAN,
     "tabs": CLEAN.replace(",", "\t"),
@@ -71,14 +76,11 @@ SAME = {
     "footer": CLEAN + "Source: the survey\n",
     "totals": CLEAN + "105.25,12805.75,Total,114\n",
     "unlabelled totals": CLEAN + "105.25,12805.75,,114\n",
-    "repeated header": CLEAN.replace("\n11,", f"\n{HEADER}\n11,"),
     "spaces": CLEAN.replace(",", " , "),
     "trailing separator": CLEAN.replace("\n", ",\n"),
     "trailing separator in rows": HEADER + "\n" + BODY.replace("\n", ",\n"),
     "empty first column": each_line(lambda _, line: "," + line),
     "pandas index": each_line(lambda i, line: f"{i or ''},{line}"),
-    "r row names": each_line(lambda i, t: f'"{i}" ' * (i > 0) + t, CLEAN.replace(",", " ")),
-    "numpy header": "# " + CLEAN.replace(",", " "),
     "identifiers": each_line(lambda i, line: f"{line},{f'house {i}' if i else 'id'}"),
     "dates": each_line(lambda i, line: f"{line},{f'2020-01-0{i % 3 + 1}' if i else 'day'}"),
 }
@@ -95,6 +97,8 @@ def test_same_as_the_clean_file(tmp_path, form):
         (BODY.replace(",", "  "), NAMES),
         (BODY.replace(",", " ").replace(".", ","), ("--names", "y area kind age")),
         ("Title\nA,B,C,D\n" + BODY, NAMES),
+        (R_TABLE, ("--names", ",y,area,kind,age")),
+        (NUMPY_TABLE, NAMES),
         ("y,b,c,d\n" + CLEAN, ("--header", "2")),
         (CLEAN.replace(",", "~"), ("--separator", "~")),
         (CLEAN.replace("kind", "Größe").encode("cp1252"), ("--encoding", "cp1252")),
@@ -123,6 +127,9 @@ AMBIGUOUS = {
     "'1,200' on line 2": 'y,x\n1,"1,200"\n2,950\n4,"1,300"\n3,7\n',
     "several columns are named 'y'": CLEAN.replace("age", "y"),
     "--missing drop": CLEAN.replace("980", ""),
+    "'y' on line 6": CLEAN.replace("\n11,", f"\n{HEADER}\n11,"),
+    "line 2 has 5 fields, but there are 4 names": R_TABLE,
+    "no line above line 2 names the 4 columns": NUMPY_TABLE,
     "no rows": HEADER,
     "empty": "\n",
 }
@@ -155,9 +162,76 @@ def test_other_formats(tmp_path):
     assert "did you mean 'houses'" in refusal(tmp_path / "t.XLSX", "-r", "y", "--sheet", "house")
 
 
-@pytest.mark.parametrize("name", ["t.xlsx", "t.parquet", "t.csv.gz"])
+@pytest.mark.parametrize(
+    "name", ["t.xlsx", "t.parquet", "t.csv.gz", "t.dta", "t.sas7bdat", "t.xpt", "t.sav"]
+)
 def test_a_damaged_file(tmp_path, name):
     assert "cannot read" in refusal(save(tmp_path, CLEAN, name), "-r", "y")
+
+
+def test_stata_sas_and_spss(tmp_path):
+    frame = pd.read_csv(save(tmp_path, CLEAN), keep_default_na=False).astype({"kind": object})
+    frame.astype({"kind": "category"}).to_stata(tmp_path / "t.dta", write_index=False)
+    pyreadstat.write_sav(frame, tmp_path / "t.sav")
+    pyreadstat.write_xport(frame.assign(zero=0.0), tmp_path / "t.xpt", file_format_version=5)
+    check(tmp_path / "t.dta")
+    check(tmp_path / "t.sav")
+    check(tmp_path / "t.xpt", "--exclude", "zero")
+    assert "zero weights" in refusal(tmp_path / "t.xpt", "-r", "y", "--weights", "zero")
+
+
+def test_a_label_on_one_value_does_not_make_a_factor(tmp_path):
+    frame = pd.read_csv(save(tmp_path, CLEAN + "9,1,None,99\n"), keep_default_na=False)
+    path = tmp_path / "t.dta"
+    frame.to_stata(path, write_index=False, value_labels={"age": {99: "refused"}})
+    assert "'refused' on line 10" in refusal(path, "-r", "y")
+    check(path, "--na", "refused", "--missing", "drop")
+
+
+@pytest.mark.parametrize(
+    ("x", "z", "options", "slope"),
+    [
+        ([862, "1.687", "2.000", 950], [1, 2, 2, 1], ("--decimal", ","), 1),
+        ([862, "1.687", "2.000", 950], ["1,5", 2.125, 2, 1], (), 1),
+        ([0.862, "1.687", "2.000", 0.95], ["1.5", 2, 2, 1], (), 1000),
+        ([0.862, 1.687, 2, "0,95"], [1, 2, 2, 1], (), 1000),
+        ([0.862, 1.687, 2, 0.95], ["1.500", 2, 2, 1], ("--exclude", "z"), 1000),
+        ([862, "1.687", "2.000", 950], [1.5, 2, 2, 1], (), None),
+    ],
+)
+def test_text_in_a_workbook_follows_the_decimal_mark_but_numbers_do_not(
+    tmp_path, x, z, options, slope
+):
+    path = tmp_path / "t.xlsx"
+    pd.DataFrame({"y": [862, 1687, 2000, 950], "x": x, "z": z}).to_excel(path, index=False)
+    if slope is None:
+        assert "'1.687' on line 3" in refusal(path, "-f", "y ~ x")
+    else:
+        model = result(path, "-r", "y", "--search", "ols", *options)["model"]
+        assert model["coefficients"][1]["coef"] == pytest.approx(slope)
+
+
+def test_every_digit_is_read_after_leading_zeros(tmp_path):
+    padded = [f"{y},{float(area):023.2f},{kind},{age}\n" for y, area, kind, age in ROWS]
+    check(save(tmp_path, HEADER + "\n" + "".join(padded)))
+
+
+@pytest.mark.parametrize(
+    "names",
+    [[" y", " a ", "b  b"], ["y", "cafe\u0301", "a\xa0b"], ["y", "a", "a "], ["y", "0", "1"]],
+)
+@pytest.mark.parametrize("levels", [["p  q", "r ", "s"], ["01", "02", "03"], ["TRUE", "FALSE"]])
+def test_a_model_crosses_between_the_library_and_the_command(tmp_path, names, levels):
+    values = np.random.default_rng(0).normal(size=(30, 3))
+    path, ours, its = (tmp_path / name for name in ("t.csv", "ours.json", "its.json"))
+    pd.DataFrame(values, columns=names).assign(g=np.resize(levels, 30)).to_csv(path, index=False)
+    frame = pd.read_csv(path)
+    model = lw.ols(frame.astype({"g": "category"}), names[0])
+    model.save(ours)
+    result(path, "-r", names[0], "--factor", "g", "--search", "ols", "--save", its)
+    assert lw.load_model(its).predict(frame) == pytest.approx(model.predict(frame))
+    found = result("--model", ours, "--predict", path)["predictions"]
+    assert [row["fit"] for row in found] == pytest.approx(model.predict(frame))
 
 
 def test_it_says_how_it_read_each_column(tmp_path):

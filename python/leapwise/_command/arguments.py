@@ -65,7 +65,12 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
 
 def _data(add: Any) -> None:
     names = {"action": "append", "metavar": "NAMES"}
-    add("file", nargs="?", metavar="FILE", help="a text, Excel or Parquet table; - for stdin")
+    add(
+        "file",
+        nargs="?",
+        metavar="FILE",
+        help="a text, Excel, Parquet, Stata, SAS or SPSS table; - for stdin",
+    )
     add("--example", action="store_true", help="use the Ames house prices in place of a file")
     add("-r", "--response", metavar="NAME", help="the column to explain by all the others")
     add("-f", "--formula", help='such as "log(y) ~ . + a:b"')
@@ -109,8 +114,8 @@ def _choice(add: Any) -> None:
     add(
         "--criterion",
         type=_number_or_word,
-        help="bic, aic, aicc, ebic, cp, adj_r2, a penalty, cv or cv_1se "
-        "(default: bic; aic for stepwise; cv with --cv)",
+        help="bic, aic, aicc, ebic, mbic, cp, adj_r2, a penalty, cv or cv_1se (default: bic, or "
+        "aic for stepwise, but mbic where the candidates are many for the rows; cv with --cv)",
     )
     add("--size", type=int, metavar="K", help="take the model with this many slopes")
     add("--cv", type=_folds, metavar="FOLDS", help="cross-validate: a number such as 10, or loo")
@@ -142,7 +147,12 @@ def _reading(add: Any) -> None:
     add("--sheet", help="the worksheet of FILE (default: the first with a table)")
     add("--separator", type=_separator, help="one character, tab or space (default: detected)")
     add("--decimal", choices=(".", ","), metavar="MARK", help=". or , (default: detected)")
-    add("--encoding", default="utf-8-sig", help="such as cp1252 or utf-16 (default: UTF-8)")
+    add(
+        "--encoding",
+        type=_encoding,
+        default="utf-8-sig",
+        help="such as cp1252 or utf-16 (default: UTF-8)",
+    )
     add(
         "--na",
         action="append",
@@ -169,6 +179,14 @@ def _separator(text: str) -> str:
     if len(text) != 1 or text in '"\r\n':
         raise argparse.ArgumentTypeError(f"give one character, tab or space, not {text!r}")
     return text
+
+
+def _encoding(name: str) -> str:
+    try:
+        "".encode(name)
+    except LookupError:
+        raise argparse.ArgumentTypeError(f"{name!r} is not a known text encoding") from None
+    return name
 
 
 def _flag(name: str) -> str:

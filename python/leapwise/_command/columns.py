@@ -11,7 +11,8 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from leapwise._command.numerals import readings
+from leapwise._design.names import cleaned
+from leapwise._design.numerals import readings
 from leapwise._types import Floats, Ints
 
 MISSING = ("NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A", "<NA>", ".")
@@ -42,10 +43,6 @@ class Column(NamedTuple):
     values: Any
     kind: Kind
     doubt: str = ""  # for "unclear": the error if a model needs the column
-
-
-def cleaned(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", text).strip("\ufeff\x00").split())
 
 
 def written(values: "pd.Series[Any]") -> "pd.Series[str]":
@@ -129,7 +126,8 @@ class _Text:
             return ""
         return (
             f"is mostly numbers, but has {self._first([not number for number in numbers])}; "
-            "correct it, mark it as missing with --na, or name the column in --factor or --exclude"
+            "correct or delete it, mark it as missing with --na, or name the column in --factor "
+            "or --exclude"
         )
 
     def _unit(self) -> str:

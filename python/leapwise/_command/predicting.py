@@ -3,14 +3,16 @@
 import csv
 import io
 import math
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
-from leapwise._command.columns import cleaned, interpret, written
-from leapwise._command.numerals import readings
+from leapwise._command.columns import interpret, written
 from leapwise._command.reading import Cells
 from leapwise._command.table import refuse_unclear, require
+from leapwise._design.names import cleaned, matched
+from leapwise._design.numerals import readings
 from leapwise._results import Model
 
 _STARTS_FORMULA = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
@@ -22,6 +24,8 @@ def predict(model: Model, cells: Cells, interval: Any, level: float) -> pd.DataF
     weighted = interval == "prediction" and isinstance(coding.weights, str)
     weights = str(coding.weights) if weighted else None
     names = [*coding.sources(model.term_numbers), *filter(None, [weights])]
+    spelt = matched(list(cells.frame.columns), names)
+    cells = replace(cells, frame=cells.frame.set_axis(spelt, axis=1))
     require(cells, names)
     variables = {part.variable for block in coding.blocks_of(model.term_numbers) for part in block}
     levels = {name: set(v.levels) for v in variables if v.levels for name in v.sources}
@@ -35,7 +39,7 @@ def predict(model: Model, cells: Cells, interval: Any, level: float) -> pd.DataF
 def _values(cells: Cells, name: str, levels: set[str] | None) -> Any:
     values, conventions = cells.frame[name], cells.conventions
     if levels is not None:  # a few new rows may hold only those levels that look like numbers
-        texts = [cleaned(text) for text in written(values)]
+        texts = matched([cleaned(text) for text in written(values)], list(levels))
         if set(texts) <= {*levels, "", *conventions.missing}:
             return [text if text in levels else None for text in texts]
     column = interpret(values, conventions)

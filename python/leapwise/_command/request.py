@@ -7,7 +7,7 @@ from typing import Any
 
 from leapwise import _example
 from leapwise._command.arguments import ONLY_FOR, UsageError
-from leapwise._command.columns import MISSING, cleaned
+from leapwise._command.columns import MISSING
 from leapwise._command.reading import Reading, of_frame, read
 from leapwise._command.table import (
     Source,
@@ -20,6 +20,7 @@ from leapwise._command.table import (
 )
 from leapwise._design import make_design
 from leapwise._design.formula import read_formula
+from leapwise._design.names import cleaned
 from leapwise._report.analysis import BY_VALIDATION, Analysis, Settings
 from leapwise._report.report import REPEATS, SECONDS
 from leapwise._resample.settings import SEARCHES as RESAMPLED

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from leapwise._command.columns import Column, cleaned, interpret
+from leapwise._command.columns import Column, interpret
 from leapwise._command.reading import Cells
 from leapwise._design.column import as_labels, read_column
-from leapwise._design.names import mentions
+from leapwise._design.names import cleaned, mentions
 from leapwise._design.table import Table, as_frame
 from leapwise._results.display import Description
 from leapwise._words import counted, listed
@@ -109,6 +109,6 @@ def split_names(given: Sequence[str] | None, known: Collection[str] = ()) -> lis
 
 def spelt_as_in(known: Collection[str], name: str) -> str:
     """A column may be named in any letter case, where that leaves no doubt."""
-    name = cleaned(name)
+    name = name if name in known else cleaned(name)
     alike = [name] if name in known else [own for own in known if own.lower() == name.lower()]
     return alike[0] if len(alike) == 1 else name

@@ -16,8 +16,6 @@ _PHRASES = {
     "cross_validate(nested=True)": "cross_validate(nested=True) in Python",
     "bootstrap=True": "bootstrap=True in Python",
     "split_inference gives": "split_inference in Python gives",
-    "max_size and cross_validate": "--max-size and --cv",
-    "Set max_size, or choose the size with cross_validate": "Set --max-size, or use --cv",
     "without sigma2=": "without --sigma2",
     " (see .aliases)": "",
     " (see .unproved)": "",

@@ -1,13 +1,15 @@
 """Text columns that are not factors: numbers that failed to parse, and identifiers."""
 
+import math
 import re
 
 import numpy as np
 
 from leapwise._design.column import Labels
+from leapwise._design.names import quoted
+from leapwise._design.numerals import readings
 from leapwise._words import cited
 
-_NUMBER_LIKE = re.compile(r"\s*[-+−]?[$€£]?\s?[.,]?\d[\d.,'\s]*(?:[eE][-+]?\d+)?[%€]?\s*")
 _NEARLY_ALL = 0.8
 _MOST_CODES = 20  # up to this many whole numbers, stored as text, are taken for category codes
 
@@ -15,7 +17,9 @@ _MOST_CODES = 20  # up to this many whole numbers, stored as text, are taken for
 def check_text(name: str, column: Labels, rows: float) -> None:
     """Refuse text that would make a meaningless factor. `rows` counts each by its frequency."""
     levels = column.used()
-    remedy = f"If it is a factor, give it a categorical dtype or write C({name}) in a formula"
+    remedy = (
+        f"If it is a factor, give it a categorical dtype or write C({quoted(name)}) in a formula"
+    )
     if _mostly_numbers(column):
         raise ValueError(
             f"column {name!r} is text, but nearly all numbers: {_obstacle(levels)}. {remedy}"
@@ -39,18 +43,23 @@ def not_numbers(what: str, column: Labels) -> ValueError:
     return ValueError(f"{what} must hold numbers, not {kind}: {_obstacle(column.used())}")
 
 
+def _is_number(level: str) -> bool:
+    """`inf` is as likely to be a level."""
+    return any(map(math.isfinite, readings(level).values()))
+
+
 def _mostly_numbers(column: Labels) -> bool:
     levels, counts = column.used(), column.counts()
     if len(levels) <= _MOST_CODES and all(re.fullmatch(r"-?\d+", level) for level in levels):
         return False
-    numbers = np.array([_NUMBER_LIKE.fullmatch(level) is not None for level in levels])
+    numbers = np.array([_is_number(level) for level in levels])
     of_rows = np.average(numbers, weights=counts[counts > 0])
     return bool(of_rows >= _NEARLY_ALL or (numbers.mean() >= _NEARLY_ALL and numbers.sum() > 10))
 
 
 def _obstacle(levels: list[str]) -> str:
     """What keeps the levels from being numbers, and the remedy."""
-    if strays := [level for level in levels if not _NUMBER_LIKE.fullmatch(level)]:
+    if strays := [level for level in levels if not readings(level)]:
         return (
             f"it holds {cited(strays, 3)}; replace such values with numbers or mark them as "
             "missing, for instance with na_values= when reading the file"

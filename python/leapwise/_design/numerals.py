@@ -6,11 +6,14 @@ from collections.abc import Iterable
 
 _SYMBOLS = re.compile(r"^([-+]?)[$€£¥] ?| ?[$€£¥%]$")
 _LONGEST = 400
+# A quick test, which also keeps out 10², as normalising would make it 102.
+_MAY_BE_NUMBER = re.compile(r"[\W\deinfty]+", re.IGNORECASE)
 _ALIKE = str.maketrans("23456789", "1" * 8)  # no pattern tells these digits apart
 
 
 def _pattern(mark: str, group: str) -> re.Pattern[str]:
-    whole = rf"[1-9]\d{{0,2}}(?:[{group} '’]\d{{3}})+|\d+"
+    indian = rf"[1-9]\d?(?:[{group}]\d\d)+[{group}]\d{{3}}|" * (group == ",")
+    whole = rf"[1-9]\d{{0,2}}(?:[{group} '’]\d{{3}})+|{indian}\d+"
     digits = rf"(?:(?:{whole})(?:[{mark}]\d*)?|[{mark}]\d+)(?:e[-+]?\d+)?"
     return re.compile(rf"[-+]?(?:{digits}|inf(?:inity)?)", re.IGNORECASE | re.ASCII)
 
@@ -21,7 +24,7 @@ _PLAIN = {".": str.maketrans("", "", ", '’"), ",": str.maketrans(",", ".", ". 
 
 def readings(text: str) -> dict[str, float]:
     """The value of the text under each decimal mark that makes it a number."""
-    if len(text) > _LONGEST or re.search("[²³¹⁰-⁹]", text):  # NFKC would make 10² into 102
+    if len(text) > _LONGEST or not _MAY_BE_NUMBER.fullmatch(text):
         return {}
     text = unicodedata.normalize("NFKC", text).strip().replace("−", "-")
     divisor = 100 if text.endswith("%") else 1  # as a spreadsheet stores it
