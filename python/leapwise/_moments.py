@@ -3,6 +3,7 @@
 import copy
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -11,7 +12,7 @@ from leapwise import _core
 from leapwise._checks import whole_number
 from leapwise._design import Design, NoRows, Options, index_of, make_design
 from leapwise._design.rows import gaps_of, read_weighting
-from leapwise._design.table import array_table, as_frame, read_vector
+from leapwise._design.table import array_table, as_array, as_frame, read_vector
 from leapwise._gram import factor_gram, settle
 from leapwise._job import Job
 from leapwise._triangle import NotFinite, Triangle, contiguous, readable, require_room
@@ -52,6 +53,9 @@ class Moments:
     ...     moments.update(chunk, "pressure")
     >>> lw.best_subsets(moments)
     """
+
+    # As in a Design, and the coarsest of all the chunks. Older pickles lack it.
+    epsilon: Floats | None = None
 
     def __init__(self, names: Iterable[str] | int, response: str | None = None) -> None:
         self.names = _read_names(names)
@@ -108,10 +112,11 @@ class Moments:
         """
         options: Options = {"weights": weights, "frequencies": frequencies, "missing": missing}
         try:
-            design, matrix = self._read(X, y, options)
+            design = self._read(X, y, options)
         except NoRows:
             self._note(False, *self._all_dropped(X, y, options))
             return self
+        matrix = readable(design.X)
         named = y if isinstance(y, str) else getattr(y, "name", None)
         response = self._response or (design.coding.response if named else None)
         counts = contiguous(design.weights), contiguous(design.frequencies)
@@ -133,11 +138,11 @@ class Moments:
                 distinct = _core.rows.distinct_rows(matrix, *counts, job.runtime)
                 digests |= {_digest(matrix[row]) for row in distinct}
         self._summary, self._digests, self._response = rows, digests, response
-        self._note(weights is not None, design.dropped, design.n_dropped)
+        self._note(weights is not None, design.dropped, design.n_dropped, design.epsilon)
         return self
 
-    def _read(self, X: Any, y: Any, options: Options) -> tuple[Design, Any]:
-        """The design of a chunk, and its columns in the order of `names`."""
+    def _read(self, X: Any, y: Any, options: Options) -> Design:
+        """The design of a chunk, with its columns in the order of `names`."""
         if isinstance(X, str):
             raise TypeError("Moments.update takes X and y, not a formula")
         found: Sequence[str] = self.names
@@ -162,14 +167,17 @@ class Moments:
                 f"{len(self.names)}: {cited(self.names)}"
             )
         if tuple(found) == self.names:
-            return design, readable(design.X)
+            return design
         position = {name: j for j, name in enumerate(found)}
-        return design, readable(design.X[:, [position[name] for name in self.names]])
+        order = [position[name] for name in self.names]
+        epsilon = None if design.epsilon is None else design.epsilon[[*order, -1]]
+        terms = replace(design.terms, columns=self.names)
+        return replace(design, X=design.X[:, order], terms=terms, epsilon=epsilon)
 
     def _all_dropped(self, X: Any, y: Any, options: Options) -> tuple[dict[str, int], int]:
         """What each column cost, and the rows lost, in a chunk that has no row left."""
         frame = as_frame("X", X)
-        table = frame or array_table("X", np.ma.column_stack([X]))
+        table = frame or array_table("X", np.column_stack([as_array("X", X)]))
         if not table.n:
             return {}, 0
         found = self.names if frame else table.names
@@ -181,8 +189,12 @@ class Moments:
         counting = weighting.counting(table.n)
         return {name: int(counting[at].sum()) for name, at in gaps.items()}, int(counting.sum())
 
-    def _note(self, weighted: bool, dropped: dict[str, int], n_dropped: int) -> None:
+    def _note(
+        self, weighted: bool, dropped: dict[str, int], n_dropped: int, epsilon: Floats | None = None
+    ) -> None:
         self.weighted |= weighted
+        if epsilon is not None:
+            self.epsilon = epsilon if self.epsilon is None else np.maximum(self.epsilon, epsilon)
         self.dropped = dict(Counter(self.dropped) + Counter(dropped))
         self.n_dropped += n_dropped
 
@@ -212,7 +224,8 @@ class Moments:
             Give one. With the column `sums`, `gram` is `Z.T @ Z`. With the column `mean`, it holds
             the products of `Z - mean`: `n - 1` times the covariance matrix, and the more accurate.
         names, response : optional
-            By default the columns of a frame, or else `x0`, `x1`, ... and `y`.
+            By default the columns of a frame, or else `x0`, `x1`, ... and `y`. Where they are a
+            frame's own names, its columns may be in any order.
 
         Returns
         -------
@@ -224,14 +237,17 @@ class Moments:
                 "give either sums=, if gram is Z'Z, or mean=, if it holds centred products; "
                 "for a search of Z'Z with intercept=False, a mean of zeros will do"
             )
-        products = np.asarray(gram)
+        table = as_frame("gram", gram)
+        columns = map(table.source, range(len(table.names))) if table else None
+        products = np.asarray(as_array("gram", gram) if columns is None else list(columns))
         width = len(products) if products.ndim else 0
         if products.dtype.kind not in "fiu" or products.shape != (width, width) or width < 2:
             raise ValueError("gram must be a square matrix of numbers, for [X y] with y last")
         argument, given = ("mean", mean) if sums is None else ("sums", sums)
-        if (table := as_frame("gram", gram)) is not None:
-            names = table.names[:-1] if names is None else names
+        if table is not None:
             response = response or table.names[-1]
+            others = [name for name in table.names if name != response][: width - 1]
+            names = others if names is None else names
             if (labels := index_of(given)) is not None and set(map(str, labels)) == {*table.names}:
                 given = given.rename(str)[list(table.names)]
         moments = cls(width - 1 if names is None else names, response)
@@ -242,11 +258,15 @@ class Moments:
         vector = read_vector(argument, given, width)
         if not (np.isfinite(products).all() and np.isfinite(vector).all()):
             raise ValueError(f"gram and {argument} must not hold NaN or infinity")
+        wanted = [*moments.names, moments.response]
+        if table is not None and set(wanted) == set(table.names):
+            order = table.positions(wanted)
+            products, vector = products[np.ix_(order, order)], vector[order]
         means = vector if sums is None else vector / n
         r, moments._noise = factor_gram(products, n, means, centered=sums is None)
         unit = np.ldexp(1.0, -np.frexp(np.where(moments._noise > 0, moments._noise, 1e-260))[1])
-        columns = np.array([means, np.zeros(width), unit])
-        moments._summary = _core.rows.Summary(r * unit, columns, n, n, n, 0.0)
+        figures = np.array([means, np.zeros(width), unit])
+        moments._summary = _core.rows.Summary(r * unit, figures, n, n, n, 0.0)
         moments._unseen = n
         return moments
 
@@ -270,7 +290,7 @@ class Moments:
         total._digests = frozenset(sorted(self._digests | other._digests)[: len(self.names) + 2])
         total._unseen += other._unseen
         total._noise = np.hypot(self._noise, other._noise)
-        total._note(other.weighted, other.dropped, other.n_dropped)
+        total._note(other.weighted, other.dropped, other.n_dropped, other.epsilon)
         return total
 
     def __radd__(self, other: int) -> "Moments":

@@ -2,7 +2,7 @@
 
 import numbers
 from abc import abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Self, cast
 
@@ -10,10 +10,16 @@ import numpy as np
 
 import leapwise as lw
 from leapwise._checks import one_of, optional_module, whole_number
+from leapwise._design import make_design
+from leapwise._design.blocks import width_of
+from leapwise._design.column import as_array, is_from
 from leapwise._design.names import Numbered
 from leapwise._design.options import Names, Options
+from leapwise._design.rows import Incomplete
 from leapwise._design.rules import settle_rules
+from leapwise._design.table import as_frame, as_new_rows, as_vector
 from leapwise._results.columns import columns_of
+from leapwise._results.display import Description, Displayed
 from leapwise._stepwise.plan import Direction
 from leapwise._types import Bools, Floats
 
@@ -26,11 +32,46 @@ from sklearn.utils.validation import check_is_fitted, check_random_state, valida
 __all__ = ["BestSubsetRegressor", "BestSubsetRegressorCV", "StepwiseRegressor"]
 
 _RULES = ("include", "exclude", "term_groups", "requires", "at_most_one")
+_FILL_IN = "fill them in with an earlier step, such as SimpleImputer, or drop those rows"
+# The search results that an estimator may hold, and the attributes of each that a pickle keeps.
+_FIGURES = {
+    "validation_": "sizes mse se train_mse table best_size size_1se search unproved",
+    "steps_": "sizes rss moves table ending stopped_because",
+}
+
+
+class _Figures(Displayed):
+    """A search's result without its summary of the rows, from which wide rows could be rebuilt."""
+
+    def __init__(self, result: Displayed, names: Sequence[str], model: lw.Model) -> None:
+        vars(self).update({name: getattr(result, name) for name in names})
+        self._description = result._describe()
+        if getattr(result, "model", None) is model:
+            self.model = model
+
+    def __getattr__(self, name: str) -> Any:
+        raise AttributeError(f"a pickled estimator's search keeps no {name!r}; fit it again")
+
+    def _describe(self) -> Description:
+        return self._description
+
+
+def _unmasked(values: Any) -> Any:
+    """scikit-learn would read the values under a mask."""
+    return as_array("an array", values) if isinstance(values, np.ma.MaskedArray) else values
+
+
+def _by_position(argument: str, values: Any) -> Any:
+    """scikit-learn pairs rows by position, and not by a pandas index."""
+    if values is None:
+        return None
+    vector = as_vector(argument, values)
+    return vector.array if is_from("pandas", "Series", vector) else vector
 
 
 def _require_counts(frequencies: Any) -> None:
     """Criteria and tests need a number of rows, which weights that are shares have lost."""
-    if frequencies is not None and 0 < (total := frequencies.sum()) < 2:
+    if frequencies is not None and 0 < (total := np.sum(frequencies)) < 2:
         raise ValueError(
             f"sample_weight counts rows, and sums to only {total:g}; "
             "multiply it so that it sums to the number of rows"
@@ -56,7 +97,8 @@ class _SubsetRegressor(SelectorMixin, RegressorMixin, BaseEstimator):  # type: i
         Parameters
         ----------
         X : array or frame of shape (rows, features)
-            Numbers. Rules name a frame's columns, or an array's by position.
+            A frame as in the searches, or an array of numbers. Rules name a frame's columns, or
+            an array's by position.
         y : array of shape (rows,)
         sample_weight : array of shape (rows,), optional
             How many times each row counts.
@@ -64,46 +106,103 @@ class _SubsetRegressor(SelectorMixin, RegressorMixin, BaseEstimator):  # type: i
         return self._fit(X, y, sample_weight)
 
     def predict(self, X: Any) -> Floats:
-        """Predict from all the features that `fit` was given."""
+        """Predict from a frame, matched by name, or from an array with all the features."""
         check_is_fitted(self)
-        X = validate_data(self, X, reset=False)
-        return np.asarray(X @ self.coef_ + self.intercept_)
+        if not self._is_named(X) and not self._has_factors:
+            X = validate_data(self, _unmasked(X), reset=False)
+            return np.asarray(X @ self.coef_ + self.intercept_)
+        columns = self._coding.columns(X, np.unique(self._coding.term_of_block).tolist())[0]
+        if len(rows := np.flatnonzero(np.isnan(columns).any(axis=1))):
+            raise ValueError(f"X has missing values (NaN), first in row {rows[0]}; {_FILL_IN}")
+        return np.asarray(columns @ self.coef_[self._chosen] + self.intercept_)
+
+    def transform(self, X: Any) -> Any:
+        """The chosen features of a frame, matched by name, or of an array."""
+        check_is_fitted(self)
+        if self._is_named(X):
+            import pandas as pd
+
+            table = as_new_rows("X", X, self._names, self._names)
+            positions = table.positions(self._names)
+            if is_from("pandas", "DataFrame", X):
+                X = X.iloc[:, positions]
+            else:
+                X = pd.DataFrame({j: np.asarray(table.source(j)) for j in positions})
+            X = X.set_axis(getattr(self, "feature_names_in_", range(len(positions))), axis=1)
+        return super().transform(_unmasked(X))
+
+    def _is_named(self, X: Any) -> bool:
+        """Whether both X and the fit have names. scikit-learn warns if only one has."""
+        table = as_frame("X", X)
+        if table is None or not isinstance(self._names, Numbered):
+            return table is not None
+        return all(map(table.__contains__, self._names))
 
     @abstractmethod
     def _select(self, X: Any, y: Any, options: dict[str, Any]) -> lw.Model: ...
 
     def _fit(self, X: Any, y: Any, sample_weight: Any, **options: Any) -> Self:
-        X, y = validate_data(self, X, y, y_numeric=True, ensure_min_samples=2)
-        names = getattr(self, "feature_names_in_", None)
-        if names is not None:
-            import pandas as pd
-
-            X = pd.DataFrame(X, columns=names, copy=False)
+        X, y, names = self._read(X, y)
         options |= {name: getattr(self, name) for name in (*_RULES, "min_size", "threads")}
-        features = np.arange(self.n_features_in_)
+        features = np.arange(len(names))
         if self.exclude is not None:
-            known = Numbered(range(len(features))) if names is None else names.tolist()
-            features = features[settle_rules(known, cast(Options, options)).units]
+            features = features[settle_rules(names, cast(Options, options)).units]
+        weights = _by_position("sample_weight", sample_weight)
         options |= {
             "intercept": self.fit_intercept,
-            "max_size": self._largest(len(features)),
-            # As with X and y, scikit-learn pairs rows by position and not by a pandas index.
-            "frequencies": None if sample_weight is None else np.asarray(sample_weight, float),
+            "frequencies": None if weights is None else np.asarray(weights, float),
         }
-        self.model_ = model = self._select(X, y, options)
+        try:
+            options["max_size"] = self._largest(X, y, options, len(features))
+            self.model_ = model = self._select(X, y, options)
+        except Incomplete as error:
+            raise ValueError(f"{error.args[0]}; {_FILL_IN}") from None
 
-        self.coef_ = np.zeros(self.n_features_in_)
-        self.coef_[features] = model.slopes
-        self.support_ = np.zeros(self.n_features_in_, dtype=bool)
-        self.support_[features[columns_of(model.problem.terms, model.term_numbers)]] = True
+        coding = model.problem.coding
+        widths, is_candidate = np.ones(len(names), dtype=np.intp), np.zeros(len(names), dtype=bool)
+        is_candidate[features] = True
+        if not isinstance(names, Numbered):
+            widths[features] = list(map(width_of, coding.blocks))
+        candidates = np.flatnonzero(np.repeat(is_candidate, widths))
+        self.coef_ = np.zeros(widths.sum())
+        self.coef_[candidates] = model.slopes
+        self.support_ = np.zeros(len(names), dtype=bool)
+        self.support_[features] = np.isin(coding.term_of_block, model.term_numbers)
         self.intercept_, self.size_ = model.intercept, model.size
+        self._names, self._coding = names, coding.restrict(model.term_numbers)
+        self._chosen = candidates[columns_of(model.problem.terms, model.term_numbers)]
+        self._has_factors = len(self.coef_) > len(names) or any(
+            part.variable.levels for block in coding.blocks_of(model.term_numbers) for part in block
+        )
         return self
 
-    def _largest(self, candidates: int) -> int | None:
-        """An earlier step of a pipeline may leave fewer features than a limit allows."""
+    def _read(self, X: Any, y: Any) -> tuple[Any, Any, Sequence[str]]:
+        """X and y for a search, and the features' names. A frame is left for the search to read."""
+        if (table := as_frame("X", X)) is None:
+            X, y = _unmasked(X), _unmasked(y)
+            X, y = validate_data(self, X, y, y_numeric=True, ensure_min_samples=2)
+            return X, y, Numbered(range(X.shape[1]))
+        self.n_features_in_ = len(table.names)
+        self.feature_names_in_ = np.array(table.names, dtype=object)
+        if is_from("pandas", "DataFrame", X) and X.columns.tolist() != list(table.names):
+            del self.feature_names_in_  # scikit-learn takes only text for names
+        return X, _by_position("y", y), table.names
+
+    def _largest(self, X: Any, y: Any, options: Any, features: int) -> int | None:
+        """An earlier step of a pipeline may leave fewer columns than a limit allows."""
         given = {name: getattr(self, name, None) for name in ("size", "max_size")}
         limits = [whole_number(name, size) for name, size in given.items() if size is not None]
-        return min(candidates, *limits) if limits else None
+        if limits and min(limits) > features:  # but a factor has several
+            rules: Any = {name: options[name] for name in (*_RULES, "intercept", "frequencies")}
+            limits.append(len(make_design(X, y, rules).terms.columns))
+        return min(limits, default=None)
+
+    def __getstate__(self) -> dict[str, Any]:
+        state: dict[str, Any] = dict(super().__getstate__())
+        for name, figures in _FIGURES.items():
+            if isinstance(state.get(name), lw.Validation | lw.Steps):
+                state[name] = _Figures(state[name], figures.split(), self.model_)
+        return state
 
     def _get_support_mask(self) -> Bools:
         check_is_fitted(self)
@@ -121,7 +220,8 @@ class BestSubsetRegressor(_SubsetRegressor):
     ----------
     size : int, optional
         Take the model of least RSS with at most this many features, and ignore `criterion`.
-    criterion : {"aic", "aicc", "bic", "ebic", "cp", "adj_r2"} or float
+    criterion : {"aic", "aicc", "bic", "ebic", "mbic", "cp", "adj_r2"} or float, optional
+        By default as in `top_models`.
     gap, time_limit : float, optional
         As in `best_subsets`. `model_.proved` says whether the choice was proved.
     fit_intercept : bool
@@ -131,7 +231,7 @@ class BestSubsetRegressor(_SubsetRegressor):
     Attributes
     ----------
     coef_ : numpy.ndarray
-        A slope for every feature, 0 for those left out.
+        A slope for every feature, 0 for those left out. A factor has one for each dummy.
     intercept_ : float
     support_ : numpy.ndarray
         Whether each feature was chosen.
@@ -141,7 +241,7 @@ class BestSubsetRegressor(_SubsetRegressor):
     """
 
     size: int | None = None
-    criterion: str | float = "bic"
+    criterion: str | float | None = None
     gap: float = 0.0
     time_limit: float | None = None
 
@@ -190,7 +290,7 @@ class BestSubsetRegressorCV(_SubsetRegressor):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """As `BestSubsetRegressor.fit`. Rows with the same label in `groups` share a fold."""
-        return self._fit(X, y, sample_weight, groups=None if groups is None else np.asarray(groups))
+        return self._fit(X, y, sample_weight, groups=_by_position("groups", groups))
 
     def _select(self, X: Any, y: Any, options: dict[str, Any]) -> lw.Model:
         one_of("rule", self.rule, ("min", "1se"))
@@ -225,7 +325,7 @@ class StepwiseRegressor(_SubsetRegressor):
 
     direction: Direction = "both"
     start: Names | None = None
-    criterion: str | float = "aic"
+    criterion: str | float | None = None
     p_enter: float | None = None
     p_remove: float | None = None
     f_enter: float | None = None

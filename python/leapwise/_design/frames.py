@@ -8,9 +8,13 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from leapwise._design.column import as_array, is_from, is_plain
+from leapwise._design.column import DOUBLE, as_array, epsilon_of, is_from, is_plain
 
 Answer = TypeVar("Answer")
+
+# As pandas, Polars and Arrow name them.
+_DOUBLE_TYPES = {"float64", "double"}
+_NUMBER_TYPES = {*_DOUBLE_TYPES, "float32", "float", "int64", "int32", "int16", "int8", "uint8"}
 
 
 class Frame(ABC):
@@ -46,10 +50,21 @@ class Frame(ABC):
         first: dict[Any, int] = {}
         return list(map(first.setdefault, self._dtypes, range(len(self.names))))
 
+    @cached_property
+    def typical(self) -> set[int]:
+        """One column of each type. Asking about these alone keeps wide frames fast."""
+        return set(self._first_alike)
+
     def by_type(self, question: Callable[[int], Answer]) -> list[Answer]:
-        """The answer for each column. Asking once for each type keeps wide frames fast."""
-        answers = {j: question(j) for j in set(self._first_alike)}
+        """The answer for each column, where it depends only on the type."""
+        answers = {j: question(j) for j in self.typical}
         return list(map(answers.__getitem__, self._first_alike))
+
+    def type_name(self, j: int) -> str:
+        return str(self._dtypes[j]).lower()
+
+    def epsilon(self, j: int) -> float:
+        return DOUBLE if self.type_name(j) in _DOUBLE_TYPES else epsilon_of(self.column(j))
 
 
 class _Pandas(Frame):
@@ -68,7 +83,7 @@ class _Pandas(Frame):
 
     def numbers(self, positions: list[int] | None) -> Any:
         frame = self._frame if positions is None else self._frame.take(positions, axis=1)
-        return frame.to_numpy(np.float64 if any(self._first_alike) else None)
+        return frame.to_numpy(np.float64 if len(self.typical) > 1 else None)
 
     def without(self, j: int) -> Any:
         return self._frame.drop(columns=[self._labels[j]])
@@ -89,8 +104,7 @@ class _Narwhals(Frame):
         return as_array("a column", self._frame.get_column(self.names[j]).to_native())
 
     def holds_numbers(self, j: int) -> bool:
-        dtype = str(self._frame.get_column(self.names[j]).dtype)
-        return dtype in ("Float64", "Float32", "Int64", "Int32", "Int16", "Int8", "UInt8")
+        return self.type_name(j) in _NUMBER_TYPES
 
     def numbers(self, positions: list[int] | None) -> Any:
         # Both libraries select by position, and far faster than narwhals checks the names.

@@ -11,7 +11,7 @@ from leapwise._design.design import Design
 from leapwise._design.formula import Formula, read_formula
 from leapwise._design.matrix import matrix_design
 from leapwise._design.options import MAX_COLUMNS, Options, check_options
-from leapwise._design.precision import coarse, epsilons_of
+from leapwise._design.precision import epsilons_of
 from leapwise._design.rows import NoRows
 from leapwise._design.table import (
     Matrix,
@@ -56,8 +56,8 @@ def make_design(X: Any, y: Any, options: Options, *, learn_from: Ints | None = N
         index = check_index("y", y, table.index)
         if matrix is not None and not reserved:
             epsilon = None
-            if table.matrix is None or max(epsilon_of(matrix), epsilon_of(vector)) > DOUBLE:
-                epsilon = coarse(np.append(table.epsilons(), epsilon_of(vector)))
+            if table.is_coarse() or epsilon_of(vector) > DOUBLE:
+                epsilon = np.append(table.epsilons(), epsilon_of(vector))
             return matrix_design(matrix, table, values, response, index, options, epsilon)
         table = table.with_column(response, vector, index)
     inputs = tuple(name for name in table.names if name != response and name not in reserved)
@@ -96,9 +96,10 @@ def _read(X: Any) -> tuple[Table, Matrix | None]:
         if is_series(X):
             X = {"x0" if X.name in (None, "") else X.name: X}
         if (table := as_frame("X", X)) is not None:
-            table.require(table.names)
+            if len(set(table.names)) < len(table.names):
+                table.require(table.names)  # which refuses those that repeat
             frame = table.frame
-            plain = frame and table.names and all(frame.by_type(frame.holds_numbers))
+            plain = frame and table.names and all(map(frame.holds_numbers, frame.typical))
             return table, frame.numbers(None) if frame and plain else None
         X = as_array("X", X)
         if not isinstance(X, np.ndarray) or X.dtype.names:  # one column of any type, or records

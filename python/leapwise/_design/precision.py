@@ -16,9 +16,9 @@ def coarse(epsilon: Floats) -> Floats | None:
 
 def epsilons_of(coding: Coding, table: Table) -> Floats | None:
     """`Design.epsilon`. A transform or a product inherits it, but a factor's dummies are exact."""
-    if (epsilons := coarse(table.epsilons())) is None:
+    if not table.is_coarse():
         return None
-    stored = dict(zip(table.names, epsilons.tolist(), strict=True))
+    stored = dict(zip(table.names, table.epsilons().tolist(), strict=True))
 
     def coarsest(*variables: Variable) -> float:
         sources = (name for v in variables if v.levels is None for name in v.sources)

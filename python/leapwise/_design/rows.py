@@ -20,6 +20,16 @@ class NoRows(ValueError):
     """No row counts. That is an error in a fit, but not in one chunk of many."""
 
 
+class Incomplete(ValueError):
+    """Values are missing. The one argument says where, so a caller can give its own advice."""
+
+    def __str__(self) -> str:
+        return (
+            f"{self.args[0]}; pass missing='drop' to drop incomplete rows, "
+            "or fill in or exclude those columns"
+        )
+
+
 class Weighting(NamedTuple):
     """The weights and frequencies of the rows as given. NaN is a missing value."""
 
@@ -88,10 +98,7 @@ def keep_rows(gaps: Gaps, counting: Bools, drop: bool) -> Kept:
     """The complete rows that count, or the error that names the incomplete columns."""
     dropped = {name: count for name, at in gaps.items() if (count := int(counting[at].sum()))}
     if dropped and not drop:
-        raise ValueError(
-            f"there are missing values (NaN) in {_tally(dropped)}; pass missing='drop' to drop "
-            "incomplete rows, or fill in or exclude those columns"
-        )
+        raise Incomplete(f"there are missing values (NaN) in {_tally(dropped)}")
     keep = counting.copy()
     for at in gaps.values():
         keep[at] = False

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leapwise._design.column import (
+    DOUBLE,
     Column,
     Labels,
     epsilon_of,
@@ -102,17 +103,26 @@ class Table:
     def _never_boolean(self) -> set[int]:
         """The columns of a frame that their type alone rules out."""
         frame = self.frame
-        types = frame.by_type(lambda j: str(frame.column(j).dtype).lower()) if frame else []
+        types = frame.by_type(frame.type_name) if frame else []
         return {j for j, kind in enumerate(types) if kind != "object" and "bool" not in kind}
 
     def epsilons(self) -> Floats:
         """The machine epsilon of each column as it is stored."""
         if self.matrix is not None:
             return np.full(len(self.names), epsilon_of(self.matrix))
+        known = self.frame.by_type(self.frame.epsilon) if self.frame else []
+        return np.array([*known, *self._epsilons_from(len(known))])
+
+    def is_coarse(self) -> bool:
+        """Whether any of `epsilons` is above that of float64, which is much quicker to tell."""
+        if self.matrix is not None:
+            return epsilon_of(self.matrix) > DOUBLE
         frame = self.frame
-        known = frame.by_type(lambda j: epsilon_of(frame.column(j))) if frame else []
-        others = (epsilon_of(self.source(j)) for j in range(len(known), len(self.names)))
-        return np.array([*known, *others])
+        known = [frame.epsilon(j) for j in frame.typical] if frame else []
+        return max([*known, *self._epsilons_from(len(frame.names) if frame else 0)]) > DOUBLE
+
+    def _epsilons_from(self, first: int) -> list[float]:
+        return [epsilon_of(self.source(j)) for j in range(first, len(self.names))]
 
     def with_column(self, name: str, values: Any, index: Any) -> "Table":
         def source(j: int) -> Any:
@@ -137,7 +147,7 @@ def as_frame(argument: str, data: Any) -> Table | None:
 def _named_columns(data: Any) -> Mapping[Any, Any] | None:
     """The columns of a dict, of records, or of any other table that lists its `columns`."""
     if isinstance(data, Mapping):
-        return data
+        return None if hasattr(data, "toarray") else data  # SciPy has a sparse dict
     if isinstance(data, tuple) and hasattr(data, "_fields"):
         return dict(zip(data._fields, data, strict=True))
     if isinstance(data, list | tuple):
