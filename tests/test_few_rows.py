@@ -53,6 +53,16 @@ def test_the_default_changes_where_the_columns_pass_half_the_rows():
     assert lw.stepwise(X, y, p_enter=0.05).criterion.name == "aic"
 
 
+def test_one_wide_factor_is_not_many_candidates():
+    rng = np.random.default_rng(0)
+    pairs = pd.DataFrame({"who": pd.Categorical(np.arange(60) // 2), "after": np.arange(60) % 2})
+    pairs["y"] = 3 * rng.normal(size=30).repeat(2) + 2 * pairs.after + rng.normal(size=60)
+    assert lw.stepwise(pairs, "y").model.terms == ("who", "after")
+    with pytest.raises(ValueError, match="give max_size"):
+        lw.best_subsets(pairs, "y").best()
+    assert lw.best_subsets(pairs, "y", max_size=30).best().terms == ("who", "after")
+
+
 def test_the_proved_winner_is_that_of_brute_force_among_the_sizes_that_it_names():
     (X, y), n, p = sparse(11, 12, [9, -5]), 11, 12
 
@@ -114,6 +124,24 @@ def test_a_winner_at_max_size_says_so():
 def test_a_printout_marks_only_the_criteria_that_allow_for_the_candidates():
     text = repr(lw.forward(*sparse(71, 500, [3, -2]), max_size=20))
     assert "each criterion: ebic size 2, mbic size 2." in text
+
+
+def test_a_size_passes_over_a_term_too_wide_for_it():
+    X, y = sparse(300, 2, [2])
+    table = pd.DataFrame(X, columns=["a", "b"]).assign(g=pd.Categorical(np.arange(300) % 12))
+    table["y"] = y + 3 * table.g.cat.codes
+    assert lw.forward(table, "y").model(11).terms == ("g",)
+    for search in ("forward", "backward"):
+        for model in (
+            lw.report(table, "y", search=search, size=1, cv=None, repeats=None).model,
+            lw.cross_validate(table, "y", search=search).refit(1),
+            lw.cross_validate(table, "y", search=search, max_size=1).model,
+            lw.split_inference(table, "y", search=search, size=1).model,
+            lw.compare(
+                table, "y", search=search, methods={"a": lw.BestSubset(1)}, repeats=1
+            ).models["a"],
+        ):
+            assert model.terms == ("a",)
 
 
 def three_levels():

@@ -96,9 +96,13 @@ def _half_the_rows(problem: Problem) -> int:
 
 
 def has_few_rows(problem: Problem) -> bool:
-    """Whether the columns to choose from outnumber the degrees of freedom that all would leave."""
-    p = len(problem.terms.columns)
-    return p - _forced_columns(problem) > problem.triangle.n - problem.triangle.intercept - p
+    """Whether the columns to choose from outnumber the degrees of freedom that all would leave.
+
+    The widest term counts as one, since a factor such as the subject of a pair is a single choice.
+    """
+    widths = np.delete(np.bincount(problem.terms.of_column), list(problem.terms.forced))
+    choices = widths.sum() - widths.max(initial=1) + 1
+    return bool(choices > residual_df(problem, len(problem.terms.columns)))
 
 
 def default_criterion(problem: Problem, usual: str = "bic") -> str:
@@ -277,7 +281,8 @@ def choose(problem: Problem, sizes: Ints, rss: Floats, criterion: Criterion) -> 
         raise ValueError(
             f"{criterion.label} favours a model with {size} slopes and only {df:g} residual "
             "degrees of freedom, where it cannot tell signal from noise. Use the criterion "
-            "'mbic', which allows for the numbers of rows and candidates"
+            "'mbic', which allows for the numbers of rows and candidates, or give max_size to "
+            "accept any size up to it"
         )
     return winner
 
