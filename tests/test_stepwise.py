@@ -173,8 +173,6 @@ def test_no_step_at_all_prints(mtcars):
         ({"direction": "up"}, "direction must be one of"),
         ({"p_enter": 5}, "p_enter must be from 0 to 1"),
         ({"f_enter": float("nan")}, "f_enter must be"),
-        ({"p_enter": 0.2, "p_remove": 0.1}, "p_enter .* must not be above p_remove"),
-        ({"f_enter": 2, "f_remove": 4}, "f_enter .* must not be below f_remove"),
         ({"p_enter": 0.1, "f_remove": 4}, "cannot be used together"),
         ({"p_enter": 0.1, "criterion": "bic"}, "criterion and p_enter"),
         ({"direction": "backward", "p_enter": 0.1}, "needs p_remove"),

@@ -39,7 +39,7 @@ class Plan:
     largest_exact: int
 
 
-def rule_of(direction: str, criterion: str | float, **thresholds: float | None) -> Rule:
+def rule_of(direction: str, criterion: str | float | None, **thresholds: float | None) -> Rule:
     one_of("direction", direction, ("both", "forward", "backward"))
     given = {
         name: real_number(name, value, 0, 1 if name.startswith("p") else math.inf)
@@ -49,8 +49,8 @@ def rule_of(direction: str, criterion: str | float, **thresholds: float | None) 
     if not given:
         return Rule(direction, "criterion")
     test, *others = {name[0] for name in given}
-    if others or criterion != "aic":
-        named = [*([] if criterion == "aic" else ["criterion"]), *given]
+    named = [*([] if criterion in (None, "aic") else ["criterion"]), *given]
+    if others or "criterion" in named:
         raise ValueError(
             f"{' and '.join(named)} cannot be used together: step by a criterion, by p-values "
             "or by F"
@@ -60,14 +60,7 @@ def rule_of(direction: str, criterion: str | float, **thresholds: float | None) 
     if needed and needed not in given:
         raise ValueError(f"direction={direction!r} needs {needed}; it has no use for {min(given)}")
     either = next(iter(given.values()))
-    rule = Rule(direction, test, given.get(enter, either), given.get(remove, either))
-    lenient = rule.enter > rule.remove if test == "p" else rule.enter < rule.remove
-    if direction == "both" and lenient:
-        raise ValueError(
-            f"{enter} ({rule.enter:g}) must not be {'above' if test == 'p' else 'below'} {remove} "
-            f"({rule.remove:g}), or a term could enter and leave for ever"
-        )
-    return rule
+    return Rule(direction, test, given.get(enter, either), given.get(remove, either))
 
 
 def plan_of(rule: Rule, start: Names | None, criterion: Criterion, problem: Problem) -> Plan:
