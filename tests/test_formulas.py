@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import re
 
 import numpy as np
 import pandas as pd
@@ -155,9 +156,14 @@ def test_transforms_learn_from_the_given_rows_alone(mtcars, term):
         ("wt + hp", "needs a response"),
         ("mpg ~ wtt", "did you mean 'wt'"),
         ("mpg ~ . - wtt", "did you mean 'wt'"),
-        ("mpg ~ wt hp", "backticks"),
+        ("mpg ~ wt hp", "Missing operator between `wt` and `hp`.$"),
         ("mpg ~ wt^2", r"I\(wt\*\*2\)"),
         ("mpg ~ 2*wt", "the number 2 is not a term"),
+        ("mpg ~ lgo(wt)", "no function 'lgo'; formulas run no code"),
+        ("mpg ~ lag(wt, 1)", "no function 'lag'; each row is read alone"),
+        ("mpg ~ (wt > 3 | vs)", "'>' is not an operator"),
+        ("mpg ~ wt | cyl | hp ~ qsec", "second ~"),
+        ("mpg ~ I(wt @ hp)", "not an expression$"),
         ("mpg ~ wt | cyl", "not an operator"),
         ("mpg ~ log(wt", "not closed"),
         ("mpg ~ wt + mpg", "also on the right"),
@@ -187,6 +193,54 @@ def test_transforms_learn_from_the_given_rows_alone(mtcars, term):
 def test_bad_formulas_name_their_cause(mtcars, formula, message):
     with pytest.raises(ValueError, match=message):
         lw.ols(formula, mtcars)
+
+
+# Another tool's spelling or a slip, the advice that it gets, and the formula that follows that.
+ADVICE = [
+    ("wt + (1 | cyl)", "random effects.*C(g)", "wt + C(cyl)"),
+    ("(vs | am)", "I(a | b)", "I(vs | am)"),
+    ("wt | cyl", "+ C(g)", "wt + C(cyl)"),
+    ("C(cyl, Treatment(6))", "C(g, ref='b')", "C(cyl, ref='6')"),
+    ("C(cyl, contr.sum)", "write C(g)", "C(cyl)"),
+    ("factor(cyl, levels=c(6, 4, 8))", "factor(x, ref=...)", "factor(cyl, ref=6)"),
+    ("i(cyl, wt)", "C(g):x", "C(cyl):wt"),
+    ("ib6.cyl", "C(cyl, ref=6)", "C(cyl, ref=6)"),
+    ("c.wt", "write wt alone", "wt"),
+    ("c.wt##i.cyl", "a##b as a*b", "wt*C(cyl)"),
+    ("cars$wt", "name alone", "wt"),
+    ("cars['wt']", "name alone", "wt"),
+    ("s(wt)", "ns(x, df=4)", "ns(wt, df=4)"),
+    ("te(wt, hp)", "ns(x, df=3) * ns(z, df=3)", "ns(wt, df=3) * ns(hp, df=3)"),
+    ("lsp(wt, 3)", "degree=1", "bs(wt, knots=[2, 4], degree=1)"),
+    ("splines::ns(wt, 4)", "without its package", "ns(wt, 4)"),
+    ("math.log(wt)", "write log(", "log(wt)"),
+    ("standardize(wt)", "I(center(x) / np.std(x))", "I(center(wt) / np.std(wt))"),
+    ("interaction(vs, am)", "C(a):C(b)", "C(vs):C(am)"),
+    ("cut(wt, 3)", "C((x > 2) + (x > 4))", "C((wt > 2) + (wt > 4))"),
+    ("np.logical_not(am)", "!a", "I(!am)"),
+    ("poly(wt, 2, raw=T)", "as TRUE", "poly(wt, 2, raw=TRUE)"),
+    ("poly(wt, 2L)", "write 2", "poly(wt, 2)"),
+    ("sin(pi * wt)", "np.pi", "sin(np.pi * wt)"),
+    ("I(cyl %in% 4:6)", "c(4, 5, 6)", "I(cyl %in% c(4, 5, 6))"),
+    ("I(2 < wt < 3)", "(a < x) & (x < b)", "I((2 < wt) & (wt < 3))"),
+    ("ifelse(wt > 3, 'a', 'b')", "C(ifelse(x > 0, 1, 2))", "C(ifelse(wt > 3, 1, 2))"),
+    ("bs(wt, df=5, knots=3)", "not both", "bs(wt, knots=3)"),
+    ("1/wt", "I(...)", "I(1/wt)"),
+    ("wt > 3", "I(...)", "I(wt > 3)"),
+    ("wt^0.5", "I(x**0.5)", "I(wt**0.5)"),
+    ("`lot area`^2", "I(`lot area`**2)", "I(`lot area`**2)"),
+    ("wt - offset(hp)", "+ offset(-x)", "wt + offset(-hp)"),
+    ("log(lot area)", "as `lot area`", "log(`lot area`)"),
+    ("2019", "as `2019`", "`2019`"),
+]
+
+
+@pytest.mark.parametrize(("written", "advice", "followed"), ADVICE, ids=[row[0] for row in ADVICE])
+def test_the_advice_of_an_error_works(mtcars, written, advice, followed):
+    cars = mtcars.assign(**{"lot area": mtcars.disp, "2019": mtcars.hp})
+    with pytest.raises(ValueError, match=".*".join(map(re.escape, advice.split(".*")))):
+        lw.ols(f"mpg ~ {written}", cars)
+    assert lw.ols(f"mpg ~ {followed}", cars).size > 0
 
 
 def test_expansion_is_limited():

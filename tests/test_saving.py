@@ -103,8 +103,8 @@ def test_other_files_are_refused(tmp_path, text):
 
 
 def test_a_newer_version_is_refused(tmp_path):
-    content = json.loads(SAMPLE.read_text()) | {"version": 2}
-    with pytest.raises(ValueError, match="version 2, so upgrade"):
+    content = json.loads(SAMPLE.read_text()) | {"version": 3}
+    with pytest.raises(ValueError, match="version 3, so upgrade"):
         lw.load_model(signed(content, tmp_path / "m.json"))
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from leapwise._design.bulk import Bulk
-from leapwise._design.column import Column, Labels, as_labels, is_missing
+from leapwise._design.column import Column, Labels, is_missing, respelt
 from leapwise._design.expression import Node, columns_of, evaluate
 from leapwise._design.names import quoted
 from leapwise._design.rows import refuse_infinite, take
@@ -29,6 +29,7 @@ class Variable:
     levels: tuple[str, ...] | None = None  # of a factor
     width: int = 1  # of numbers: a spline has several columns
     learnt: Learnt = ()
+    logical: bool = False  # true or false, in a place where a formula makes a factor of that
 
     @property
     def code(self) -> str:
@@ -42,11 +43,14 @@ class Variable:
             return (self.name,)
         return tuple(dict.fromkeys(columns_of(self.expression)))
 
-    def compute(self, columns: Mapping[str, Column], memory: Memory) -> Column:
+    def compute(
+        self, columns: Mapping[str, Column], memory: Memory, kept: Ints | None = None
+    ) -> Column:
+        """The values in the rows `kept`."""
         if self.expression is None:
-            return columns[self.name]
+            return take(columns[self.name], kept)
         own = {name: columns[name] for name in self.sources}
-        return evaluate(self.name, self.expression, own, memory)
+        return evaluate(self.name, self.expression, own, memory, kept)
 
     def as_single(self, role: str, values: Column) -> Floats:
         """The values as the one column of numbers that a response or an offset must be."""
@@ -65,7 +69,7 @@ class Variable:
             if math.prod(numbers.shape[1:]) != self.width:
                 raise ValueError(f"{self.name!r} no longer gives {self.width} columns")
             return numbers
-        labels, known = as_labels(values), set(self.levels)
+        labels, known = respelt(values, self.levels), set(self.levels)
         if unknown := [level for level in labels.used() if level not in known]:
             raise ValueError(
                 f"{self.name!r} has the level {cited(unknown)}, which the model never saw; "
@@ -111,6 +115,8 @@ def column_names(block: Block, spelt_out: bool = False) -> list[str]:
         if variable.levels is None and variable.width == 1:
             return [name]
         suffixes = [variable.levels[i] if variable.levels else i + 1 for i in kept]
+        if variable.logical:
+            suffixes = ["FALSE" if level == "0" else "TRUE" for level in suffixes]
         return [f"{name}[{suffix}]" if spelt_out else f"{name}{suffix}" for suffix in suffixes]
 
     return [":".join(parts[::-1]) for parts in product(*(names(*part) for part in block[::-1]))]

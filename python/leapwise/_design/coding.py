@@ -1,6 +1,6 @@
 """How rows become columns: all that a fitted model must remember in order to read new data."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from leapwise._design.blocks import Block, Part, Variable, build, width_of
 from leapwise._design.bulk import read_bulk
-from leapwise._design.column import is_from
 from leapwise._design.names import Numbered
 from leapwise._design.options import MAX_COLUMNS
 from leapwise._design.rows import gaps_of, keep_rows, read_weighting, refuse_infinite, take
@@ -22,17 +21,8 @@ from leapwise._design.stored import (
     variable_from_json,
     variable_to_json,
 )
-from leapwise._design.table import (
-    Table,
-    array_table,
-    as_array,
-    as_frame,
-    check_index,
-    is_series,
-    read_vector,
-)
+from leapwise._design.table import as_new_rows, check_index, read_vector
 from leapwise._types import Floats, Ints
-from leapwise._words import cited, counted
 
 
 class Observed(NamedTuple):
@@ -93,7 +83,7 @@ class Coding:
     ) -> tuple[Floats, Floats | None]:
         """The columns of these terms in column order, and the offset. Missing values give NaN."""
         sources = self.sources(terms)
-        table = self._table("the new data", new, sources)
+        table = as_new_rows("the new data", new, sources, self.inputs)
         table.require(sources)
         given = [self.blocks[i] for i in self._positions(terms)]
         named = [block for block in given if isinstance(block, str)]
@@ -120,7 +110,9 @@ class Coding:
         frequencies: Any = None,
     ) -> Observed:
         """The response and weights of `data`, less the rows that the fit would have dropped."""
-        table = self._table("data", data, self.sources(terms))
+        named = [name for name in (self.weights, self.frequencies) if isinstance(name, str)]
+        wanted = [*self.sources(terms), *self.outcome.sources, *self.incomplete, *named]
+        table = as_new_rows("data", data, wanted, self.inputs)
         given = {"weights": weights, "frequencies": frequencies}
         for key, fitted in (("weights", self.weights), ("frequencies", self.frequencies)):
             if given[key] is None and fitted is True:
@@ -152,43 +144,25 @@ class Coding:
         refuse_infinite([(self.response, y)])
         return Observed(y, take(weighting[0], rows), take(weighting[1], rows), rows, index)
 
-    def _table(self, argument: str, data: Any, sources: Sequence[str]) -> Table:
-        if is_from("pandas", "Series", data) and any(name in data.index for name in sources):
-            data = data.to_dict()  # one row of a frame
-        elif is_series(data) and data.name in sources:
-            data = data.to_frame()
-        elif isinstance(data, list) and data and all(isinstance(row, Mapping) for row in data):
-            data = {name: [row.get(name) for row in data] for name in set().union(*data)}
-        if (table := as_frame(argument, data)) is not None:
-            return table
-        if self.inputs is None:
-            raise TypeError(
-                f"{argument} must be a data frame or a dict of columns, since the model was "
-                f"fitted by formula, not {type(data).__name__}"
-            )
-        array, width = as_array(argument, data), len(self.inputs)
-        if len(array.shape) < 2:
-            array = np.asarray(array).reshape((-1, 1) if width == 1 else (1, -1))
-        if array.ndim != 2 or array.shape[1] != width:
-            raise ValueError(
-                f"{argument} has shape {np.shape(data)}, but needs the {counted(width, 'column')} "
-                f"of X ({cited(self.inputs, 3)}); a frame or dict needs only the model's columns"
-            )
-        return array_table(argument, array, self.inputs)
-
     def formula(self, terms: Sequence[int]) -> str:
         """A formula that `ols` fits to the same model."""
-        parts = [":".join(map(self._code, block)) for block in self.blocks_of(terms)]
+        parts = [self._code(block) for block in self.blocks_of(terms)]
         parts += [f"offset({offset.code})" for offset in self.offsets]
         if not self.intercept:
             parts.insert(0, "0")
         return f"{self.outcome.code} ~ {' + '.join(parts) or '1'}"
 
-    def _code(self, part: Part) -> str:
-        variable, kept = part
-        if self.split and variable.levels is not None:
-            return f"I({variable.code} == {variable.levels[kept[0]]!r})"
-        return variable.code
+    def _code(self, block: Block) -> str:
+        # A test is one column only beside its margins, so elsewhere it is written as a number.
+        number = "I" if self.intercept and len(block) == 1 else "as.numeric"
+
+        def code(variable: Variable, kept: range) -> str:
+            if variable.levels is None:
+                return f"as.numeric({variable.code})" if variable.logical else variable.code
+            level = variable.levels[kept[0]]
+            return f"{number}({variable.code} == {level!r})" if self.split else variable.code
+
+        return ":".join(code(*part) for part in block)
 
     def restrict(self, terms: Sequence[int]) -> "Coding":
         """The coding of these terms alone, numbered afresh from 0 in the same order."""

@@ -1,22 +1,27 @@
 """Expressions such as `log(x)`: parsed to a checked tree and computed from it, never by `eval`."""
 
 import ast
+import inspect
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
 
-from leapwise._checks import suggestion
 from leapwise._design.column import Column, Labels
-from leapwise._design.functions import FUNCTIONS, METHODS, OPERATORS
+from leapwise._design.functions import FUNCTIONS, METHODS, OPERATORS, TESTS
 from leapwise._design.names import RESERVED
+from leapwise._design.rows import take
+from leapwise._design.spellings import function_advice
 from leapwise._design.text import not_numbers
 from leapwise._design.transforms import Memory
+from leapwise._types import Ints
 
 MAX_LENGTH = 5_000
 _MAX_DEPTH = 100
+_signature = cache(inspect.signature)
 _ESCAPES = "\\'\"abfnrtvxuUN0123"
 
 TOKEN = re.compile(
@@ -24,16 +29,18 @@ TOKEN = re.compile(
       | `(?P<quoted>[^`]+)`
       | (?P<number>(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?(?![\w.]))
       | (?P<function>[\w.]+)(?=\s*\()
-      | (?P<keyword>\w+)(?=\s*=(?!=))
+      | (?P<keyword>[\w.]+)(?=\s*=(?!=))
       | (?P<word>[\w.]+)
       | (?P<space>\s+)
-      | (?P<sign>%in%|%%|!=|&&|\|\||.)""",
+      | (?P<sign>%in%|%%|%/%|!=|&&|\|\||.)""",
     re.VERBOSE | re.DOTALL,
 )
 
 # R's spellings, and `&` and `|` at the precedence that people mean.
-_SIGNS = {"^": "**", "%%": "%", "%in%": " in ", "!": " not "}
+_SIGNS = {"^": "**", "!": " not "}
 _SIGNS |= dict.fromkeys(("&", "&&"), " and ") | dict.fromkeys(("|", "||"), " or ")
+# Python has no operator that binds tighter than `*`, as these do, so see `_Regrouped`.
+_SIGNS |= {"%%": " @ Mod @ ", "%/%": " @ FloorDiv @ ", "%in%": " @ In @ "}
 
 
 @dataclass(frozen=True)
@@ -55,14 +62,34 @@ def parse(text: str) -> Node:
     if len(text) > MAX_LENGTH:
         raise ValueError(f"an expression may have at most {MAX_LENGTH:,} characters")
     names: dict[str, str] = {}
-    code = "".join(_as_python(token, names) for token in TOKEN.finditer(text))
+    code = "".join(_as_python(token, names) for token in TOKEN.finditer(text)).strip()
     try:
-        return _convert(ast.parse(code.strip(), mode="eval").body, names, 0)
-    except (SyntaxError, RecursionError, MemoryError, OverflowError):
-        problem = "it is not an expression; write a name with spaces or signs in `backticks`"
-    except ValueError as error:
+        return _convert(_Regrouped().visit(ast.parse(code, mode="eval").body), names, 0)
+    except SyntaxError:
+        problem = "it is not an expression"
+        if any(token["sign"] == ":" for token in TOKEN.finditer(text)):
+            problem += "; in place of ':', write a product as a * b, and a range as c(4, 5, 6)"
+    except (RecursionError, MemoryError):
+        problem = f"it nests more than {_MAX_DEPTH} operations"
+    except (ValueError, OverflowError) as error:
         problem = str(error)
     raise ValueError(f"cannot read {text!r} in the formula: {problem}")
+
+
+class _Regrouped(ast.NodeTransformer):
+    """Turns `a * b @ Mod @ c`, which stands for R's `a * b %% c`, into `a * (b % c)`."""
+
+    def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
+        match node:
+            case ast.BinOp(ast.BinOp(a, ast.MatMult(), ast.Name(name)), ast.MatMult(), b):
+                left, right, op = self.visit(a), self.visit(b), getattr(ast, name)()
+                # A product in brackets starts after the whole does. A node made here has no start.
+                bare = getattr(left, "col_offset", None) == node.col_offset
+                if bare and isinstance(left, ast.BinOp) and not isinstance(left.op, ast.Pow):
+                    left.right = ast.BinOp(left.right, op, right)
+                    return left
+                return ast.BinOp(left, op, right)
+        return self.generic_visit(node)
 
 
 def _as_python(token: re.Match[str], names: dict[str, str]) -> str:
@@ -79,23 +106,23 @@ def _as_python(token: re.Match[str], names: dict[str, str]) -> str:
         column, dot, method = text.rpartition(".")
         if dot and method in METHODS and column not in ("np", "numpy"):
             return f"{stand_in(column) if column else ''}.{method}"
-    if kind in ("word", "quoted", "function"):
+    if kind in ("word", "quoted", "function", "keyword"):
         return stand_in(text)
     if kind == "text":  # Python warns of a backslash that escapes nothing
         return re.sub(r"\\(.)", lambda m: m[0] if m[1] in _ESCAPES else f"\\{m[0]}", text)
-    if kind == "sign" and text == "#":
-        return "?"  # not a comment, which would silently cut the expression short
+    if kind == "sign" and text in "#@":
+        return "?"  # a comment would silently cut the expression short, and @ is taken
     return " " if kind == "space" else _SIGNS.get(text, text)
 
 
 def _convert(node: ast.expr, names: Mapping[str, str], depth: int) -> Node:
     def call(function: str, *arguments: ast.expr, keywords: Any = ()) -> Call:
-        if any(keyword.arg is None for keyword in keywords):
+        if any(keyword.arg not in names for keyword in keywords):
             raise ValueError("arguments cannot be unpacked")
         return Call(
             function,
             tuple(_convert(argument, names, depth + 1) for argument in arguments),
-            tuple((word.arg, _convert(word.value, names, depth + 1)) for word in keywords),
+            tuple((names[word.arg], _convert(word.value, names, depth + 1)) for word in keywords),
         )
 
     if depth > _MAX_DEPTH:
@@ -115,28 +142,39 @@ def _convert(node: ast.expr, names: Mapping[str, str], depth: int) -> Node:
             return call(type(op).__name__, a, b)
         case ast.BoolOp(op=op, values=[a, *rest]):
             return call(type(op).__name__, a, rest[0] if len(rest) == 1 else ast.BoolOp(op, rest))
-        case ast.Compare(left=a, ops=[ast.In()], comparators=[b]):
-            return call("isin", a, b)
         case ast.Compare(left=a, ops=[op], comparators=[b]) if type(op).__name__ in OPERATORS:
             return call(type(op).__name__, a, b)
         case ast.Call(func=ast.Attribute(value=x, attr=method)) if method in METHODS:
-            return call(method, x, *node.args, keywords=node.keywords)
+            return call(
+                "np.round" if method == "round" else method, x, *node.args, keywords=node.keywords
+            )
         case ast.Call(func=ast.Name(id=key), args=[ast.Constant(value=str() as column)]) if (
             names.get(key) == "Q"
         ):
             return Name(column)
         case ast.Call(func=ast.Name(id=key)) if key in names:
             if names[key] not in FUNCTIONS:
-                raise ValueError(
-                    f"{names[key]!r} is not one of the functions that formulas know"
-                    f"{suggestion(names[key], FUNCTIONS) or '.'} Formulas run no code of your "
-                    "own: compute it as a column of the frame"
-                )
+                advice = function_advice(names[key], FUNCTIONS)
+                raise ValueError(f"formulas have no function {names[key]!r}; {advice}")
             return call(names[key], *node.args, keywords=node.keywords)
+        case ast.Compare(ops=[_, _, *_]):
+            raise ValueError("comparisons cannot be chained; write (a < x) & (x < b)")
     raise ValueError(
-        "formulas take arithmetic, single comparisons and a fixed set of functions; "
+        "formulas take arithmetic, comparisons and a fixed set of functions; "
         "compute anything else as a column of the frame"
     )
+
+
+def is_logical(node: Node, is_boolean: Callable[[str], bool]) -> bool:
+    """Whether R would give TRUE and FALSE for it. `is_boolean` says so of a column."""
+    match node:
+        case Name(column):
+            return is_boolean(column)
+        case Call("I", values) | Call("ifelse" | "where" | "np.where", [_, *values]):
+            return all(is_logical(value, is_boolean) for value in values)
+        case Call(function):
+            return function in TESTS
+    return isinstance(node, bool)
 
 
 def columns_of(node: Node) -> Iterator[str]:
@@ -147,8 +185,10 @@ def columns_of(node: Node) -> Iterator[str]:
             yield from columns_of(child)
 
 
-def evaluate(text: str, node: Node, columns: Mapping[str, Column], memory: Memory) -> Column:
-    """The expression's values, on columns that are complete and finite."""
+def evaluate(
+    text: str, node: Node, columns: Mapping[str, Column], memory: Memory, kept: Ints | None
+) -> Column:
+    """The expression's values in the rows `kept`, in which the columns are complete and finite."""
     try:
         with np.errstate(all="ignore"):
             values = _value(node, columns, memory)
@@ -156,13 +196,14 @@ def evaluate(text: str, node: Node, columns: Mapping[str, Column], memory: Memor
         raise ValueError(f"cannot compute {text!r}: {error}") from None
     except (TypeError, IndexError, OverflowError, AttributeError) as error:
         raise ValueError(
-            f"cannot compute {text!r}: check the number, names and kinds of its arguments"
+            f"cannot compute {text!r}: one of its arguments is of the wrong kind"
         ) from error
     n = len(next(iter(columns.values())))
     if not isinstance(values, Labels) and (
         not isinstance(values, np.ndarray) or values.shape[:1] != (n,)
     ):
         raise ValueError(f"{text!r} must give a value for each row, not a single one")
+    values = take(values, kept)
     if isinstance(values, Labels):
         undefined: Any = values.codes < 0
     else:
@@ -170,7 +211,7 @@ def evaluate(text: str, node: Node, columns: Mapping[str, Column], memory: Memor
     if undefined.any():
         row = int(undefined.argmax())
         example = ", ".join(
-            f"{name} is {column[row]:g}"
+            f"{name} is {take(column, kept)[row]:g}"
             for name, column in columns.items()
             if not isinstance(column, Labels)
         )
@@ -198,5 +239,15 @@ def _value(node: Node, columns: Mapping[str, Column], memory: Memory) -> Any:
             raise ValueError("a transform with several columns cannot be used inside another")
         return value
 
-    keywords = {name: argument(child) for name, child in node.keywords}
+    given = {name.replace(".", "_"): child for name, child in node.keywords}
+    signature = _signature(function.compute)
+    try:
+        signature.bind(memory, *node.arguments, **given)
+    except TypeError as error:
+        _, *parameters = signature.parameters.values()
+        takes = ", ".join(
+            p.name.replace("_", ".") + "=..." * (p.default is not p.empty) for p in parameters
+        )
+        raise ValueError(f"{error}; its arguments are {node.function}({takes})") from None
+    keywords = {name: argument(child) for name, child in given.items()}
     return function.compute(memory, *map(argument, node.arguments), **keywords)

@@ -11,7 +11,9 @@ from typing import Any
 
 from leapwise._design.blocks import Variable
 from leapwise._design.expression import TOKEN, Call, Name, Node, parse
+from leapwise._design.names import mentions, quoted
 from leapwise._design.options import MAX_EXPANSION, MAX_ORDER
+from leapwise._design.spellings import name_advice, sign_advice
 from leapwise._design.table import Table
 
 _MAX_PRODUCTS = 10 * MAX_EXPANSION  # pairs of terms multiplied, most of which may be repeats
@@ -40,6 +42,19 @@ def read_formula(text: str, table: Table, reserved: Collection[str]) -> Formula:
         return _Reader(text, tilde.start(), table, reserved).formula()
     except RecursionError:
         raise ValueError("the formula nests too many brackets; write it as a sum") from None
+    except ValueError as error:
+        bare = TOKEN.sub(lambda token: " " if token["text"] or token["quoted"] else token[0], text)
+        for name in table.names:
+            if name.strip() and name in bare and quoted(name) != name and mentions(bare, name):
+                raise ValueError(f"{error} (write the column {name!r} as {quoted(name)})") from None
+        if advice := sign_advice(bare):
+            raise _error(text, advice) from None
+        raise
+
+
+def _error(text: str, problem: str) -> ValueError:
+    shown = text if len(text) < 200 else f"{text[:200]}..."
+    return ValueError(f"cannot use the formula {shown!r}: {problem}")
 
 
 class _Reader:
@@ -72,8 +87,7 @@ class _Reader:
         )
 
     def _error(self, problem: str) -> ValueError:
-        shown = self._text if len(self._text) < 200 else f"{self._text[:200]}..."
-        return ValueError(f"cannot use the formula {shown!r}: {problem}")
+        return _error(self._text, problem)
 
     def _masked(self, text: str) -> Iterator[str]:
         """The pieces of the text, with a stand-in for each name or whole call."""
@@ -96,18 +110,26 @@ class _Reader:
         from formulaic.errors import FormulaicError
         from formulaic.parser import DefaultFormulaParser
 
-        if stray := re.search(r"[^\w\s.+\-*/:^()]", self._skeleton.replace("%in%", "")):
+        if re.search(r"\([^()|<>=]*\|", self._skeleton):
             raise self._error(
-                f"{stray[0]!r} is not an operator of formulas; put a calculation in I(...), and "
-                "a name with signs in `backticks`"
+                "random effects, written (1 | g), cannot be fitted; write C(g) for fixed effects, "
+                "or I(a | b) for a test of either"
             )
+        if stray := re.search(r"[^\w\s.+\-*/:^()]", self._skeleton.replace("%in%", "")):
+            if self._skeleton.count("~"):
+                raise self._error("it has a second ~, and instruments cannot be fitted")
+            advice = "; put a calculation in I(...)" * (stray[0] in "<>=!&%")
+            if stray[0] == "|":
+                advice = "; write fixed effects as + C(g), and keep them in with include='C(g)'"
+            raise self._error(f"{stray[0]!r} is not an operator of formulas{advice}")
+        parser = DefaultFormulaParser()
+        (nesting,), (crossing,) = (parser.operator_resolver.operator_table[s] for s in ("in", "*"))
+        nesting.precedence = crossing.precedence + 1  # as in R
         try:
-            return DefaultFormulaParser().get_ast(self._skeleton)
+            return parser.get_ast(self._skeleton)
         except FormulaicError as error:
             cause = re.sub(r"\bv(\d+)\b", lambda v: self._atoms[int(v[1])], str(error))
-            cause = cause.splitlines()[0]
-            hint = " Write a name with spaces in `backticks`." * ("Missing operator" in cause)
-            raise self._error(cause + hint) from None
+            raise self._error(cause.splitlines()[0]) from None
 
     def _variable(self, text: str) -> Variable:
         offset = re.fullmatch(r"offset\s*\((.*)\)", text, re.DOTALL)
@@ -122,11 +144,17 @@ class _Reader:
             one_line = TOKEN.sub(lambda token: " " if token["space"] else token[0], text)
             variable = Variable(one_line, node)
             if not variable.sources:
-                raise self._error(f"{text} uses no column; write a column's name in `backticks`")
-            self._table.require(variable.sources)
+                raise self._error(f"{text} uses no column")
+            self._require(variable.sources)
             return self._variables.setdefault(node, variable)
-        self._table.require([node.column])
+        self._require([node.column])
         return self._column(node.column)
+
+    def _require(self, names: Collection[str]) -> None:
+        for name in names:
+            if name not in self._table and (advice := name_advice(name, self._table.names)):
+                raise self._error(f"there is no column {name!r}; {advice}")
+        self._table.require(names)
 
     def _column(self, name: str) -> Variable:
         return self._columns.get(name) or self._columns.setdefault(name, Variable(name))
@@ -155,8 +183,10 @@ class _Reader:
         if len(node.args) == 1:
             return {} if minus else a
         if symbol in ("**", "^"):
-            return self._power(a, getattr(node.args[1], "token", ""))
+            return self._power(a, *(getattr(side, "token", "") for side in node.args))
         b = self._expand(node.args[1], negated)
+        if not a or not b:
+            raise self._error(f"one side of {symbol!r} has no terms; put arithmetic in I(...)")
         if symbol == ":":
             return self._times(a, b, {})
         if symbol == "*":
@@ -170,32 +200,29 @@ class _Reader:
             self._intercept = not negated
             return {}
         if token[0] != "v":
-            raise self._error(
-                f"the number {token} is not a term; put arithmetic in I(...), and a column "
-                "named by a number in `backticks`"
-            )
+            raise self._error(f"the number {token} is not a term; put arithmetic in I(...)")
         text = self._atoms[int(token[1:])]
         if text == ".":
             variables = [self._column(n) for n in self._table.names if n not in self._reserved]
         else:
             variables = [self._variable(text)]
+            if negated and variables[0] in self._offsets:
+                raise self._error("an offset cannot be taken away; write + offset(-x)")
         return {frozenset([variable]): (variable,) for variable in variables}
 
-    def _power(self, terms: _Sum, exponent: str) -> _Sum:
+    def _power(self, terms: _Sum, base: str, exponent: str) -> _Sum:
         if not exponent.isdecimal() or not int(exponent):
             raise self._error(
                 "terms can be crossed only a whole number of times; write a power as I(x**0.5)"
             )
-        if len(terms) == 1 and len(term := next(iter(terms.values()))) == 1:
+        if base.startswith("v") and (name := self._atoms[int(base[1:])]) != ".":
             raise self._error(
-                f"** and ^ cross terms, which leaves {term[0].name!r} as it is; "
-                f"write its power as I({term[0].code}**{exponent})"
+                f"** and ^ cross terms, which leaves {name!r} as it is; "
+                f"write a power of numbers as I({name}**{exponent})"
             )
-        result = newest = terms
-        for _ in range(min(int(exponent), MAX_ORDER + 1) - 1):
-            grown = self._times(newest, terms, dict(result))
-            newest = {key: term for key, term in grown.items() if key not in result}
-            result = grown
+        result = terms
+        for _ in range(min(int(exponent), len(terms), MAX_ORDER + 1) - 1):
+            result = self._times(terms, result, {})
         return result
 
     def _times(self, a: _Sum, b: _Sum, result: _Sum) -> _Sum:

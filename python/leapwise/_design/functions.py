@@ -1,12 +1,13 @@
 """The closed set of functions that an expression may call. Nothing else is ever run."""
 
+import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from leapwise._design import transforms
-from leapwise._design.column import Column, Labels, as_labels, label
+from leapwise._design.column import Column, Labels, as_labels, is_missing, label
 from leapwise._design.transforms import Memory, statistic
 from leapwise._types import Floats
 from leapwise._words import cited
@@ -19,12 +20,22 @@ class Function(NamedTuple):
 
 
 def _elementwise(compute: Callable[..., Any], arity: int = 1) -> Function:
-    def call(_: Memory, *arguments: Floats) -> Any:
-        if len(arguments) != arity:  # NumPy would write its result into one more
-            raise TypeError(f"expected {arity} argument(s), got {len(arguments)}")
+    """The number of arguments is fixed, as NumPy would write its result into one more."""
+
+    def checked(*arguments: object) -> Any:
+        if texts := [argument for argument in arguments if isinstance(argument, str)]:
+            raise ValueError(
+                f"{texts[0]!r} is text where a number is needed; write a column without quotes, "
+                "and make a factor from numbers, as in C(ifelse(x > 0, 1, 2))"
+            )
         return compute(*arguments)
 
-    return Function(call)
+    calls: list[Callable[..., Any]] = [
+        lambda _, x: checked(x),
+        lambda _, x, y: checked(x, y),
+        lambda _, test, yes, no: checked(test, yes, no),
+    ]
+    return Function(calls[arity - 1])
 
 
 def _test(compare: Callable[..., Any], arity: int = 2) -> Function:
@@ -36,7 +47,7 @@ def _where(condition: Floats, yes: Floats, no: Floats) -> Floats:
     return np.where(np.isnan(condition), np.nan, np.where(condition, yes, no))
 
 
-def _log(_: Memory, x: Floats, base: float = np.e) -> Any:
+def _log(_: Memory, x: Floats, base: float = math.e) -> Any:
     return np.log(x) / np.log(base)
 
 
@@ -45,12 +56,17 @@ def _clip(_: Memory, x: Floats, lower: float = -np.inf, upper: float = np.inf) -
 
 
 def _round(_: Memory, x: Floats, digits: float = 0) -> Floats:
-    return np.round(x, int(digits))
+    """As in R, the nearer neighbour as doubles measure it, so that 0.15 gives 0.1."""
+    up, down = 10.0 ** max(int(digits), 0), 10.0 ** max(-int(digits), 0)
+    scaled = x * up / down
+    below, above = np.floor(scaled) * down / up, np.ceil(scaled) * down / up
+    tie = (x - below == above - x) & (np.floor(scaled) % 2 == 0)
+    return np.where((x - below < above - x) | tie, below, above)
 
 
 def _list(_: Memory, *values: object) -> list[object]:
     if not all(isinstance(value, str | int | float) for value in values):
-        raise TypeError("a list may hold only numbers or quoted text")
+        raise ValueError("a list may hold only numbers or quoted text")
     return list(values)
 
 
@@ -63,9 +79,8 @@ def _position(memory: Memory, x: Labels, level: object) -> int | None:
     return None
 
 
-def _isin(memory: Memory, x: Column, values: list[object]) -> Floats:
-    if not isinstance(values, list):
-        raise TypeError("isin takes a list")
+def _isin(memory: Memory, x: Column, values: list[object] | float | str) -> Floats:
+    values = values if isinstance(values, list) else _list(memory, values)
     if not isinstance(x, Labels) and not any(isinstance(value, str) for value in values):
         return np.where(np.isnan(x), np.nan, np.isin(x, np.array(values)))
     x = as_labels(x)
@@ -80,12 +95,13 @@ def _equal(memory: Memory, a: Any, b: Any) -> Any:
         return _isin(memory, a, [b])
     if isinstance(a, Labels) or isinstance(b, Labels):
         a = as_labels(a)
-        return (a.codes == as_labels(b).with_levels(a.levels).codes).astype(np.float64)
+        same = a.codes == as_labels(b).with_levels(a.levels).codes
+        return np.where(is_missing(a) | is_missing(b), np.nan, same)
     return _test(np.equal).compute(memory, a, b)
 
 
 def _factor(memory: Memory, x: Column, ref: object = None) -> Labels:
-    if not isinstance(x, Labels) and np.abs(x).max() >= 2**53:
+    if not isinstance(x, Labels) and np.any(np.abs(x) >= 2**53):
         raise ValueError("codes this long would be rounded; give the column a categorical dtype")
     x = as_labels(x)
     if ref is None or (first := _position(memory, x, ref)) is None:
@@ -96,7 +112,7 @@ def _factor(memory: Memory, x: Column, ref: object = None) -> Labels:
 _UNARY = (
     *("abs", "sign", "sqrt", "cbrt", "square", "exp", "exp2", "expm1", "log2", "log10", "log1p"),
     *("sin", "cos", "tan", "arcsin", "arccos", "arctan", "sinh", "cosh", "tanh", "arcsinh"),
-    *("floor", "ceil"),
+    *("floor", "ceil", "trunc"),
 )
 
 # These may also be written with `np.` in front.
@@ -106,9 +122,9 @@ _NUMPY = {
     **{name: Function(statistic(getattr(np, name))) for name in ("mean", "median", "min", "max")},
     "log": Function(_log),
     "clip": Function(_clip),
-    "round": Function(_round),
+    "round": Function(lambda _, x, digits=0: np.round(x, int(digits))),
     "where": _elementwise(_where, 3),
-    "quantile": Function(transforms.quantile),
+    "quantile": Function(transforms.quantile, takes_lists=True),
     "isin": Function(_isin, takes_labels=True, takes_lists=True),
 }
 
@@ -117,9 +133,15 @@ FUNCTIONS = {
     **{f"{module}.{name}": f for module in ("np", "numpy") for name, f in _NUMPY.items()},
     **dict.fromkeys(("np.std", "numpy.std"), Function(statistic(np.std))),
     **dict.fromkeys(("sd", "std"), Function(statistic(np.std, ddof=1))),
-    **dict.fromkeys(("C", "factor", "as.factor"), Function(_factor, takes_labels=True)),
+    **dict.fromkeys(("C", "factor", "as.factor", "relevel"), Function(_factor, True)),
+    **{name: _NUMPY[f"arc{name[1:]}"] for name in ("asin", "acos", "atan", "asinh")},
     "I": Function(lambda _, x: x, takes_labels=True),
     "c": Function(_list, takes_labels=True),
+    "as.numeric": _elementwise(np.asarray),
+    "as.integer": _NUMPY["trunc"],
+    "ceiling": _NUMPY["ceil"],
+    "ln": _NUMPY["log"],
+    "round": Function(_round),
     "ifelse": _NUMPY["where"],
     "pmin": _NUMPY["minimum"],
     "pmax": _NUMPY["maximum"],
@@ -134,8 +156,8 @@ FUNCTIONS = {
 # `x.mean()` is `mean(x)`.
 METHODS = ("mean", "median", "min", "max", "std", "quantile", "abs", "round", "clip", "isin")
 
-# By the name of the operator's class in Python's syntax tree.
-OPERATORS = {
+# Operators go by the names of their classes in Python's syntax tree.
+_ARITHMETIC = {
     "Add": _elementwise(np.add, 2),
     "Sub": _elementwise(np.subtract, 2),
     "Mult": _elementwise(np.multiply, 2),
@@ -145,6 +167,8 @@ OPERATORS = {
     "Pow": _NUMPY["power"],
     "USub": _elementwise(np.negative),
     "UAdd": _elementwise(np.positive),
+}
+_LOGICAL = {
     "Lt": _test(np.less),
     "LtE": _test(np.less_equal),
     "Gt": _test(np.greater),
@@ -155,4 +179,8 @@ OPERATORS = {
     "Invert": _test(np.logical_not, 1),
     "Eq": Function(_equal, takes_labels=True),
     "NotEq": Function(lambda memory, a, b: 1 - _equal(memory, a, b), takes_labels=True),
+    "In": _NUMPY["isin"],
+    "NotIn": Function(lambda memory, x, values: 1 - _isin(memory, x, values), True, True),
 }
+OPERATORS = _ARITHMETIC | _LOGICAL
+TESTS = {*_LOGICAL, "isin", "np.isin", "numpy.isin"}

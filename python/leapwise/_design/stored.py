@@ -33,6 +33,8 @@ def variable_to_json(variable: Variable) -> dict[str, Any]:
         record["width"] = variable.width
     if variable.learnt:
         record["learnt"] = [list(values) for values in variable.learnt]
+    if variable.logical:
+        record["logical"] = True
     return record
 
 
@@ -45,7 +47,9 @@ def variable_from_json(record: Any) -> Variable:
     learnt = list_of(record.get("learnt", []), list, "what was learnt")
     numbers = [value for values in learnt for value in values]
     expect(all(type(x) in (int, float) and abs(x) < 1e308 for x in numbers), "what was learnt")
-    variable = Variable(name, node, levels, width, tuple(tuple(map(float, x)) for x in learnt))
+    logical = typed(record.get("logical", False), bool, "logical")
+    floats = tuple(tuple(map(float, values)) for values in learnt)
+    variable = Variable(name, node, levels, width, floats, logical)
     expect(node is None or (isinstance(node, Call) and variable.sources), "an expression")
     expect(levels is None or 0 < len(set(levels)) == len(levels), "a list of levels")
     expect(1 <= width <= (MAX_DF + MAX_DEGREE if node and levels is None else 1), "a width")

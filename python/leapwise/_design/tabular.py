@@ -9,11 +9,19 @@ import numpy as np
 from leapwise._design.blocks import Block, Variable, build
 from leapwise._design.bulk import read_bulk
 from leapwise._design.coding import Coding
-from leapwise._design.column import Column, Labels
+from leapwise._design.column import Column, Labels, as_labels
 from leapwise._design.design import Design, Factor
+from leapwise._design.expression import Name, is_logical
 from leapwise._design.formula import Formula
 from leapwise._design.options import Options
-from leapwise._design.rows import gaps_of, keep_rows, read_weighting, refuse_infinite, take
+from leapwise._design.rows import (
+    Weighting,
+    gaps_of,
+    keep_rows,
+    read_weighting,
+    refuse_infinite,
+    take,
+)
 from leapwise._design.rules import settle_rules
 from leapwise._design.table import Table
 from leapwise._design.text import check_text
@@ -22,12 +30,13 @@ from leapwise._design.units import (
     before_splitting,
     block_names,
     check_expansion,
+    lacking_margins,
     margins,
     split_blocks,
     term_names,
     whole_blocks,
 )
-from leapwise._types import Floats, Ints
+from leapwise._types import Ints
 
 _MOST_REPEATED = 10_000_000  # rows that a transform learns from, once repeated by frequency
 
@@ -47,7 +56,14 @@ def tabular_design(
         rules = settle_rules(term_names(terms), options, margins(terms, options))
     predictors = dict.fromkeys(variable for unit in rules.units for variable in terms[unit])
     joined = {variable for term in terms if len(term) > 1 for variable in term}
-    joined.update(formula.offsets)
+    # In a formula a logical is a factor, as in R. That is one column of 0 and 1 beside its margins.
+    exposed = lacking_margins(terms, intercept, options)
+    logical = {
+        v
+        for v in exposed
+        if v in predictors and is_logical(v.expression or Name(v.name), table.is_boolean)
+    }
+    joined.update(formula.offsets, logical)
     lone = [v.name for v in predictors if v.expression is None and v not in joined]
     bulk = read_bulk(table, [] if split else lone)
     others = (v for v in predictors if v.expression or v.name not in bulk.position)
@@ -58,20 +74,24 @@ def tabular_design(
     gaps = gaps_of([*sources.items(), *weighting.named(options)])
     kept = keep_rows(gaps, weighting.counting(table.n), options.get("missing") == "drop")
     weights, frequencies = (take(values, kept.rows) for values in weighting)
-    sources = {name: take(column, kept.rows) for name, column in sources.items()}
-    refuse_infinite(sources.items())
+    refuse_infinite((name, take(column, kept.rows)) for name, column in sources.items())
     n = table.n if kept.rows is None else len(kept.rows)
 
     computed = any(variable.expression is not None for variable in variables)
-    teaching = _teaching_rows(table.n, kept.rows, learn_from, frequencies) if computed else None
+    teaching = _teaching_rows(table.n, weighting, learn_from) if computed else None
+    incomplete = None if kept.rows is None else np.bincount(kept.rows, minlength=table.n) == 0
     count = n if frequencies is None else max(n, frequencies.sum())
     learnt, values = {}, {}
     for variable in variables:
-        column = variable.compute(sources, memory := Memory(teaching))
+        memory = Memory(teaching, incomplete=incomplete)
+        column = variable.compute(sources, memory, kept.rows)
         if variable is formula.response or variable in formula.offsets:
             role = "response" if variable is formula.response else "offset"
             column = variable.as_single(role, column)
-        learnt[variable], column = _settled(replace(variable, learnt=memory.learnt), column, count)
+        if variable in logical and inputs is None:
+            column = as_labels(column)
+        known = replace(variable, learnt=memory.learnt, logical=variable in logical)
+        learnt[variable], column = _settled(known, column, count)
         values[learnt[variable]] = column
 
     blocks: Sequence[Block | str]
@@ -110,18 +130,16 @@ def tabular_design(
     )
 
 
-def _teaching_rows(
-    n_given: int, kept: Ints | None, learn_from: Ints | None, frequencies: Floats | None
-) -> Ints:
-    """The rows that transforms learn from, among those kept, each as often as it counts."""
-    rows = np.arange(n_given if kept is None else len(kept))
-    if learn_from is not None:
-        position = np.full(n_given, -1)
-        position[rows if kept is None else kept] = rows
-        rows = position[learn_from][position[learn_from] >= 0]
-    if frequencies is None:
+def _teaching_rows(n: int, weighting: Weighting, learn_from: Ints | None) -> Ints:
+    """The rows that transforms learn from, each as often as it counts.
+
+    As in R, they learn before incomplete rows are dropped.
+    """
+    rows = np.arange(n) if learn_from is None else learn_from
+    rows = rows[weighting.counting(n)[rows]]
+    if weighting.frequencies is None:
         return rows
-    counts = frequencies[rows]
+    counts = np.nan_to_num(weighting.frequencies[rows])
     counts = counts * min(1.0, _MOST_REPEATED / max(1.0, counts.sum()))
     return np.repeat(rows, np.ceil(counts).astype(np.int64))
 

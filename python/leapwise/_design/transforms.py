@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from leapwise._checks import whole_number
-from leapwise._types import Floats, Ints
+from leapwise._types import Bools, Floats, Ints
 
 MAX_DEGREE = 50
 MAX_DF = 1_000
@@ -16,10 +16,15 @@ Learnt = tuple[tuple[float, ...], ...]
 
 
 class Memory:
-    """Learns from the given rows or, with none, hands back in turn what was learnt before."""
+    """Learns from the given rows or, with none, hands back in turn what was learnt before.
 
-    def __init__(self, rows: Ints | None, learnt: Learnt = ()) -> None:
-        self.rows = rows
+    The fit drops the rows marked `incomplete`, but they teach wherever they have a finite value.
+    """
+
+    def __init__(
+        self, rows: Ints | None, learnt: Learnt = (), incomplete: Bools | None = None
+    ) -> None:
+        self.rows, self._incomplete = rows, incomplete
         self.learnt = learnt
         self._recalled = iter(learnt)
 
@@ -28,19 +33,24 @@ class Memory:
             if (values := next(self._recalled, None)) is None:
                 raise ValueError("what it learnt in the fit was not kept")
             return np.array(values)
-        result = np.atleast_1d(np.asarray(learn(x[self.rows]), dtype=np.float64))
+        rows = self.rows
+        if self._incomplete is not None:
+            rows = rows[(np.isfinite(x) | ~self._incomplete)[rows]]
+        result = np.atleast_1d(np.asarray(learn(x[rows]), dtype=np.float64))
         if not np.isfinite(result).all():
             raise ValueError("it is undefined for these rows")
         self.learnt += (tuple(result.tolist()),)
         return result
 
 
-def statistic(compute: Callable[..., Any], **fixed: int) -> Callable[[Memory, Floats], Any]:
-    return lambda memory, x: memory(x, lambda rows: compute(rows, **fixed))[0]
+def statistic(compute: Callable[..., Any], **fixed: int) -> Callable[..., Any]:
+    """Missing values are always left out, so R's `na.rm` changes nothing."""
+    return lambda memory, x, *, na_rm=True: memory(x, lambda rows: compute(rows, **fixed))[0]
 
 
-def quantile(memory: Memory, x: Floats, q: float) -> Any:
-    return memory(x, lambda rows: np.quantile(rows, float(q)))[0]
+def quantile(memory: Memory, x: Floats, q: float | list[float], *, na_rm: bool = True) -> Any:
+    values = memory(x, lambda rows: np.quantile(rows, q if isinstance(q, list) else float(q)))
+    return values.tolist() if isinstance(q, list) else values[0]
 
 
 def scale(memory: Memory, x: Floats, center: bool = True, scale: bool = True) -> Floats:
@@ -91,23 +101,30 @@ def bs(
     df: float | None = None,
     knots: Sequence[float] | None = None,
     degree: float = 3,
+    *,
+    Boundary_knots: Sequence[float] | None = None,
 ) -> Floats:
     """B-splines less the first, continued as polynomials beyond the rows learnt from, as in R."""
     from scipy.interpolate import BSpline
 
     k = _count("degree", degree, 1, MAX_DEGREE)
-    inner = _inner_count(k if df is None and knots is None else df, knots, k)
-    padded = np.pad(_knots(memory, x, knots, inner), k, mode="edge")
+    inner = _inner_count(df, knots, k)
+    padded = np.pad(_knots(memory, x, knots, inner, Boundary_knots), k, mode="edge")
     basis = BSpline(padded, np.eye(len(padded) - k - 1), k)(x)
     return _widened(basis[:, 1:], inner + k)
 
 
 def ns(
-    memory: Memory, x: Floats, df: float | None = None, knots: Sequence[float] | None = None
+    memory: Memory,
+    x: Floats,
+    df: float | None = None,
+    knots: Sequence[float] | None = None,
+    *,
+    Boundary_knots: Sequence[float] | None = None,
 ) -> Floats:
     """Natural cubic splines that span what R's do, with knots at quantiles of the rows."""
     inner = _inner_count(df, knots, 1)
-    return _widened(_natural(x, _knots(memory, x, knots, inner))[:, 1:], inner + 1)
+    return _widened(_natural(x, _knots(memory, x, knots, inner, Boundary_knots))[:, 1:], inner + 1)
 
 
 def cr(
@@ -115,24 +132,32 @@ def cr(
 ) -> Floats:
     """mgcv's natural cubic splines: they span the constant, with knots among distinct values."""
     inner = _inner_count(df, knots, 2)
-    return _widened(_natural(x, _knots(memory, x, knots, inner, np.unique)), inner + 2)
+    return _widened(_natural(x, _knots(memory, x, knots, inner, among=np.unique)), inner + 2)
 
 
 def _natural(x: Floats, knots: Floats) -> Floats:
-    """For each knot, the natural spline that is 1 there and 0 at the others."""
+    """For each distinct knot, the natural spline that is 1 there and 0 at the others.
+
+    Then for each repeat of a knot, one whose curvature, slope or value jumps there.
+    """
     from scipy.interpolate import CubicSpline
 
-    spline = CubicSpline(knots, np.eye(len(knots)), bc_type="natural")
+    distinct, counts = np.unique(knots, return_counts=True)
+    spline = CubicSpline(distinct, np.eye(len(distinct)), bc_type="natural")
     inside = np.clip(x, knots[0], knots[-1])
-    return np.asarray(spline(inside) + (x - inside)[:, None] * spline(inside, 1))
+    columns = [spline(inside) + (x - inside)[:, None] * spline(inside, 1)]
+    for knot, count in zip(distinct[counts > 1], counts[counts > 1], strict=True):
+        u = np.maximum(x - knot, 0) / (knots[-1] - knot)
+        columns += [np.where(u < 1, u**2 - u**3 / 3, u - 1 / 3), u, x >= knot][: count - 1]
+    return np.column_stack(columns)
 
 
 def _inner_count(df: float | None, knots: Sequence[float] | None, least_df: int) -> int:
-    if (df is None) == (knots is None):
-        raise ValueError("give either df or knots")
-    if df is None:
-        return _count("the number of knots", np.size(np.asarray(knots)), 0, MAX_DF)
-    return _count("df", df, least_df, MAX_DF) - least_df
+    if knots is None:
+        return 0 if df is None else _count("df", df, least_df, MAX_DF) - least_df
+    if df is not None:
+        raise ValueError("give df or knots, not both")
+    return _count("the number of knots", np.size(np.asarray(knots)), 0, MAX_DF)
 
 
 def _knots(
@@ -140,26 +165,33 @@ def _knots(
     x: Floats,
     given: Sequence[float] | None,
     inner: int,
+    ends: Sequence[float] | None = None,
     among: Callable[[Floats], Floats] = np.asarray,
 ) -> Floats:
-    """The distinct knots, with the least and greatest value at the ends."""
+    """The ends, by default the least and greatest value, around the knots strictly between them."""
 
     def place(rows: Floats) -> Floats:
-        low, high = rows.min(), rows.max()
-        if low == high:
-            raise ValueError("a spline needs a column that varies")
+        low, high = (rows.min(), rows.max()) if ends is None else np.sort(ends)[[0, -1]]
+        rows = rows[(low <= rows) & (rows <= high)]
+        if len(rows) == 0 or rows.min() == rows.max():
+            raise ValueError("a spline needs a column that varies between its ends")
         if given is None:
-            return np.unique(np.quantile(among(rows), np.linspace(0, 1, inner + 2)))
-        return np.unique(np.clip(np.append(given, (low, high)), low, high))
+            # Whole positions stay exact, so that rounding cannot part knots that are tied.
+            values = np.sort(among(rows))
+            positions = np.arange(1, inner + 1) * (len(values) - 1) / (inner + 1)
+            knots = np.interp(positions, np.arange(len(values)), values)
+        else:
+            knots = np.sort(np.array(given, dtype=np.float64), axis=None)
+        return np.concatenate([[low], knots[(low < knots) & (knots < high)], [high]])
 
     knots = memory(x, place)
-    if not 2 <= len(knots) <= inner + 2:
+    if not 2 <= len(knots) <= inner + 2 or knots[0] >= knots[1] or knots[-2] >= knots[-1]:
         raise ValueError("the knots that it learnt do not fit its arguments")
     return knots
 
 
 def _widened(basis: Floats, width: int) -> Floats:
-    # Knots that coincide leave zero columns, so that a term is as wide in every training set.
+    # Knots at the ends leave zero columns, so that a term is as wide in every training set.
     return np.pad(basis, ((0, 0), (0, width - basis.shape[1])))
 
 

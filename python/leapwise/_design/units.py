@@ -47,6 +47,13 @@ def margins(units: Sequence[Collection[Hashable]], options: Options) -> list[tup
     return [(a, b) for key, a in position.items() if len(key) > 1 for b in sorted(largest(key))]
 
 
+def lacking_margins(terms: Sequence[Product], intercept: bool, options: Options) -> set[Variable]:
+    """The variables that a model may hold in some term without the rest of that term."""
+    exposed = [term for term in terms if len(term) > 1 or not intercept]
+    present = set(map(frozenset, terms if exposed and options.get("hierarchy", True) else ()))
+    return {v for term in exposed for v in term if frozenset(term) - {v} not in present}
+
+
 def _block(term: Product, learnt: Learnt, spanned: Callable[[frozenset[Variable]], bool]) -> Block:
     """A factor loses its first level where the rest of the term is `spanned` by other terms."""
     parts = []
@@ -101,16 +108,18 @@ def split_blocks(
     n: int,
 ) -> tuple[Rules, list[Block]]:
     """R's dummies for the `used` terms, each a term of its own."""
-    present = {frozenset(terms[unit]) for unit in used}
     whole = {}
-
-    def spanned(rest: frozenset[Variable]) -> bool:
-        return rest in present if rest else intercept
-
+    # R takes the rest of a term as spanned if it is any part of an earlier term.
+    earlier: set[frozenset[Variable]] = {frozenset()}
     for unit in used:
-        whole[unit] = _block(terms[unit], learnt, spanned)
+        own = frozenset(terms[unit])
+        rests = {own - {variable} for variable in own}
+        spanned = rests & earlier
         # Without an intercept, the first factor keeps all its levels and stands in for one.
-        intercept |= len(terms[unit]) == 1 and whole[unit][0].variable.levels is not None
+        if not intercept and (factors := [v for v in terms[unit] if learnt[v].levels]):
+            intercept, spanned = True, spanned - {own - {factors[0]}}
+        whole[unit] = _block(terms[unit], learnt, spanned.__contains__)
+        earlier |= {own, *rests}
     check_expansion(list(whole.values()), n)
 
     blocks: list[Block] = []

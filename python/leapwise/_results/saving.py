@@ -13,6 +13,7 @@ import numpy as np
 from leapwise import _core, _criteria
 from leapwise._checks import real_number, whole_number
 from leapwise._design import Coding
+from leapwise._design.upgrade import from_version_1
 from leapwise._files import write_atomically
 from leapwise._problem import Problem
 from leapwise._results.columns import restrict_terms, restrict_triangle
@@ -22,7 +23,7 @@ from leapwise._triangle import Triangle
 from leapwise._types import Floats
 
 FORMAT = "leapwise-model"
-VERSION = 1
+VERSION = 2
 _TINY, _HUGE = 5e-324, sys.float_info.max
 
 Parts = tuple[Problem, range, bool, bool, str, Solution]  # the fields of `Estimates`
@@ -78,7 +79,7 @@ def read(path: str | os.PathLike[str]) -> Parts:
         content = json.loads(stored)
         _require(isinstance(content, dict) and content.get("format") == FORMAT, "it is not one")
         version = whole_number("its version", content["version"], 1)
-        _require(version == VERSION, f"it has format version {version}, so upgrade leapwise")
+        _require(version <= VERSION, f"it has format version {version}, so upgrade leapwise")
         _require(content["sha256"] == checksum(content), "it was changed after it was saved")
         return _parts(content)
     except KeyError as error:
@@ -89,6 +90,8 @@ def read(path: str | os.PathLike[str]) -> Parts:
 
 def _parts(content: dict[str, Any]) -> Parts:
     coding = Coding.from_json(content["coding"])
+    if content["version"] == 1:
+        coding = from_version_1(coding)
     terms = _terms(content, coding)
     triangle = _triangle(content, len(terms.columns), coding.intercept)
     dropped = _field(content, "dropped", dict)
