@@ -5,13 +5,12 @@ import inspect
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 import numpy as np
 
 from leapwise._design.column import Column, Labels
-from leapwise._design.functions import FUNCTIONS, METHODS, OPERATORS, TESTS
+from leapwise._design.functions import FUNCTIONS, METHODS, OPERATORS, TESTS, Function
 from leapwise._design.names import RESERVED
 from leapwise._design.rows import take
 from leapwise._design.spellings import function_advice
@@ -21,7 +20,6 @@ from leapwise._types import Ints
 
 MAX_LENGTH = 5_000
 _MAX_DEPTH = 100
-_signature = cache(inspect.signature)
 _ESCAPES = "\\'\"abfnrtvxuUN0123"
 
 TOKEN = re.compile(
@@ -234,20 +232,26 @@ def _value(node: Node, columns: Mapping[str, Column], memory: Memory) -> Any:
         if isinstance(value, Labels) and not function.takes_labels:
             raise not_numbers(" and ".join(map(repr, columns_of(child))), value)
         if isinstance(value, list) and not function.takes_lists:
-            raise ValueError("a list can only give the knots of a spline or the values of isin")
+            raise ValueError(f"{_usage(node.function, function)} takes no list")
         if isinstance(value, np.ndarray) and value.ndim > 1:
             raise ValueError("a transform with several columns cannot be used inside another")
         return value
 
-    given = {name.replace(".", "_"): child for name, child in node.keywords}
-    signature = _signature(function.compute)
+    keywords = {name.replace(".", "_"): argument(child) for name, child in node.keywords}
+    arguments = [memory, *map(argument, node.arguments)]
     try:
-        signature.bind(memory, *node.arguments, **given)
-    except TypeError as error:
-        _, *parameters = signature.parameters.values()
-        takes = ", ".join(
-            p.name.replace("_", ".") + "=..." * (p.default is not p.empty) for p in parameters
-        )
-        raise ValueError(f"{error}; its arguments are {node.function}({takes})") from None
-    keywords = {name: argument(child) for name, child in given.items()}
-    return function.compute(memory, *map(argument, node.arguments), **keywords)
+        return function.compute(*arguments, **keywords)
+    except TypeError:
+        try:
+            inspect.signature(function.compute).bind(*arguments, **keywords)
+        except TypeError as error:
+            raise ValueError(f"{error}; it is written {_usage(node.function, function)}") from None
+        raise
+
+
+def _usage(name: str, function: Function) -> str:
+    if name in OPERATORS:
+        return "an operator"
+    _, *parameters = inspect.signature(function.compute).parameters.values()
+    shown = (p.name.replace("_", ".") + "=..." * (p.default is not p.empty) for p in parameters)
+    return f"{name}({', '.join(shown)})"

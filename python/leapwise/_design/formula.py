@@ -7,6 +7,7 @@ rows. Its tree is expanded here, where the number of terms can be bounded.
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from leapwise._design.blocks import Variable
@@ -55,6 +56,16 @@ def read_formula(text: str, table: Table, reserved: Collection[str]) -> Formula:
 def _error(text: str, problem: str) -> ValueError:
     shown = text if len(text) < 200 else f"{text[:200]}..."
     return ValueError(f"cannot use the formula {shown!r}: {problem}")
+
+
+@cache
+def _parser() -> Any:
+    from formulaic.parser import DefaultFormulaParser
+
+    parser = DefaultFormulaParser()
+    operators = parser.operator_resolver.operator_table
+    operators["in"][0].precedence = operators["*"][0].precedence + 1  # as in R
+    return parser
 
 
 class _Reader:
@@ -108,7 +119,6 @@ class _Reader:
 
     def _tree(self) -> Any:
         from formulaic.errors import FormulaicError
-        from formulaic.parser import DefaultFormulaParser
 
         if re.search(r"\([^()|<>=]*\|", self._skeleton):
             raise self._error(
@@ -122,11 +132,8 @@ class _Reader:
             if stray[0] == "|":
                 advice = "; write fixed effects as + C(g), and keep them in with include='C(g)'"
             raise self._error(f"{stray[0]!r} is not an operator of formulas{advice}")
-        parser = DefaultFormulaParser()
-        (nesting,), (crossing,) = (parser.operator_resolver.operator_table[s] for s in ("in", "*"))
-        nesting.precedence = crossing.precedence + 1  # as in R
         try:
-            return parser.get_ast(self._skeleton)
+            return _parser().get_ast(self._skeleton)
         except FormulaicError as error:
             cause = re.sub(r"\bv(\d+)\b", lambda v: self._atoms[int(v[1])], str(error))
             raise self._error(cause.splitlines()[0]) from None

@@ -101,7 +101,7 @@ def _equal(memory: Memory, a: Any, b: Any) -> Any:
 
 
 def _factor(memory: Memory, x: Column, ref: object = None) -> Labels:
-    if not isinstance(x, Labels) and np.any(np.abs(x) >= 2**53):
+    if not isinstance(x, Labels) and np.any((np.abs(x) >= 2**53) & np.isfinite(x)):
         raise ValueError("codes this long would be rounded; give the column a categorical dtype")
     x = as_labels(x)
     if ref is None or (first := _position(memory, x, ref)) is None:

@@ -11,7 +11,7 @@ from leapwise._design.bulk import read_bulk
 from leapwise._design.coding import Coding
 from leapwise._design.column import Column, Labels, as_labels
 from leapwise._design.design import Design, Factor
-from leapwise._design.expression import Name, is_logical
+from leapwise._design.expression import is_logical
 from leapwise._design.formula import Formula
 from leapwise._design.options import Options
 from leapwise._design.rows import (
@@ -57,12 +57,13 @@ def tabular_design(
     predictors = dict.fromkeys(variable for unit in rules.units for variable in terms[unit])
     joined = {variable for term in terms if len(term) > 1 for variable in term}
     # In a formula a logical is a factor, as in R. That is one column of 0 and 1 beside its margins.
-    exposed = lacking_margins(terms, intercept, options)
+    boolean = table.is_boolean
     logical = {
         v
-        for v in exposed
-        if v in predictors and is_logical(v.expression or Name(v.name), table.is_boolean)
+        for v in (predictors if not intercept else joined & predictors.keys())
+        if (is_logical(v.expression, boolean) if v.expression else boolean(v.name))
     }
+    logical = logical and logical & lacking_margins(terms, intercept, options)
     joined.update(formula.offsets, logical)
     lone = [v.name for v in predictors if v.expression is None and v not in joined]
     bulk = read_bulk(table, [] if split else lone)

@@ -49,9 +49,9 @@ def margins(units: Sequence[Collection[Hashable]], options: Options) -> list[tup
 
 def lacking_margins(terms: Sequence[Product], intercept: bool, options: Options) -> set[Variable]:
     """The variables that a model may hold in some term without the rest of that term."""
-    exposed = [term for term in terms if len(term) > 1 or not intercept]
-    present = set(map(frozenset, terms if exposed and options.get("hierarchy", True) else ()))
-    return {v for term in exposed for v in term if frozenset(term) - {v} not in present}
+    present = set(map(frozenset, terms if options.get("hierarchy", True) else ()))
+    present.update([frozenset()] if intercept else [])
+    return {v for term in terms for v in term if frozenset(term) - {v} not in present}
 
 
 def _block(term: Product, learnt: Learnt, spanned: Callable[[frozenset[Variable]], bool]) -> Block:
