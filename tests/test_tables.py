@@ -110,9 +110,17 @@ def test_one_row_is_matched_by_name(labels):
     assert_allclose(alone.predict(frame.iloc[:, 0]), least_squares(X["a"])[1])
 
 
+def test_a_named_series_is_matched_by_name():
+    for call in (lw.ols(X["a"], Y).predict, lambda new: lw.Moments(["a"]).update(new, Y)):
+        with pytest.raises(ValueError, match="no column 'a'"):
+            call(X["b"])
+
+
 def test_a_record_is_one_row():
-    for row in (next(TURNED.itertuples()), TURNED.to_records()[0]):
+    scalars = {name: pa.array(X[name])[0] for name in TURNED}
+    for row in (next(TURNED.itertuples()), TURNED.to_records()[0], TURNED.iloc[0], scalars):
         assert_allclose(lw.ols(X, Y).predict(row), FITTED[:1])
+        assert_allclose(BestSubsetRegressor().fit(X, Y).predict(row), FITTED[:1])
 
 
 @pytest.mark.parametrize("lazy", [pl.LazyFrame(X.to_dict("list")), pa.table(X).to_reader()])

@@ -12,7 +12,7 @@ from leapwise import _core
 from leapwise._checks import whole_number
 from leapwise._design import Design, NoRows, Options, index_of, make_design
 from leapwise._design.rows import gaps_of, read_weighting
-from leapwise._design.table import array_table, as_array, as_frame, read_vector
+from leapwise._design.table import array_table, as_array, as_frame, is_named_column, read_vector
 from leapwise._gram import factor_gram, settle
 from leapwise._job import Job
 from leapwise._triangle import NotFinite, Triangle, contiguous, readable, require_room
@@ -111,6 +111,7 @@ class Moments:
             This object.
         """
         options: Options = {"weights": weights, "frequencies": frequencies, "missing": missing}
+        X = X.to_frame() if is_named_column(X, self.names) else X
         try:
             design = self._read(X, y, options)
         except NoRows:

@@ -12,7 +12,7 @@ import leapwise as lw
 from leapwise._checks import one_of, optional_module, whole_number
 from leapwise._design import make_design
 from leapwise._design.blocks import width_of
-from leapwise._design.column import as_array, is_from
+from leapwise._design.column import as_array, is_from, is_series
 from leapwise._design.names import Numbered
 from leapwise._design.options import Names, Options
 from leapwise._design.rows import Incomplete
@@ -134,9 +134,9 @@ class _SubsetRegressor(SelectorMixin, RegressorMixin, BaseEstimator):  # type: i
     def _is_named(self, X: Any) -> bool:
         """Whether both X and the fit have names. scikit-learn warns if only one has."""
         table = as_frame("X", X)
-        if table is None or not isinstance(self._names, Numbered):
-            return table is not None
-        return all(map(table.__contains__, self._names))
+        if isinstance(self._names, Numbered):
+            return table is not None and all(map(table.__contains__, self._names))
+        return table is not None or is_series(X)
 
     @abstractmethod
     def _select(self, X: Any, y: Any, options: dict[str, Any]) -> lw.Model: ...

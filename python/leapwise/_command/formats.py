@@ -35,9 +35,9 @@ def read_typed(path: str, form: str, encoding: str) -> pd.DataFrame:
         if form == "SAS transport":
             return pd.read_sas(path, format="xport", encoding=encoding).replace(_TRANSPORT_ZERO, 0)
         frame = pd.read_stata(path) if form == "Stata" else pd.read_spss(path)
-    except (MemoryError, PermissionError, UnicodeError):
-        raise
     except Exception as error:  # each reader fails in ways of its own
+        if isinstance(error, MemoryError) or (isinstance(error, UnicodeError) and "SAS" in form):
+            raise
         cause = " ".join(str(error).split())[:200]
         raise ValueError(f"it is not a readable {form} file ({cause})") from None
     # A label on a few values, such as "refused" on 99, does not make a factor of the rest.

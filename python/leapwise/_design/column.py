@@ -115,6 +115,8 @@ def as_array(argument: str, values: Any) -> Any:
         return _unmasked(values)
     if is_from("narwhals", "Series", values):
         return as_array(argument, values.to_native())
+    if is_from("pyarrow", "Scalar", values):
+        return as_array(argument, values.as_py())
     if is_from("pyarrow", "Array", values) or is_from("pyarrow", "ChunkedArray", values):
         import pandas as pd
 

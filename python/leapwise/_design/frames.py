@@ -1,5 +1,6 @@
 """The data frames of every library behind one interface. This file alone tells them apart."""
 
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -133,7 +134,7 @@ def frame_of(argument: str, data: Any) -> Frame | None:
     import narwhals as nw
 
     if is_from("pyarrow", "RecordBatch", data):
-        data = nw.from_arrow(data, backend="pyarrow")
+        data = sys.modules["pyarrow"].Table.from_batches([data])
     frame = nw.from_native(data, pass_through=True)
     if isinstance(frame, nw.LazyFrame) or is_from("pyarrow", "RecordBatchReader", data):
         raise TypeError(

@@ -156,9 +156,9 @@ def _named_columns(data: Any) -> Mapping[Any, Any] | None:
             return None
         names = dict.fromkeys(name for row in rows for name in row or ())
         return {name: [row.get(name) if row else None for row in rows] for name in names}
-    if is_series(data):  # whose labels are attributes too
-        return None
     fields = getattr(getattr(data, "dtype", None), "names", None)
+    if is_series(data) or (not fields and getattr(data, "ndim", 2) != 2):
+        return None
     labels = fields or getattr(data, "column_names", getattr(data, "columns", None))
     return None if labels is None else {label: data[label] for label in labels}
 
@@ -175,7 +175,7 @@ def as_new_rows(
     """Rows for a model that needs the `wanted` columns. An array must have all the `inputs`."""
     if is_from("pandas", "Series", data) and _is_row(data, wanted, inputs or ()):
         data = data.to_dict()
-    elif is_series(data) and matched([str(data.name)], wanted)[0] in wanted:
+    elif is_series(data) and (str(data.name) in wanted or is_named_column(data, inputs)):
         data = data.to_frame()
     if (table := as_frame(argument, data)) is not None:
         complete = all(map(table.__contains__, wanted))
@@ -197,6 +197,12 @@ def as_new_rows(
             f"of X ({cited(inputs, 3)}); a frame or dict needs only the model's columns"
         )
     return array_table(argument, array, inputs)
+
+
+def is_named_column(values: Any, names: Sequence[str] | None) -> bool:
+    """Whether the values are a series whose name should match the one column that is expected."""
+    named = is_series(values) and isinstance(values.name, str) and values.name != ""
+    return named and (names is None or (len(names) == 1 and names[0] != "x0"))
 
 
 def _is_row(series: Any, wanted: Sequence[str], inputs: Sequence[str]) -> bool:
@@ -250,7 +256,8 @@ def as_vector(argument: str, values: Any) -> Any:
         values = values[:, 0]
     if len(values.shape) != 1:
         shown = f"an array of shape {values.shape}" if values.shape else repr(values.item())
-        raise ValueError(f"{argument} must hold one number for each row, not {shown}")
+        hint = f"; for the column of that label, write '{shown}'" * shown.isdecimal()
+        raise ValueError(f"{argument} must hold one number for each row, not {shown}{hint}")
     return values
 
 
