@@ -100,9 +100,12 @@ def has_few_rows(problem: Problem) -> bool:
 
     The widest term counts as one, since a factor such as the subject of a pair is a single choice.
     """
+    p = len(problem.terms.columns)
+    spare = problem.triangle.n - problem.triangle.intercept - p
+    if p <= spare:
+        return False
     widths = np.delete(np.bincount(problem.terms.of_column), list(problem.terms.forced))
-    choices = widths.sum() - widths.max(initial=1) + 1
-    return bool(choices > residual_df(problem, len(problem.terms.columns)))
+    return bool(widths.sum() - widths.max(initial=1) + 1 > spare)
 
 
 def default_criterion(problem: Problem, usual: str = "bic") -> str:
@@ -289,8 +292,11 @@ def choose(problem: Problem, sizes: Ints, rss: Floats, criterion: Criterion) -> 
 
 def standing(sizes: Ints, rss: Floats, criterion: Criterion) -> Floats:
     """The scores, with -inf for an exact fit that wins and +inf for a model that cannot."""
-    competes, exact = criterion.competes(sizes), rss == 0
-    scores = np.where(competes & ~exact, criterion.score(sizes, rss), np.inf)
+    scores, exact = criterion.score(sizes, rss), rss == 0
+    if criterion.largest is None and not exact.any():
+        return scores
+    competes = criterion.competes(sizes)
+    scores[exact | ~competes] = np.inf
     if exact.any() and exact_fits_count(criterion.problem):
         scores[exact] = -np.inf
     elif (exact & competes).any() and criterion.exact_fits_count:

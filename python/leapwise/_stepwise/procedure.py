@@ -76,7 +76,7 @@ def stepwise(
     with start_job("steps", options) as job:
         problem = prepare(X, y, options, job)
         steps = job.finish(walk(problem, rule, start, criterion, job))
-    if not problem.min_size <= steps.sizes[-1] <= problem.max_size:
+    if not problem.min_size <= steps._path[-1].size <= problem.max_size:
         raise size_missed(problem)
     return steps
 
