@@ -127,7 +127,7 @@ def test_a_printout_marks_only_the_criteria_that_allow_for_the_candidates():
 
 
 def test_a_size_passes_over_a_term_too_wide_for_it():
-    X, y = sparse(300, 2, [2])
+    X, y = sparse(300, 2, [6])
     table = pd.DataFrame(X, columns=["a", "b"]).assign(g=pd.Categorical(np.arange(300) % 12))
     table["y"] = y + 3 * table.g.cat.codes
     assert lw.forward(table, "y").model(11).terms == ("g",)
