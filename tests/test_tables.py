@@ -208,6 +208,13 @@ def test_a_saved_level_of_bytes_keeps_its_meaning():
     assert_allclose(model.predict({"g": levels}), lw.ols({"g": levels}, Y).predict({"g": levels}))
 
 
+def test_the_formula_of_a_boolean_without_an_intercept_gives_the_same_fit():
+    frame = X.assign(flag=np.arange(60) % 2 == 0)[["flag", "a"]]
+    model = lw.ols(frame, Y, intercept=False)
+    expected = np.linalg.lstsq(frame.to_numpy(float), Y, rcond=None)[1][0]
+    assert_allclose([model.rss, lw.ols(model.formula, frame.assign(y=Y)).rss], expected)
+
+
 def test_a_gram_matrix_is_matched_by_name():
     Z = X.assign(y=Y)[["y", "c", "b", "a"]]
     moments = lw.Moments.from_gram(Z.T @ Z, 60, sums=Z.sum(), names=list("abc"), response="y")

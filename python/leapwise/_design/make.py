@@ -54,7 +54,7 @@ def make_design(X: Any, y: Any, options: Options, *, learn_from: Ints | None = N
         vector = as_vector("y", y)
         values = read_vector("y", vector, table.n)
         index = check_index("y", y, table.index)
-        if matrix is not None and not reserved:
+        if matrix is not None and not reserved and not _needs_boolean_marked(table, options):
             epsilon = None
             if table.is_coarse() or epsilon_of(vector) > DOUBLE:
                 epsilon = np.append(table.epsilons(), epsilon_of(vector))
@@ -85,6 +85,12 @@ def _with_epsilon(design: Design, table: Table) -> Design:
     return design if epsilon is None else replace(design, epsilon=epsilon)
 
 
+def _needs_boolean_marked(table: Table, options: Options) -> bool:
+    """Without an intercept a formula gives a boolean two columns, so `model.formula` must know."""
+    frame = None if options.get("intercept", True) else table.frame
+    return frame is not None and any("bool" in frame.type_name(j) for j in frame.typical)
+
+
 def _weight_columns(options: Options) -> list[str]:
     given = (options.get("weights"), options.get("frequencies"))
     return [name for name in given if isinstance(name, str)]
@@ -96,8 +102,7 @@ def _read(X: Any) -> tuple[Table, Matrix | None]:
         if is_series(X):
             X = {"x0" if X.name in (None, "") else X.name: X}
         if (table := as_frame("X", X)) is not None:
-            if len(set(table.names)) < len(table.names):
-                table.require(table.names)  # which refuses those that repeat
+            table.require(table.repeated)
             frame = table.frame
             plain = frame and table.names and all(map(frame.holds_numbers, frame.typical))
             return table, frame.numbers(None) if frame and plain else None

@@ -56,10 +56,10 @@ class Table:
         return dict(zip(self.names, range(len(self.names)), strict=True))
 
     @cached_property
-    def _repeated(self) -> set[str]:
+    def repeated(self) -> list[str]:
         if len(self._positions) == len(self.names):
-            return set()
-        return {name for name, count in Counter(self.names).items() if count > 1}
+            return []
+        return [name for name, count in Counter(self.names).items() if count > 1]
 
     def __contains__(self, name: str) -> bool:
         return name in self._positions
@@ -70,7 +70,7 @@ class Table:
         if absent := [name for name in wanted if name not in known]:
             hint = nearest(absent[0], self.names) or f"; its columns are {cited(self.names)}"
             raise ValueError(f"{self.argument} has no column {cited(absent)}{hint}")
-        if self._repeated and (repeated := [name for name in wanted if name in self._repeated]):
+        if self.repeated and (repeated := [name for name in self.repeated if name in wanted]):
             raise ValueError(
                 f"{self.argument} has duplicate column names: {cited(repeated)}; "
                 "give each column a name of its own"
