@@ -71,7 +71,7 @@ def main() -> None:
 
     seconds, fits = {}, []
     for count in (1, 2):
-        options = {"host": "127.0.0.1", "dashboard_address": None}
+        options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
         with (
             LocalCluster(n_workers=count, threads_per_worker=1, **options) as local,
             Client(local) as client,

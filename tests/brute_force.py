@@ -15,6 +15,7 @@ class Table(NamedTuple):
     error: np.ndarray  # what double precision can do to that
     allowed: np.ndarray
     total: float
+    obeys: np.ndarray  # the rules, though it may have a term that adds nothing
     murky: bool  # some column is so near the rank tolerance that either verdict is fair
 
 
@@ -66,9 +67,8 @@ def all_subsets(X, y, groups, weights, intercept=True, forced=(), needs=(), excl
         + 4e-12 * rss
         + np.where(rss > 1e-7, 2e-14, 0) * np.minimum(squares, 1e7 * rss)
     )
-    return Table(
-        size, rss, error, _allowed(size, len(groups), forced, needs, exclusive), total, murky
-    )
+    rules = len(groups), forced, needs, exclusive
+    return Table(size, rss, error, _allowed(size, *rules), total, obeys_rules(*rules), murky)
 
 
 def _is_murky(residual, coefficients):
@@ -77,21 +77,25 @@ def _is_murky(residual, coefficients):
     return not (exact | (residual > 1e-21 * coefficients)).all()
 
 
-def _allowed(size, count, forced, needs, exclusive):
-    index = np.arange(len(size))
-    holds = [(index >> t & 1).astype(bool) for t in range(count)]
-    obeys = np.ones(len(size), bool)
+def obeys_rules(count, forced, needs, exclusive):
+    holds = [(np.arange(2**count) >> t & 1).astype(bool) for t in range(count)]
+    obeys = np.ones(2**count, bool)
     for t in forced:
         obeys &= holds[t]
     for a, b in needs:
         obeys &= ~holds[a] | holds[b]
     for rivals in exclusive:
         obeys &= sum(holds[t].astype(int) for t in rivals) <= 1
+    return obeys
+
+
+def _allowed(size, count, forced, needs, exclusive):
+    index, obeys = np.arange(len(size)), obeys_rules(count, forced, needs, exclusive)
     allowed = obeys.copy()
     for t in range(count):
         leaving = {t}
         for _ in range(count):
             leaving |= {a for a, b in needs if b in leaving}
         rest = index & ~sum(1 << u for u in leaving)
-        allowed &= ~(holds[t] & obeys[rest] & (size[rest] >= size))
+        allowed &= ~((index >> t & 1 == 1) & obeys[rest] & (size[rest] >= size))
     return allowed

@@ -1,18 +1,18 @@
 """Seeded hard problems, and the check of an exact search on them against brute force.
 
-The long run: python tests/random_problems.py FIRST_SEED COUNT
+The long run: python tests/random_problems.py FIRST_SEED COUNT [hostile]
 """
 
-import os
 import sys
-import traceback
+from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
 
 import leapwise as lw
-from brute_force import Table, all_subsets
-from leapwise import _core
+from brute_force import Table, all_subsets, obeys_rules
+from invariant import check_against_ols, forced_bounds, long_run
+from leapwise._criteria import criterion_of
 
 
 class Case(NamedTuple):
@@ -21,6 +21,8 @@ class Case(NamedTuple):
     options: dict
     names: list[str]  # of the terms
     table: Table
+    groups: list[list[int]]  # the columns of each term
+    contradictory: bool  # some term, or every model, is ruled out by the rules alone
 
 
 def predictors(rng, n, p):
@@ -55,6 +57,24 @@ def predictors(rng, n, p):
     return X
 
 
+def blurred(rng, X):
+    """Plants dependencies that hold only to rounding, or lie near the rank tolerance."""
+    n, p = X.shape
+    for _ in range(rng.choice([1, 1, 2, 3]) if p > 3 else 0):
+        a, b, c, d = rng.choice(p, 4, replace=False)
+        plant = rng.choice(["shifted", "times", "times", "twin", "twin", "slight"])
+        if plant == "shifted":
+            X[:, a] = X[:, b] + X[:, b].std() * 10 ** rng.uniform(3, 13)
+        elif plant == "times":
+            X[:, b] = 1.7e9 + rng.uniform(0, 10 ** rng.uniform(2, 8), n)
+            X[:, a] = X[:, b] + X[:, c]
+        elif plant == "twin":
+            X[:, a] = X[:, b] + X[:, b].std() * 10 ** rng.uniform(-16, -8) * rng.standard_normal(n)
+        else:
+            X[:, a] = X[:, b] + rng.choice([0, 1]) * X[:, c] + 10 ** rng.uniform(-13, -5) * X[:, d]
+    return X
+
+
 def response(rng, X):
     n, p = X.shape
     beta = (rng.random(p) < rng.random()) * rng.choice([np.ones(p), rng.standard_normal(p)])
@@ -69,19 +89,25 @@ def response(rng, X):
     return X @ beta + level[kind] * noise
 
 
-def make(seed, most_columns=14):
+def make(seed, most_columns=14, hostile=False):
     rng = np.random.default_rng(seed)
     p = int(rng.integers(1, most_columns + 1))
     n = int(rng.choice([rng.integers(3, p + 5), 16, 32, rng.integers(20, 90)]))
     X = predictors(rng, n, p)
-    y = response(rng, X)
+    if hostile:
+        X = blurred(rng, X)
+    y = response(rng, X - X.mean(axis=0) if hostile else X)
     if np.ptp(y) <= 1e-6 * np.abs(y).max():
         y = rng.standard_normal(n)
-    if rng.random() < 0.3:
+    if hostile and rng.random() < 0.25:
+        X = X.astype(np.float32)
+    elif rng.random() < 0.3:
         X, y = X * 10.0 ** rng.integers(-100, 100, p), y * 10.0 ** rng.integers(-100, 100)
     options, weights = {"intercept": bool(rng.random() < 0.8)}, np.ones(n)
     if rng.random() < 0.25:
         weights = options["weights"] = rng.uniform(0.1, 5, n)
+        if hostile:
+            weights *= 10 ** rng.uniform(-6, 6, n)
         weights[rng.integers(n)] *= n < 9 or np.unique(y).size < 4
     if rng.random() < 0.1:
         options["frequencies"] = rng.integers(1, 4, n)
@@ -106,11 +132,12 @@ def make(seed, most_columns=14):
     options["requires"] = {names[a]: [names[c] for b, c in needs if b == a] for a, _ in needs}
     options["at_most_one"] = [[names[t] for t in rivals] for rivals in exclusive]
     table = all_subsets(X, y, groups, weights, options["intercept"], forced, needs, exclusive)
-    if rng.random() < 0.3 and table.allowed.any():
+    held = np.bitwise_or.reduce(np.flatnonzero(obeys_rules(len(groups), forced, needs, exclusive)))
+    if rng.random() < 0.3 and table.allowed.any() and not (hostile or table.murky):
         sizes = np.sort(rng.choice(table.size[table.allowed], 2)).tolist()
         options["min_size"], options["max_size"] = sizes
         table.allowed[(table.size < sizes[0]) | (table.size > sizes[1])] = False
-    return Case(X, y, options, names, table)
+    return Case(X, y, options, names, table, groups, held != 2 ** len(groups) - 1)
 
 
 def numbers(fit):
@@ -152,17 +179,20 @@ def _check_place(table, own, rivals, tied):
     assert (own & differ & -differ).all()  # it holds the first term in which they differ
 
 
-def check_ranking(case, fit, criterion, n_best, within):
-    table, found = case.table, numbers(fit)
-    assert fit.proved
+def eligible_models(table, rule):
+    triangle = rule.problem.triangle
+    saturated = table.size[-1] + triangle.intercept >= triangle.distinct
+    eligible = table.allowed & rule.competes(table.size)
+    eligible &= np.isfinite(rule.score(table.size, np.full(len(table.rss), table.total)))
+    return eligible & ~(saturated & (table.rss == 0) & (not rule.exact_fits_count))
+
+
+def check_ranking(case, fit, n_best, within):
+    table, found, rule = case.table, numbers(fit), fit.ranked_by
+    assert fit.proved or is_undecidable(table, fit)
     assert table.allowed[found].all()
     assert len(set(found)) == len(found)
-    triangle, rule = fit.problem.triangle, fit.ranked_by
-    saturated = table.size[-1] + triangle.intercept >= triangle.distinct
-    eligible = table.allowed & np.isfinite(
-        rule.score(table.size, np.full(len(table.rss), table.total))
-    )
-    eligible &= ~(saturated & (table.rss == 0))
+    eligible = eligible_models(table, rule)
     if (exact := eligible & (table.rss == 0)).any():
         assert fit.rss[0] == 0
         assert fit.sizes[0] == table.size[exact].min()
@@ -179,41 +209,63 @@ def check_ranking(case, fit, criterion, n_best, within):
         assert (low[found[n_best:]] <= ranked[0] + within).all()
 
 
-REFUSALS = ("contradict", "can never", "degrees of freedom", "undefined", "error variance")
+def is_undecidable(table, fit):
+    """Whether each model that is not proved ties with one whose RSS has lost its digits."""
+    open_rows = ~fit.selection.proved
+    blurred_sizes = table.size[table.allowed & (table.error > 1e-6 * table.rss)]
+    return (
+        fit.selection.tied[open_rows].all() and np.isin(fit.sizes[open_rows], blurred_sizes).all()
+    )
 
 
-def run(seed, most_columns=14):
-    """Returns whether the problem was one that brute force can judge."""
-    case, rng = make(seed, most_columns), np.random.default_rng([seed, 1])
-    if case.table.murky:
-        return False
+def check_refusal(case, fit, criterion, message):
+    """A refusal of top_models must be true of the brute-force table."""
+    table, triangle = case.table, fit.problem.triangle
+    spare = triangle.n - triangle.intercept - table.size
+    if "error variance" in message:
+        assert criterion == "cp"
+        assert table.rss[-1] == 0 or spare[-1] <= 0
+        return
+    rule = criterion_of(criterion, fit.problem)
+    eligible = eligible_models(table, rule)
+    if "undefined" in message or "no model" in message:
+        assert not eligible.any()
+        return
+    assert "degrees of freedom" in message, message
+    low = rule.score(table.size, np.maximum(table.rss - table.error, 1e-30) * table.total) - 1e-9
+    high = rule.score(table.size, (table.rss + table.error) * table.total) + 1e-9
+    assert (eligible & (table.size > spare) & (low <= high[eligible].min())).any()
+
+
+def run(seed, most_columns=14, hostile=False):
+    """Checks one problem. Returns how it was judged, and how often each bound pruned."""
+    case, rng = make(seed, most_columns, hostile), np.random.default_rng([seed, 1])
     n_best, gap = int(rng.choice([1, 1, 2, 3, 12])), float(rng.choice([0, 0, 0, 0, 0.05]))
-    criterion = ["aic", "aicc", "bic", "ebic", "cp", "adj_r2", 0.5][rng.integers(7)]
+    criterion = ["aic", "aicc", "bic", "ebic", "cp", "adj_r2", 0.5, "mbic"][rng.integers(8)]
     within = [None, None, 0.01 if criterion == "adj_r2" else 2][rng.integers(3)]
-    try:
-        fit = lw.best_subsets(case.X, case.y, n_best=n_best, gap=gap, **case.options)
-        assert fit.proved or gap
-        check_sizes(case, fit, n_best, gap)
-        fit = lw.top_models(
-            case.X, case.y, criterion=criterion, n_best=n_best, within=within, **case.options
-        )
-    except ValueError as error:
-        if not any(words in str(error) for words in REFUSALS):
+    with forced_bounds(rng.choice(["automatic", "simple", "dual", "dual"])) as pruned:
+        try:
+            fit = lw.best_subsets(case.X, case.y, n_best=n_best, gap=gap, **case.options)
+        except ValueError as error:
+            if "contradict" in str(error) and case.contradictory:
+                return Counter(contradictory=1)
             raise
-        return "contradict" not in str(error)
-    check_ranking(case, fit, criterion, n_best, within)
-    return True
+        if hostile or case.table.murky:
+            check_against_ols(case, fit, rng)
+            return Counter(ols=1, undecided=not (fit.proved or gap)) + pruned()
+        assert fit.proved or gap or is_undecidable(case.table, fit)
+        check_sizes(case, fit, n_best, gap)
+        try:
+            top = lw.top_models(
+                case.X, case.y, criterion=criterion, n_best=n_best, within=within, **case.options
+            )
+        except ValueError as error:
+            check_refusal(case, fit, criterion, str(error))
+        else:
+            check_ranking(case, top, n_best, within)
+        return Counter(brute_force=1, undecided=not (fit.proved or gap)) + pruned()
 
 
 if __name__ == "__main__":
-    first, count = map(int, sys.argv[1:3])
-    targets, judged, failed = _core.supported_targets(), 0, 0
-    for seed in range(first, first + count):
-        os.environ["LEAPWISE_SIMD"] = targets[seed % len(targets)]
-        try:
-            judged += run(seed)
-        except Exception as error:
-            failed += 1
-            print(seed, traceback.extract_tb(error.__traceback__)[-1].line, error, flush=True)
-    print(f"{judged} passed, {failed} failed, {count - judged - failed} skipped")
-    sys.exit(failed > 0)
+    hostile = sys.argv[3:] == ["hostile"]
+    long_run(lambda seed: run(seed, 8 if hostile else 14, hostile))

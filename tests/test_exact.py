@@ -1,6 +1,7 @@
 """The answers of the exact search."""
 
 import itertools
+from collections import Counter
 
 import numpy as np
 import pandas as pd
@@ -24,7 +25,9 @@ def target(request, monkeypatch):
 
 def test_equal_to_brute_force(target):
     first = 400 * _core.supported_targets().index(target)
-    assert sum(random_problems.run(seed) for seed in range(first, first + 400)) > 320
+    tally = sum(map(random_problems.run, range(first, first + 400)), Counter())
+    assert tally["brute_force"] > 320
+    assert min(tally["simple"], tally["dual"]) > 100
 
 
 @pytest.mark.parametrize(
@@ -36,7 +39,7 @@ def test_equal_to_brute_force(target):
     ],
 )
 def test_hard_cases_of_the_long_run(seed, target):
-    assert random_problems.run(seed)
+    assert random_problems.run(seed)["brute_force"]
 
 
 @pytest.mark.parametrize("name", ["hitters", "fat_without_siri_density_free", "retinol"])
@@ -125,8 +128,8 @@ def test_top_models_agree_with_every_size(criterion):
 def test_top_models_never_lists_a_saturated_fit():
     rng = np.random.RandomState(42)
     X, y, counts = rng.rand(15, 30), rng.randint(0, 3, size=15), rng.randint(0, 5, size=15)
-    top = lw.top_models(X, y, frequencies=counts)
-    assert top.best().terms == lw.best_subsets(X, y, frequencies=counts).best().terms
+    top = lw.top_models(X, y, frequencies=counts, criterion="bic")
+    assert top.best().terms == lw.best_subsets(X, y, frequencies=counts).best("bic").terms
     assert top.sizes.tolist() == [7]
 
 

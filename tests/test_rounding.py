@@ -25,7 +25,8 @@ def test_a_shifted_copy_is_a_twin(table, offset, place):
     moments = lw.Moments(table.columns[:-1]).update(table, "y")
     for data in ((table, "y"), (moments,)):
         for search in (lw.best_subsets, lw.forward, lw.backward):
-            assert search(*data).rss == pytest.approx(expected.rss, rel=1e-10)
+            # A model with the shifted copy has that column's own rounding.
+            assert search(*data).rss == pytest.approx(expected.rss, rel=1e-10 + 1e-16 * offset)
         assert lw.ols(*data).aliased == (("shifted",) if place else ("a",))
     assert lw.cross_validate(table, "y", cv=4).mse == pytest.approx(errors, rel=1e-4)
     (partners,) = lw.best_subsets(table, "y").aliases.values()

@@ -71,16 +71,21 @@ def test_order_and_units_of_columns_do_not_matter(method, seed):
 @pytest.mark.parametrize("method", METHODS)
 def test_sizes_asked_for_do_not_change_the_path(method, carseats):
     whole = method("Sales ~ .", carseats)
-    for least, most in ((0, 1), (2, 3), (4, 9)):
+    for least, most in ((0, 3), (2, 4), (4, 9)):
         kept = (least <= whole.sizes) & (whole.sizes <= most)
         part = method("Sales ~ .", carseats, min_size=least, max_size=most)
         np.testing.assert_array_equal(part.support, whole.support[kept])
 
 
 @pytest.mark.parametrize("method", METHODS)
-def test_sizes_that_the_path_steps_over_are_an_error(method, carseats):
+def test_a_term_that_does_not_fit_is_passed_over(method, carseats, ames):
+    path = method("Sales ~ ShelveLoc + Price", carseats, min_size=1, max_size=1)
+    assert path.table.terms.tolist() == [("Price",)]
+    model = method("Sale_Price ~ .", ames, max_size=20).best("bic")
+    assert model.size > 12
+    assert model.r2 > 0.7
     with pytest.raises(ValueError, match="no model with a size from 1 to 1"):
-        method("Sales ~ ShelveLoc + Price", carseats, min_size=1, max_size=1)
+        method("Sales ~ ShelveLoc", carseats, min_size=1, max_size=1)
 
 
 @pytest.mark.parametrize("seed", range(10))

@@ -1,6 +1,7 @@
 import json
 import threading
 import tracemalloc
+from itertools import repeat
 
 import numpy as np
 import pytest
@@ -206,12 +207,12 @@ def test_many_responses(n):
     Y[:, 40] = X[:, 0] - X[:, 1]
     weights = np.linspace(1, 2, n)
     with Job() as job:
-        triangles = list(triangles_of(X, Y, weights, None, True, job.runtime))
+        triangles = list(triangles_of(X, Y, weights, None, True, job.runtime, repeat(None)))
         for y, triangle in zip(Y.T, triangles, strict=True):
             assert_describes(triangle, X, y, weights)
             alone = make(X, y, weights)
             assert (triangle.from_gram, triangle.distinct) == (alone.from_gram, alone.distinct)
         Y[1, 50] = np.nan
         with pytest.raises(NotFinite) as caught:
-            list(triangles_of(X, Y, None, None, True, job.runtime))
+            list(triangles_of(X, Y, None, None, True, job.runtime, repeat(None)))
     assert caught.value.column == 56

@@ -25,8 +25,17 @@ Triangle to_triangle(py::handle triangle) {
   const auto r = py::reinterpret_borrow<py::array_t<double>>(field);
   if (r.ndim() != 2 || r.shape(1) < 1)
     throw std::invalid_argument("the triangle must be a matrix with the response last");
-  return {r.data(),   static_cast<int>(r.shape(0)),        static_cast<int>(r.shape(1)) - 1,
-          r.shape(0), triangle.attr("upper").cast<bool>(), triangle.attr("from_gram").cast<bool>()};
+  const py::object noise = triangle.attr("noise");
+  if (!py::array_t<double, py::array::c_style>::check_(noise) ||
+      py::len(noise) != std::size_t(r.shape(1)))
+    throw std::invalid_argument("the triangle needs a contiguous float64 noise for each column");
+  return {r.data(),
+          static_cast<int>(r.shape(0)),
+          static_cast<int>(r.shape(1)) - 1,
+          r.shape(0),
+          triangle.attr("upper").cast<bool>(),
+          triangle.attr("from_gram").cast<bool>(),
+          py::reinterpret_borrow<py::array_t<double>>(noise).data()};
 }
 
 Terms to_terms(py::handle terms) {

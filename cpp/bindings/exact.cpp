@@ -61,10 +61,21 @@ class BoundSearch {
 void bind_exact(py::module_ module) {
   using Released = py::call_guard<WithoutGil>;
   module.attr("max_models") = max_models;
+  py::enum_<Bounds>(module, "Bounds")
+      .value("automatic", Bounds::automatic)
+      .value("simple", Bounds::simple)
+      .value("dual", Bounds::dual);
   py::class_<BoundSearch>(module, "Search")
       .def(py::init<py::handle, py::handle, int, int, int, double, ScoreFields, double, Runtime&>(),
            py::keep_alive<1, 2>(), py::keep_alive<1, 10>())
       .def("models", [](BoundSearch& self) { return self.search().models(); })
+      .def("use_bounds",
+           [](BoundSearch& self, Bounds bounds) { self.search().bounds_used = bounds; })
+      .def("pruned",
+           [](BoundSearch& self) {
+             const Pruned count = self.search().pruned();
+             return py::dict(py::arg("simple") = count.simple, py::arg("dual") = count.dual);
+           })
       .def("pieces", &BoundSearch::pieces)
       .def(
           "offer",

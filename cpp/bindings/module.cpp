@@ -60,6 +60,10 @@ PYBIND11_MODULE(_core, module) {
       .def_readonly("threads", &Runtime::threads)
       .def_property_readonly("seconds", &Runtime::seconds);
   module.def("fit", &fit);
+  module.def("broken_rule", [](py::handle terms, const Subset& subset) -> py::object {
+    const std::optional<BrokenRule> rule = to_terms(terms).broken_rule(subset);
+    return rule ? py::object(py::make_tuple(int(rule->kind), rule->term, rule->other)) : py::none();
+  });
   module.def("available_threads", &available_threads);
   module.def("supported_targets", &target_names);
   module.def("default_target", [] { return name_of(default_target()); });

@@ -24,7 +24,8 @@ py::array_t<T> to_array(const std::vector<T>& values) {
 struct Sample {
   explicit Sample(py::handle sample)
       : rows(to_rows(sample.attr("X"), sample.attr("y"), sample.attr("weights"),
-                     sample.attr("frequencies"), sample.attr("intercept").cast<bool>())),
+                     sample.attr("frequencies"), sample.attr("intercept").cast<bool>(),
+                     sample.attr("epsilon"))),
         terms(to_terms(sample.attr("terms"))) {
     for (py::handle factor : sample.attr("factors"))
       factors.push_back({factor.attr("term").cast<int>(),

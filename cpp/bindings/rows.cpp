@@ -37,7 +37,7 @@ Matrix to_matrix(const py::array& array, py::ssize_t rows) {
 const double* to_weights(py::handle object, py::ssize_t rows) {
   if (object.is_none()) return nullptr;
   if (!Doubles::check_(object) || as_array(object).size() != rows)
-    throw py::value_error("weights must be contiguous float64, one for each row");
+    throw py::value_error("weights and epsilons must be contiguous float64 of the right length");
   return static_cast<const double*>(as_array(object).data());
 }
 
@@ -46,13 +46,14 @@ py::tuple fields(py::handle r, const Standardized& s, std::size_t distinct) {
   py::array_t<double> mean(width);
   std::ranges::transform(s.mean, mean.mutable_data(), &Mean::value);
   return py::make_tuple(r, s.triangle.upper, s.triangle.from_gram, mean,
-                        py::array_t<double>(width, s.scale.data()), s.intercept, s.totals.n,
+                        py::array_t<double>(width, s.scale.data()),
+                        py::array_t<double>(width, s.noise.data()), s.intercept, s.totals.n,
                         distinct, s.totals.weight_sum, s.totals.log_weight_sum);
 }
 
 py::tuple triangle(py::handle x, py::handle y, py::handle weights, py::handle frequencies,
-                   bool intercept, Runtime& runtime) {
-  const Rows rows = to_rows(x, y, weights, frequencies, intercept);
+                   bool intercept, py::handle epsilons, Runtime& runtime) {
+  const Rows rows = to_rows(x, y, weights, frequencies, intercept, epsilons);
   if (rows.y.columns != 1) throw py::value_error("y must be one column");
   py::array_t<double, py::array::f_style> r({triangle_height(rows), rows.width()});
   Standardized out;
@@ -107,12 +108,14 @@ Summary select(const Summary& summary, const std::vector<int>& columns, Runtime&
   return summary.select(columns, runtime);
 }
 
-py::object standardize(const Summary& summary, std::size_t distinct, Runtime& runtime) {
+py::object standardize(const Summary& summary, std::size_t distinct, py::handle epsilons,
+                       Runtime& runtime) {
+  const double* by_column = to_weights(epsilons, summary.width);
   Standardized out;
   bool done;
   {
     WithoutGil released;
-    done = summary.standardize(out, runtime);
+    done = summary.standardize(out, runtime, by_column);
   }
   return done ? py::object(from_standardized(out, distinct)) : py::none();
 }
@@ -157,11 +160,13 @@ void translate(std::exception_ptr error) {
 
 }  // namespace
 
-Rows to_rows(py::handle x, py::handle y, py::handle weights, py::handle frequencies,
-             bool intercept) {
+Rows to_rows(py::handle x, py::handle y, py::handle weights, py::handle frequencies, bool intercept,
+             py::handle epsilons) {
   const py::ssize_t n = as_array(x).shape(0);
-  return {to_matrix(as_array(x), n), to_matrix(as_array(y), n),  n,
-          to_weights(weights, n),    to_weights(frequencies, n), intercept};
+  Rows rows{to_matrix(as_array(x), n), to_matrix(as_array(y), n),  n,
+            to_weights(weights, n),    to_weights(frequencies, n), intercept};
+  rows.epsilons = to_weights(epsilons, rows.width());
+  return rows;
 }
 
 py::tuple from_standardized(const Standardized& standardized, std::size_t distinct) {

@@ -4,6 +4,7 @@
 #include "stepwise/f_test.hpp"
 #include "stepwise/paths.hpp"
 #include "stepwise/procedure.hpp"
+#include "stepwise/single_changes.hpp"
 
 namespace leapwise::bindings {
 namespace {
@@ -79,6 +80,18 @@ py::tuple run(py::handle object, py::handle plan, Runtime& runtime) {
   return py::make_tuple(result.start, result.end, steps, endings[static_cast<int>(result.ending)]);
 }
 
+std::vector<std::tuple<int, int, double>> changes(py::handle object, const Subset& model,
+                                                  bool adding,
+                                                  const std::optional<std::vector<int>>& wanted,
+                                                  Runtime& runtime) {
+  const Posed posed(object);
+  std::vector<std::tuple<int, int, double>> rows;
+  for (const auto& [term, size, rss] :
+       without_gil([&] { return single_changes(posed.problem, model, adding, wanted, runtime); }))
+    rows.emplace_back(term, size, rss);
+  return rows;
+}
+
 }  // namespace
 
 void bind_stepwise(py::module_ module) {
@@ -86,6 +99,7 @@ void bind_stepwise(py::module_ module) {
   module.def("backward", &backward);
   module.def("improve", &local_search);
   module.def("walk", &run);
+  module.def("single_changes", &changes);
   module.def("log_p_value", [](double rss_small, double rss_large, int df, double residual_df) {
     return FTest{rss_small, rss_large, df, residual_df}.log_p();
   });

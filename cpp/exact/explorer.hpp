@@ -15,12 +15,21 @@ namespace leapwise {
 // About a millisecond.
 inline constexpr std::int64_t work_before_sharing = 2'000'000;
 
+// Which bounds the tree uses beside the RSS of all its candidates. Tests force each in turn.
+enum class Bounds { automatic, simple, dual };
+
+// How many times each bound has closed a size of a node.
+struct Pruned {
+  std::int64_t simple = 0, dual = 0;
+};
+
 // What all threads of a search share.
 struct Ground {
   const Problem& problem;
   const Dependence& dependence;
   Leaderboard& board;
   Runtime& runtime;
+  Bounds bounds;
 };
 
 // When to pause, on the runtime's clock. Work is counted in vector operations, roughly.
@@ -41,6 +50,7 @@ class Explorer {
   virtual double estimate(const Piece& piece, std::int64_t effort, double deadline) = 0;
 
   std::int64_t nodes = 0, work = 0;
+  Pruned pruned;
 };
 
 LEAPWISE_KERNEL(std::unique_ptr<Explorer> make_explorer(const Ground& ground))

@@ -74,12 +74,14 @@ class Tree final : public Explorer {
   bool begin(const Piece& piece) {
     depth_ = -1;
     level(0).handed_over = false;
+    w.least_size = piece.lo;
+    w.most_size = piece.hi();
     if (std::exchange(root_is_kept_, false) && continue_root(piece)) return true;
     if (!w.decisions.adopt(piece)) return false;
     Node& root = level(0).node = {};
     root.mark = floor_;
     root.lo = piece.lo;
-    root.hi = piece.hi();
+    root.hi = piece.hi() + w.overcount;
     root.rank_limit = w.ground.dependence.rank;
     root.rss_all = *std::min_element(piece.bounds.begin(), piece.bounds.end());
     root.slack = 1;
@@ -94,13 +96,13 @@ class Tree final : public Explorer {
     Node& root = level(0).node;
     const int first = w.decisions.length();
     const Piece own = w.decisions.piece(first);
-    if (root.flat || !root.S.base || own.forced != piece.forced || piece.hi() > root.hi ||
-        !std::ranges::includes(piece.excluded, own.excluded))
+    if (root.flat || !root.S.base || own.forced != piece.forced ||
+        piece.hi() + w.overcount > root.hi || !std::ranges::includes(piece.excluded, own.excluded))
       return false;
     for (int term : piece.excluded)
       if (w.decisions.state(term) == Decisions::open) w.decisions.exclude(term);
     root.lo = piece.lo;
-    root.hi = piece.hi();
+    root.hi = piece.hi() + w.overcount;
     if (!follow_decisions(w, root, first, unknown_position)) return false;
     tidy(w, root);
     return true;
@@ -148,7 +150,9 @@ class Tree final : public Explorer {
 
   // Searches the child again, with the dual bound if it had none and the reverse: see Yield.
   [[gnu::noinline]] void try_the_other_way(const Level& here, int depth, std::int64_t needed) {
-    if (!here.node.has_inverse || here.node.hi <= here.node.forced + 3) return;
+    if (w.ground.bounds != Bounds::automatic || !here.node.has_inverse ||
+        here.node.hi <= here.node.forced + 3)
+      return;
     const std::int64_t before = work;
     trial_end_ = before + needed + needed / 2;
     next_look_ = std::min(next_look_, trial_end_);
@@ -220,14 +224,15 @@ class Tree final : public Explorer {
     Piece piece = w.decisions.piece(decided);
     piece.lo = piece_->lo;
     piece.bounds = piece_->bounds;
-    piece.keep_sizes(node.lo, node.hi);
+    piece.keep_sizes(node.lo - w.overcount, node.hi);
     if (depth < 0 || piece.empty()) return piece;
     Node known = level(depth).node;
     known.K = {};  // the original's may be in use below
     std::optional<DualBound> dual;
     if (known.has_dual) dual.emplace(w, known);
     for (int size = piece.lo; size <= piece.hi(); ++size) {
-      const double cost = dual ? std::max(0.0, dual->least_cost(known.top() - size)) : 0;
+      const double cost =
+          dual ? std::max(0.0, dual->least_cost(known.top() - size - w.overcount)) : 0;
       double& bound = piece.bounds[size - piece.lo];
       bound = std::max(bound, (known.rss_all + cost) / known.slack);
     }

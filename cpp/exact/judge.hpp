@@ -1,7 +1,10 @@
 // Turns subsets that look promising into entries of the leaderboard, by fitting them on R.
 #pragma once
 
+#include <algorithm>
+
 #include "exact/leaderboard.hpp"
+#include "model/relations.hpp"
 #include "model/selection.hpp"
 
 namespace leapwise {
@@ -10,12 +13,22 @@ namespace leapwise {
 class Judge {
  public:
   Judge(const Problem& problem, Leaderboard& board, Target target)
-      : terms_(problem.terms), board_(board), fitter_(problem.triangle, problem.terms, target) {}
+      : terms_(problem.terms),
+        board_(board),
+        fitter_(problem.triangle, terms_, target),
+        lenient_(problem.triangle.with_noise_times(1 / close_call_ratio), terms_, target),
+        strict_(problem.triangle.with_noise_times(close_call_ratio), terms_, target),
+        generous_(problem.triangle.with_noise_times(1 / sure_noise_ratio), terms_, target) {}
 
   // Returns whether the model was good enough to be passed on.
   bool offer(Subset subset) {
     if (!terms_.allows(subset)) return false;
     Fit fit = fitter_.fit(std::move(subset));
+    if (fit.close_call)
+      for (Fitter* other : {&lenient_, &strict_})
+        if (const Fit doubt = other->fit(fit.terms);
+            board_.admits(doubt) && !other->has_idle_term(doubt))
+          board_.add_doubt(doubt);
     if (!board_.admits(fit) || fitter_.has_idle_term(fit)) return false;
     board_.add(std::move(fit));
     return true;
@@ -34,10 +47,18 @@ class Judge {
            fitter_.has_idle_term(fitter_.fit(terms_.closure(std::move(subset))), true);
   }
 
+  // Whether a term that no rule names is idle in every model that holds it and these terms.
+  bool adds_nothing(int term, Subset subset) {
+    const int before = fitter_.fit(subset).size();
+    subset.insert(std::ranges::lower_bound(subset, term), term);
+    return generous_.fit(std::move(subset)).size() <= before;
+  }
+
  private:
   const Terms& terms_;
   Leaderboard& board_;
   Fitter fitter_;
+  Fitter lenient_, strict_, generous_;  // with the noise moved down, up, and far down
 };
 
 }  // namespace leapwise

@@ -12,12 +12,19 @@ namespace {
 
 constexpr double unwanted = -infinity;
 
+void lower(Leaderboard::Least& least, const Fit& fit) {
+  if (fit.least_rss() < least.rss) least = {fit.terms, fit.least_rss()};
+}
+
 }  // namespace
 
-Leaderboard::Leaderboard(Goal goal, int min_size, int max_size)
+Leaderboard::Leaderboard(Goal goal, int min_size, int max_size, double exact_rss)
     : goal_(std::move(goal)),
       min_size_(min_size),
       max_size_(max_size),
+      exact_rss_(exact_rss),
+      doubts_(max_size + 1),
+      imprecise_(max_size + 1),
       rankings_(goal_.across_sizes() ? 1 : std::max(max_size - min_size + 1, 0),
                 Ranking(goal_.n_best, goal_.within)),
       cutoffs_(max_size + 1),
@@ -76,9 +83,10 @@ bool Leaderboard::admits(const Fit& fit) const {
 void Leaderboard::add(Fit fit) {
   const int size = fit.size();
   // Only an exact fit may reach a score of minus infinity.
-  const double low = score(size, fit.rss == 0 ? 0 : std::max(fit.rss - fit.error, rank_squares));
+  const double low = score(size, fit.rss == 0 ? 0 : std::max(fit.rss - fit.error, exact_rss_));
   const double high = score(size, fit.rss + fit.error);
   const std::lock_guard lock(mutex_);
+  if (fit.is_imprecise()) lower(imprecise_[size], fit);
   Ranking& ranking = rankings_[ranking_of(size)];
   if (!ranking.add({std::move(fit), low, high})) return;
   if (ranking.kept() > max_models)
@@ -89,10 +97,15 @@ void Leaderboard::add(Fit fit) {
   for (int k = min_size_; k <= max_size_; ++k) publish(k);
 }
 
+void Leaderboard::add_doubt(const Fit& fit) {
+  const std::lock_guard lock(mutex_);
+  lower(doubts_[fit.size()], fit);
+}
+
 void Leaderboard::publish(int size) {
   const Ranking& ranking = rankings_[ranking_of(size)];
   double rss = rss_for(size, ranking.limit());
-  if (rss >= 0) rss = std::max(rss / (1 + goal_.gap), rank_squares);
+  if (rss >= 0) rss = std::max(rss / (1 + goal_.gap), exact_rss_);
   // Exact fits tie, and a tie goes to the smaller size.
   if (ranking.limit() == -infinity && size > ranking.entries()[goal_.n_best - 1].fit.size())
     rss = unwanted;

@@ -13,7 +13,8 @@ namespace leapwise {
 
 class Leaderboard {
  public:
-  Leaderboard(Goal goal, int min_size, int max_size);
+  // A fit is exact up to an RSS of `exact_rss`.
+  Leaderboard(Goal goal, int min_size, int max_size, double exact_rss);
 
   // A model of this size is wanted only if its RSS is at most this. It never rises.
   double cutoff(int size) const { return cutoffs_[size].load(std::memory_order_relaxed); }
@@ -34,6 +35,23 @@ class Leaderboard {
   bool may_want(const Subset& subset, int size, double least_rss) const;
   bool admits(const Fit& fit) const;
   void add(Fit fit);
+  // Notes a model that may or may not have this size, as rounding falls.
+  void add_doubt(const Fit& fit);
+
+  // For each size, the model with the least RSS that rounding leaves possible, of those noted as
+  // doubts and of those added with an imprecise RSS. Where there is none, that RSS is infinite.
+  struct Least {
+    Subset terms;
+    double rss = infinity;
+  };
+  std::vector<Least> doubts() const {
+    const std::lock_guard lock(mutex_);
+    return doubts_;
+  }
+  std::vector<Least> imprecise() const {
+    const std::lock_guard lock(mutex_);
+    return imprecise_;
+  }
 
   // The answer so far, in order. With `spares`, also the runners-up that show a tie.
   std::vector<Entry> standings(bool spares = false);
@@ -51,6 +69,8 @@ class Leaderboard {
 
   const Goal goal_;
   const int min_size_, max_size_;
+  const double exact_rss_;
+  std::vector<Least> doubts_, imprecise_;
   mutable std::mutex mutex_;
   std::vector<Ranking> rankings_;
   std::vector<std::atomic<double>> cutoffs_, tie_floors_;

@@ -23,21 +23,26 @@ void Search::seed(double deadline) {
   const double start = runtime_.seconds();
   const Problem bounded{problem_.triangle, problem_.terms, problem_.min_size, max_size_};
   // Fitting hundreds of sizes afresh would outlast a short budget. The paths come fitted.
+  Runtime part(runtime_, runtime_.threads);  // the steps of a path are not the search's progress
   const auto take = [&](Selection path) {
     for (Choice& choice : path)
-      if (board_.admits(choice.fit)) board_.add(std::move(choice.fit));
+      if (choice.fit.close_call)
+        judge_.offer(std::move(choice.fit.terms));
+      else if (board_.admits(choice.fit))
+        board_.add(std::move(choice.fit));
   };
-  if (max_size_ > 128 && problem_.freedom > 0) {
-    take(forward_path(bounded, problem_.freedom, false, runtime_));
+  const bool takes_paths = max_size_ > 128 && problem_.freedom > 0;
+  if (takes_paths) {
+    take(forward_path(bounded, problem_.freedom, false, part));
     if (problem_.freedom > problem_.triangle.p)
-      take(backward_path(bounded, problem_.freedom, runtime_));
+      take(backward_path(bounded, problem_.freedom, part));
     if (runtime_.seconds() > deadline) return;
   }
   std::vector<Subset> starts = models();
   starts.resize(std::min<std::size_t>(starts.size(), max_size_ + 1));
   for (Subset& model : improve(bounded, starts, deadline, runtime_, problem_.freedom)) {
-    if (runtime_.seconds() > deadline + std::max(0.1, (deadline - start) / 2) || runtime_.stopped())
-      return;
+    const bool late = runtime_.seconds() > deadline + std::max(0.1, (deadline - start) / 2);
+    if ((takes_paths && late) || runtime_.stopped()) return;
     judge_.offer(std::move(model));
   }
 }

@@ -29,8 +29,8 @@ Search::Search(const Problem& problem, Goal goal, Runtime& runtime)
     : problem_(problem),
       runtime_(runtime),
       dependence_(problem_, runtime),
-      max_size_(largest_size(problem, goal, dependence_.rank)),
-      board_(std::move(goal), problem.min_size, max_size_),
+      max_size_(largest_size(problem, goal, dependence_.largest_size)),
+      board_(std::move(goal), problem.min_size, max_size_, exact_rss(problem.triangle)),
       judge_(problem_, board_, runtime.target) {
   if (problem.terms.has_groups() || problem.terms.has_rules()) rule_out_unreachable_sizes();
   Piece all{{}, dependence_.redundant, 0, std::vector<double>(max_size_ + 1)};
@@ -50,9 +50,10 @@ void Search::rule_out_unreachable_sizes() {
   std::vector<int> widths;
   for (int t = 0; t < problem_.terms.count(); ++t) widths.push_back(problem_.terms.width(t));
   Decisions decisions(problem_.terms, dependence_);
-  const auto reachable = decisions.reachable(widths, max_size_);
+  const auto reachable = decisions.reachable(widths, max_size_ + dependence_.overcount);
   for (int size = 0; size <= max_size_; ++size)
-    if (!reachable[size]) board_.rule_out(size);
+    if (!std::ranges::count(reachable.subspan(size, dependence_.overcount + 1), 1))
+      board_.rule_out(size);
 }
 
 void Search::offer(std::vector<Subset> models) {
@@ -79,6 +80,9 @@ void Search::set_pieces(std::vector<Piece> pieces) {
 std::vector<Subset> Search::models() {
   std::vector<Subset> result;
   for (Entry& entry : board_.standings(true)) result.push_back(std::move(entry.fit.terms));
+  for (const auto& by_size : {board_.doubts(), board_.imprecise()})
+    for (const Leaderboard::Least& least : by_size)
+      if (least.rss < infinity) result.push_back(least.terms);
   return result;
 }
 
@@ -86,7 +90,7 @@ Explorer& Search::explorer(int thread) {
   if (thread >= std::ssize(explorers_)) explorers_.resize(thread + 1);
   if (!explorers_[thread])
     explorers_[thread] = LEAPWISE_DISPATCH(
-        runtime_.target, make_explorer)({problem_, dependence_, board_, runtime_});
+        runtime_.target, make_explorer)({problem_, dependence_, board_, runtime_, bounds_used});
   return *explorers_[thread];
 }
 
@@ -132,6 +136,13 @@ std::int64_t Search::work() const {
   return total;
 }
 
+Pruned Search::pruned() const {
+  Pruned total;
+  for (const auto& each : explorers_)
+    if (each) total.simple += each->pruned.simple, total.dual += each->pruned.dual;
+  return total;
+}
+
 // For each size, the least RSS that a model not yet seen could have.
 std::vector<double> Search::open_bounds() const {
   std::vector<double> bounds(max_size_ + 1, infinity);
@@ -146,6 +157,13 @@ ExactResult Search::result() {
   const Goal& goal = board_.goal();
   std::vector<double> bounds = open_bounds();
   const bool complete = dependence_.offer_equivalents(board_, judge_, bounds, runtime_);
+  const std::vector<Leaderboard::Least> doubts = board_.doubts(), imprecise = board_.imprecise();
+  for (int size = 0; size <= max_size_; ++size)
+    if (doubts[size].rss <= board_.cutoff(size))
+      bounds[size] = std::min(bounds[size], doubts[size].rss);
+  for (int size = 1; size <= max_size_ && dependence_.is_undecidable; ++size)
+    if (board_.cutoff(size) >= 0)
+      bounds[size] = std::min(bounds[size], least_possible_rss(problem_.triangle));
   ExactResult result{{}, plan_.gave_up, {}};
   std::vector<Entry> standings = board_.standings();
   std::vector<bool> seen(max_size_ + 1);
@@ -157,16 +175,20 @@ ExactResult Search::result() {
   for (int size = problem_.min_size; size <= max_size_; ++size) {
     if (!seen[size] && bounds[size] < infinity) result.open_sizes.emplace_back(size, bounds[size]);
     // A gap passes over models down to the cutoff.
-    if (goal.gap > 0 && board_.cutoff(size) > rank_squares && size > 0 &&
+    if (goal.gap > 0 && board_.cutoff(size) > exact_rss(problem_.triangle) && size > 0 &&
         size < problem_.triangle.p)
       bounds[size] = std::min(bounds[size], board_.cutoff(size));
   }
   const double best_unseen = board_.least_score(bounds);
   result.models.reserve(standings.size());
   for (Entry& entry : standings) {
-    const double bound = bounds[entry.fit.size()], rss = entry.fit.rss;
-    const bool proved = (goal.across_sizes() ? best_unseen : bound) > entry.high;
-    result.models.push_back({std::move(entry.fit), proved, entry.tied, std::min(rss, bound)});
+    const int size = entry.fit.size();
+    // A tie with a fit that has lost its digits may hide a better model.
+    const double blur = entry.tied ? imprecise[size].rss : infinity;
+    const bool proved =
+        (goal.across_sizes() ? best_unseen : bounds[size]) > entry.high && blur >= entry.fit.rss;
+    const double bound = std::min({entry.fit.least_rss(), bounds[size], blur});
+    result.models.push_back({std::move(entry.fit), proved, entry.tied, bound});
   }
   return result;
 }

@@ -52,6 +52,9 @@ class Search {
   double seconds_needed() const { return plan_.gave_up; }
   ExactResult result();
 
+  Bounds bounds_used = Bounds::automatic;  // set before any work
+  Pruned pruned() const;
+
  private:
   void rule_out_unreachable_sizes();
   void seed(double deadline);

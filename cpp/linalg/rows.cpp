@@ -70,7 +70,7 @@ void standardize_wide(const Rows& rows, int height, Standardized& out, Runtime& 
         block.center(k, spread.mean, unit);
         const double* x = block.column(k);
         const double squares = std::transform_reduce(x, x + height, x, 0.0);
-        const double factor = set_scale(out, first + k, spread.mean, squares, unit);
+        const double factor = set_scale(out, first + k, spread.mean, squares, unit, rows.epsilons);
         double* column = r + std::size_t(first + k) * height;
         for (int i = 0; i < height; ++i) column[i] = x[i] * factor;
       }
@@ -105,7 +105,7 @@ void triangle_of(const Rows& rows, Standardized& out, Runtime& runtime) {
   if (height == 0) throw std::invalid_argument("there are no rows of positive weight");
   if (height < rows.width()) return standardize_wide(rows, height, out, runtime);
   for (Route route : {Route::quick, Route::careful})
-    if (summarize(rows, route, runtime).standardize(out, runtime)) return;
+    if (summarize(rows, route, runtime).standardize(out, runtime, rows.epsilons)) return;
 }
 
 std::vector<std::int64_t> distinct_rows(const Rows& rows, Runtime& runtime) {

@@ -42,6 +42,8 @@ struct Rows {
   const double* frequencies = nullptr;  // likewise
   bool intercept = true;
   const std::int64_t* chosen = nullptr;  // `count` rows of x, repeats allowed; null for the first
+  // By column of [X y], the machine epsilon of the type that it was stored in; null for double's.
+  const double* epsilons = nullptr;
 
   int width() const { return x.columns + y.columns; }
   std::int64_t row(std::int64_t i) const { return chosen ? chosen[i] : i; }
@@ -50,7 +52,7 @@ struct Rows {
   }
   // The given rows of x. The list must outlive the view.
   Rows only(std::span<const std::int64_t> list) const {
-    return {x, y, std::ssize(list), weights, frequencies, intercept, list.data()};
+    return {x, y, std::ssize(list), weights, frequencies, intercept, list.data(), epsilons};
   }
 };
 
@@ -97,6 +99,7 @@ struct Standardized {
   Triangle triangle;          // its stride equals its rows
   std::vector<Mean> mean;     // by column of [X y]; zeros without an intercept
   std::vector<double> scale;  // 1 for a constant column
+  std::vector<double> noise;
   Totals totals;
   bool intercept = true;
   Buffer<double> storage;
@@ -117,7 +120,8 @@ struct Summary {
   // Both must have the same width, intercept and route. Costs width² if quick, else width³.
   void merge(const Summary& other, Runtime& runtime);
   // False, with `out` unusable, if the route is quick and the columns need the careful one.
-  [[nodiscard]] bool standardize(Standardized& out, Runtime& runtime) const;
+  [[nodiscard]] bool standardize(Standardized& out, Runtime& runtime,
+                                 const double* epsilons = nullptr) const;
   // The weighted sum of squared errors on these rows, in the data's units, of a model fitted to
   // `training`: the ascending `columns` and `coef` of a Fit. Costs size² if quick, else size ×
   // width. A quick summary is accurate enough only where training.triangle.from_gram.

@@ -1,9 +1,10 @@
 // The rules for a column's scale that tall and wide data share.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
+#include <limits>
 
-#include "linalg/rounding.hpp"
 #include "linalg/rows.hpp"
 
 namespace leapwise {
@@ -18,15 +19,20 @@ inline double unit_for(double magnitude, double unit) {
   return unit;
 }
 
-// Sets the mean and scale of column j from its centred squares in the given unit, and returns the
-// factor that gives it length 1. That is 0 if it varies by no more than the rounding of its values.
-inline double set_scale(Standardized& out, int j, const Mean& mean, double squares, double unit) {
+// Sets the mean, scale and noise of column j from its centred squares in the given unit, and
+// returns the factor that gives it length 1. That is 0 if it varies by no more than its values'
+// rounding.
+inline double set_scale(Standardized& out, int j, const Mean& mean, double squares, double unit,
+                        const double* epsilons) {
   const double length = std::sqrt(squares), scale = length / unit;
   if (!std::isfinite(scale)) throw NotFinite(j);
-  const bool varies =
-      scale > value_rounding * std::abs(mean.value()) * std::sqrt(out.totals.weight_sum);
+  // A value as given may be off by the rounding of a few operations.
+  const double rounding = 2 * (epsilons ? epsilons[j] : std::numeric_limits<double>::epsilon());
+  const double offset = rounding * std::abs(mean.value()) * std::sqrt(out.totals.weight_sum);
+  const bool varies = scale > offset;
   out.mean[j] = mean;
   out.scale[j] = varies ? scale : 1;
+  out.noise[j] = std::max(rank_tolerance, varies ? rounding + offset / scale : 0);
   return varies ? 1 / length : 0;
 }
 
@@ -35,7 +41,8 @@ inline double* lay_out(Standardized& out, const Totals& totals, bool intercept, 
                        int width) {
   if (!out.lent) out.storage.resize(std::size_t(height) * width);
   double* r = out.lent ? out.lent : out.storage.data();
-  out.triangle = {r, height, width - 1, height, height == width, false};
+  out.noise.resize(width);
+  out.triangle = {r, height, width - 1, height, height == width, false, out.noise.data()};
   out.mean.resize(width);
   out.scale.resize(width);
   out.totals = totals;

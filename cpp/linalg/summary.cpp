@@ -3,7 +3,6 @@
 
 #include "linalg/block.hpp"
 #include "linalg/products.hpp"
-#include "linalg/rounding.hpp"
 #include "linalg/rows.hpp"
 #include "linalg/scaling.hpp"
 
@@ -135,12 +134,12 @@ void Summary::merge(const Summary& other, Runtime& runtime) {
   totals += other.totals;
 }
 
-bool Summary::standardize(Standardized& out, Runtime& runtime) const {
+bool Summary::standardize(Standardized& out, Runtime& runtime, const double* epsilons) const {
   double* r = lay_out(out, totals, intercept, width, width);
   if (route == Route::quick) {
     std::vector<double> factor(stride);
     for (int j = 0; j < width; ++j)
-      factor[j] = set_scale(out, j, mean[j], row_of(*this, j)[j], unit[j]);
+      factor[j] = set_scale(out, j, mean[j], row_of(*this, j)[j], unit[j], epsilons);
     out.triangle.from_gram = true;
     return LEAPWISE_DISPATCH(target, cholesky)(matrix.data(), stride, width, factor.data(),
                                                inflation_limit(*this), r, runtime);
@@ -154,11 +153,10 @@ bool Summary::standardize(Standardized& out, Runtime& runtime) const {
       r[i] = sign[i] * row_of(*this, i)[j];
       squares += r[i] * r[i];
     }
-    const double factor = set_scale(out, j, mean[j], squares, unit[j]);
+    const double factor = set_scale(out, j, mean[j], squares, unit[j], epsilons);
     for (int i = 0; i <= j; ++i) r[i] *= factor;
     std::fill(r + j + 1, r + width, 0.0);
   }
-  sharpen_dependencies(out, r - std::size_t(width) * width, runtime);
   return true;
 }
 

@@ -18,6 +18,25 @@ double rss_error(const Triangle& triangle, double rss, double coef_squares) {
              : unit * (std::sqrt(rss * squares) + (triangle.from_gram ? squares : 0)) + 1e-12 * rss;
 }
 
+double exact_rss(const Triangle& triangle) {
+  return std::pow(std::min(triangle.noise(triangle.p), clear_residual), 2);
+}
+
+bool may_be_exact(const Triangle& triangle, double rss) {
+  constexpr double most_rounding = 1e-12;  // a larger RSS is real, however huge the coefficients
+  return rss <= std::max(most_rounding, exact_rss(triangle));
+}
+
+double zero_if_exact(const Triangle& triangle, double rss, double coef_squares) {
+  if (!may_be_exact(triangle, rss)) return rss;
+  return rss <= std::max(exact_rss(triangle), rss_error(triangle, rss, coef_squares)) ? 0 : rss;
+}
+
+double least_possible_rss(const Triangle& triangle) {
+  if (!triangle.upper || triangle.rows <= triangle.p) return 0;
+  return zero_if_exact(triangle, std::pow(triangle.response()[triangle.p], 2));
+}
+
 Fitter::Fitter(const Triangle& triangle, const Terms& terms, Target target)
     : triangle_(triangle), terms_(terms), factor_(target) {}
 
@@ -36,14 +55,12 @@ Fit Fitter::fit(Subset subset) {
     if (factor_.eliminate(i)) result.columns.push_back(columns_[i]);
   result.coef.resize(result.size());
   factor_.solve(response, result.size(), result.coef.data());
-  result.rss = factor_.residual_squares(response);
+  result.close_call = factor_.had_close_call();
 
   double coef_squares = 0;
   for (double b : result.coef) coef_squares += b * b;
+  result.rss = zero_if_exact(triangle_, factor_.residual_squares(response), coef_squares);
   result.error = rss_error(triangle_, result.rss, coef_squares);
-  // Huge coefficients leave more of an exact fit than the tolerance allows for.
-  const double doubt = std::min(result.error, doubtful_residual * doubtful_residual);
-  if (result.rss <= std::max(rank_squares, doubt)) result.rss = result.error = 0;
   return result;
 }
 
@@ -56,7 +73,11 @@ bool Fitter::has_idle_term(const Fit& model, bool for_good) {
     Subset rest = model.terms;
     std::erase(rest, t);
     for (int dependent : terms_.needed_by(t)) std::erase(rest, dependent);
-    if (terms_.allows(rest) && fit(std::move(rest)).size() >= model.size()) return true;
+    if (!terms_.allows(rest)) continue;
+    const Fit smaller = fit(std::move(rest));
+    if (smaller.size() == model.size() &&
+        smaller.rss <= model.rss * (1 + visible_share) + model.error)
+      return true;
   }
   return false;
 }

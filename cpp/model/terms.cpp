@@ -1,6 +1,7 @@
 #include "model/terms.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <numeric>
 #include <stdexcept>
 
@@ -11,6 +12,8 @@ void sort_unique(Subset& subset) {
   std::sort(subset.begin(), subset.end());
   subset.erase(std::unique(subset.begin(), subset.end()), subset.end());
 }
+
+bool contains(std::span<const int> sorted, int t) { return std::ranges::binary_search(sorted, t); }
 
 }  // namespace
 
@@ -78,11 +81,51 @@ Subset Terms::closure(Subset subset) const {
   return subset;
 }
 
-bool Terms::allows(const Subset& subset) const {
-  const auto holds = [&](int t) { return std::binary_search(subset.begin(), subset.end(), t); };
-  return std::ranges::all_of(forced_, holds) && std::ranges::all_of(subset, [&](int t) {
-           return std::ranges::all_of(needs(t), holds) && std::ranges::none_of(rivals(t), holds);
+std::optional<BrokenRule> Terms::broken_rule(const Subset& subset) const {
+  using enum BrokenRule::Kind;
+  for (int t : forced_)
+    if (!contains(subset, t)) return BrokenRule{forced, t, t};
+  for (int t : subset) {
+    for (int other : Terms::needs(t))
+      if (!contains(subset, other)) return BrokenRule{needs, t, other};
+    for (int other : Terms::rivals(t))
+      if (contains(subset, other)) return BrokenRule{rivals, t, other};
+  }
+  return std::nullopt;
+}
+
+Subset Terms::entering_with(int t, const Subset& held) const {
+  Subset terms;
+  std::ranges::set_difference(needs(t), held, std::back_inserter(terms));
+  terms.insert(std::ranges::lower_bound(terms, t), t);
+  return terms;
+}
+
+Subset Terms::leaving_with(int t, const Subset& held) const {
+  Subset terms;
+  std::ranges::set_intersection(needed_by(t), held, std::back_inserter(terms));
+  terms.insert(std::ranges::lower_bound(terms, t), t);
+  return terms;
+}
+
+bool Terms::may_enter(int t, const Subset& held) const {
+  const auto is_held = [&](int other) { return contains(held, other); };
+  const auto is_present = [&](int other) { return is_held(other) || contains(needs(t), other); };
+  const auto fits = [&](int member) { return std::ranges::none_of(rivals(member), is_present); };
+  return !is_held(t) && fits(t) && std::ranges::all_of(needs(t), [&](int other) {
+    return is_held(other) || (fits(other) && !(other < t && need_each_other(t, other)));
+  });
+}
+
+bool Terms::may_leave(int t, const Subset& held) const {
+  return contains(held, t) && !contains(forced_, t) &&
+         std::ranges::all_of(needed_by(t), [&](int other) {
+           return !contains(held, other) || (other > t && need_each_other(t, other));
          });
+}
+
+bool Terms::need_each_other(int a, int b) const {
+  return contains(needs(a), b) && contains(needs(b), a);
 }
 
 }  // namespace leapwise

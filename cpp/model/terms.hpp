@@ -1,6 +1,7 @@
 // The units that enter and leave a model, and the rules among them.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
@@ -12,6 +13,12 @@ using Subset = std::vector<int>;
 
 // The tie rule within a size: true if the first term that only one of them holds is in `a`.
 bool comes_first(const Subset& a, const Subset& b);
+
+struct BrokenRule {
+  enum class Kind { forced, needs, rivals };
+  Kind kind;
+  int term, other;  // `term` is missing, or it needs `other`, or the two exclude each other
+};
 
 class Terms {
  public:
@@ -32,6 +39,9 @@ class Terms {
   bool has_groups() const { return count() != static_cast<int>(columns_.size()); }
   bool has_rules() const { return !needs_.empty(); }
 
+  // Each term is one column, and no rule names it.
+  bool are_all_free() const { return !has_groups() && !has_rules() && forced_.empty(); }
+
   // The terms in every model, with all that they need.
   const Subset& forced() const { return forced_; }
   // Both are transitive and leave t out. Terms that need each other appear in both.
@@ -42,7 +52,19 @@ class Terms {
 
   // The subset with the forced terms and all that its terms need.
   Subset closure(Subset subset) const;
-  bool allows(const Subset& subset) const;
+  std::optional<BrokenRule> broken_rule(const Subset& subset) const;
+  bool allows(const Subset& subset) const { return !broken_rule(subset); }
+
+  // The allowed moves from the model `held`. A term enters with the absent terms that it needs, and
+  // leaves with the held terms that need it. Where terms need each other, the first of them stands
+  // for the move.
+  Subset entering_with(int t, const Subset& held) const;
+  Subset leaving_with(int t, const Subset& held) const;
+  // Whether t is absent, and neither it nor a term that enters with it would meet a rival.
+  bool may_enter(int t, const Subset& held) const;
+  // Whether t is held and not forced, and only terms that it needs in turn would leave with it.
+  bool may_leave(int t, const Subset& held) const;
+  bool need_each_other(int a, int b) const;
 
  private:
   std::span<const int> rule(const std::vector<Subset>& lists, int t) const {

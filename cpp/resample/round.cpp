@@ -64,7 +64,7 @@ const Summary* Round::training(int fold, Standardized& out, std::optional<Summar
            {between(start_[first], start_[fold]), between(start_[fold + 1], start_[end])})
         if (!others.empty()) work->add(rows_.only(others), runtime);
     }
-    if ((alone ? all.outside[block] : *work).standardize(out, runtime))
+    if ((alone ? all.outside[block] : *work).standardize(out, runtime, rows_.epsilons))
       return alone ? &all.inside[block] : nullptr;
   }
 }

@@ -25,7 +25,7 @@ class TallFrame final : public Frame {
   }
 
   bool take(int j) override {
-    if (residual(j, top_.data()) <= rank_squares) return false;
+    if (residual(j, top_.data()) == 0) return false;
     const int from = place_[j];
     LEAPWISE_DISPATCH(target_, rotate_forward)(rows_.view(), length_, from, rank_, top_.data());
     for (int i = from; i > rank_; --i) put(order_[i - 1], i);
@@ -91,7 +91,7 @@ class WideFrame final : public Frame {
   bool take(int j) override {
     double* direction = rows_[rank_];
     const double squares = residual(j, direction);
-    if (squares <= rank_squares || rank_ == length_) return false;
+    if (squares == 0 || rank_ == length_) return false;
     const double scale = 1 / std::sqrt(squares);
     for (int i = 0; i < length_; ++i) direction[i] *= scale;
     ++rank_;

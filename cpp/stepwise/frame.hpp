@@ -33,7 +33,7 @@ class Frame {
   RowsView directions() const { return rows_.view(); }
   int direction_length() const { return length_; }
 
-  // Makes the residual of column j the next direction, unless j depends on the model.
+  // Makes the residual of column j the next direction, unless it is zero.
   virtual bool take(int j) = 0;
   // Releases the last direction, to which every model column but j is orthogonal.
   virtual void release(int j) = 0;

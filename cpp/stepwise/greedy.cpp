@@ -1,30 +1,42 @@
 #include "stepwise/greedy.hpp"
 
+#include <algorithm>
 #include <stdexcept>
 
 namespace leapwise {
 namespace {
 
 // At the very edge of the rank tolerance a move may change no rank, and would be offered for ever.
-std::optional<Move> step(const Move& move, Walker& walker) {
+std::optional<Move> step(const std::optional<Move>& move, Walker& walker) {
+  if (!move) return std::nullopt;
   const int before = walker.size();
-  make(move, walker);
+  make(*move, walker);
   walker.drop_idle_terms();
-  return (walker.size() - before) * move.df > 0 ? std::optional(move) : std::nullopt;
+  return (walker.size() - before) * move->df > 0 ? move : std::nullopt;
+}
+
+// Whether the smallest model with this term is allowed, and no larger than `max_size`.
+bool can_be_held(int t, const Terms& rules, int max_size, Fitter& fitter) {
+  const Subset smallest = rules.closure({t});
+  int width = 0;
+  for (int member : smallest) width += rules.width(member);
+  return rules.allows(smallest) && (width <= max_size || fitter.fit(smallest).size() <= max_size);
 }
 
 }  // namespace
 
 std::optional<Move> step_forward(Walker& walker, double freedom, int limit) {
   if (walker.size() >= limit) return std::nullopt;
-  const std::optional<Move> move = best_by_p_value(additions(walker), walker, freedom);
-  return move && walker.size() + move->df <= limit ? step(*move, walker) : std::nullopt;
+  std::vector<Move> moves = additions(walker);
+  std::erase_if(moves, [&](const Move& move) { return walker.size() + move.df > limit; });
+  return step(best_by_p_value(moves, walker, freedom), walker);
 }
 
 std::optional<Move> step_backward(Walker& walker, double freedom, int limit) {
   if (walker.size() <= limit) return std::nullopt;
-  const std::optional<Move> move = best_by_p_value(removals(walker), walker, freedom);
-  return move && walker.size() + move->df >= limit ? step(*move, walker) : std::nullopt;
+  std::vector<Move> moves = removals(walker);
+  std::erase_if(moves, [&](const Move& move) { return walker.size() + move.df < limit; });
+  return step(best_by_p_value(moves, walker, freedom), walker);
 }
 
 std::optional<Move> needed_removal(Walker& walker, double freedom) {
@@ -34,18 +46,19 @@ std::optional<Move> needed_removal(Walker& walker, double freedom) {
   return idle < 0 ? std::nullopt : std::optional(Move{idle, 0, walker.rss()});
 }
 
-bool add_everything(Walker& walker, double limit) {
+bool add_everything(Walker& walker, int max_size, double limit) {
   const Terms& rules = walker.rules;
-  for (int t = 0; t < rules.count() && walker.size() < limit; ++t) {
-    if (walker.runtime.stopped()) return false;
-    if (!walker.holds(t) && (!rules.has_rules() || rules.allows(rules.closure({t}))))
-      walker.add({&t, 1});
-  }
-  return walker.size() < limit;
+  Fitter fitter(walker.triangle, rules, walker.runtime.target);
+  const bool plain = !rules.has_groups() && !rules.has_rules();
+  Subset absent;
+  for (int t = 0; t < rules.count(); ++t)
+    if (!walker.holds(t) && (plain || can_be_held(t, rules, max_size, fitter))) absent.push_back(t);
+  walker.add(absent, std::min<double>(limit, walker.triangle.p + 1));
+  return walker.size() < limit && !walker.runtime.stopped();
 }
 
-void start_full(Walker& walker, double freedom) {
-  if (!add_everything(walker, freedom) && !walker.runtime.stopped())
+void start_full(Walker& walker, int max_size, double freedom) {
+  if (!add_everything(walker, max_size, freedom) && !walker.runtime.stopped())
     throw std::invalid_argument(
         "backward elimination starts from the model of all the terms, and there are too few rows "
         "(or training rows) to leave that model a residual degree of freedom. Use forward, "

@@ -117,7 +117,7 @@ std::vector<Subset> improve(const Problem& problem, const std::vector<Subset>& s
   constexpr int cheap_columns = 400;
   const Triangle& triangle = problem.triangle;
   if (triangle.upper && (triangle.p <= cheap_columns || search.limit > triangle.p / 20) &&
-      search.has_time() && add_everything(walker, freedom > 0 ? freedom : none)) {
+      search.has_time() && add_everything(walker, search.limit, freedom > 0 ? freedom : none)) {
     while (const std::optional<Move> move = needed_removal(walker, freedom)) make(*move, walker);
     do search.record();
     while (search.has_time() && step_backward(walker, freedom, 0));

@@ -71,6 +71,11 @@ std::vector<Move> additions(Walker& walker) {
   }
   if (walker.runtime.stopped()) return {};
   std::erase_if(shortlist, is_beaten);
+  bool confirmed = true;
+  for (const Candidate& c : shortlist)
+    if (c.gain != unscreened && rules.width(c.term) == 1 && !walker.runtime.stopped())
+      confirmed &= walker.factor.confirm(rules.columns(c.term)[0]);
+  if (!confirmed) return additions(walker);
   if (shortlist.size() == 1 && shortlist[0].gain < rss / 2 && rules.width(shortlist[0].term) == 1)
     return {{shortlist[0].term, 1, rss - shortlist[0].gain}};
 
@@ -90,13 +95,14 @@ std::vector<Move> additions(Walker& walker) {
 std::vector<Move> removals(Walker& walker) {
   const std::vector<double>& variances = walker.factor.variances();
   const std::vector<double>& coef = walker.factor.coef();
-  const double rss = walker.rss(), error = walker.error(rss);
+  const double rss = walker.factor.raw_rss(), error = walker.error(walker.rss());
   std::vector<Move> best;
   for (int t : walker.terms() | std::views::reverse) {
     if (!walker.may_leave(t)) continue;
     const int i = walker.lone_place(t);
-    const Trial trial = i >= 0 ? Trial{1, exact_as_zero(rss + coef[i] * coef[i] / variances[i])}
-                               : walker.try_dropping(walker.leaving_with(t));
+    const Trial trial =
+        i >= 0 ? Trial{1, zero_if_exact(walker.triangle, rss + coef[i] * coef[i] / variances[i])}
+               : walker.try_dropping(walker.leaving_with(t));
     offer_removal(best, walker, t, trial, error);
   }
   return best;

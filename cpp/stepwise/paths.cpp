@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "model/relations.hpp"
 #include "stepwise/greedy.hpp"
 #include "stepwise/swaps.hpp"
 
@@ -15,29 +16,36 @@ bool has_rivals(const Terms& terms) {
   return false;
 }
 
-// What no subset can explain: the response's own row of a full triangle.
-double least_possible_rss(const Triangle& triangle) {
-  if (!triangle.upper || triangle.rows <= triangle.p) return 0;
-  return exact_as_zero(std::pow(triangle.response()[triangle.p], 2));
-}
-
 void prove(Choice& choice) {
   choice.proved = true;
-  choice.rss_bound = choice.fit.rss;
+  choice.rss_bound = choice.fit.least_rss();
 }
 
 Choice choice_of(Walker& walker, double rss_bound) {
   Choice choice{walker.fit(), false, false, rss_bound};
-  if (choice.fit.rss <= rss_bound) prove(choice);
+  if (choice.fit.rss <= rss_bound && !choice.fit.close_call) prove(choice);
+  choice.rss_bound = std::min(choice.rss_bound, choice.fit.least_rss());
   return choice;
 }
 
-// A model whose rank depends on the order of its columns is left off the path.
-bool extend(Selection& path, Walker& walker, double rss_bound) {
-  Choice choice = choice_of(walker, rss_bound);
-  if (choice.fit.size() != walker.size()) return false;
-  path.push_back(std::move(choice));
-  return true;
+// Whether some relation among the columns is of this kind. Large wide data are too costly to sweep,
+// and are judged by the columns that the walker has met.
+template <class IsOfKind>
+bool has_relation(Walker& walker, IsOfKind is_of_kind) {
+  const Triangle& triangle = walker.triangle;
+  if (walker.met_doubt()) return true;
+  if (!triangle.upper && double(triangle.rows) * triangle.rows * triangle.p > 1e5) return false;
+  return std::ranges::any_of(relations_among(triangle, walker.runtime), is_of_kind);
+}
+
+bool equal_spans_fit_equally(Walker& walker) {
+  return !has_relation(walker, [](const Relation& relation) { return !relation.is_plain; });
+}
+
+// False where a column of a forced, needed or wide term may lose its slope to a blurred dependency.
+// Models of many terms may then have a small size.
+bool sizes_follow_terms(Walker& walker) {
+  return walker.rules.are_all_free() || !has_relation(walker, &Relation::may_be_blurred);
 }
 
 // True if the model spans every column, so that no other can do better.
@@ -46,7 +54,7 @@ bool spans_all(Walker& walker) {
   const std::vector<double>& squares = walker.factor.residuals().squares;
   for (int j = 0; j < walker.triangle.p; ++j)
     if (walker.factor.place(j) < 0 && squares[j] > rank_squares) return false;
-  return !walker.runtime.stopped();
+  return equal_spans_fit_equally(walker) && !walker.runtime.stopped();
 }
 
 // Each size starts from the better of the path's model and the last size's model plus a term.
@@ -83,13 +91,15 @@ Selection forward_path(const Problem& problem, double freedom, bool swap, Runtim
   runtime.progress.total = std::min(limit, problem.triangle.p) * (swap ? 2 : 1);
 
   Selection path{choice_of(walker, bound)};
-  prove(path[0]);
+  walker.factor.residuals();
+  const bool proves_first = sizes_follow_terms(walker);
+  if (proves_first || base == 0) prove(path[0]);
   while (!runtime.stopped()) {
     const std::optional<Move> move = step_forward(walker, freedom, limit);
     if (!move) break;
-    if (!extend(path, walker, bound)) continue;
+    path.push_back(choice_of(walker, bound));
     // The first step compares every model with one more column than is forced.
-    if (walker.size() == base + 1) {
+    if (walker.size() == base + 1 && proves_first && !walker.met_doubt()) {
       prove(path.back());
       path.back().tied = move->tied;
     }
@@ -106,9 +116,10 @@ Selection backward_path(const Problem& problem, double freedom, Runtime& runtime
   Walker walker(problem, runtime);
   const int base = walker.size();
   if (!problem.terms.allows(walker.terms())) return {};
-  start_full(walker, freedom);
+  start_full(walker, problem.max_size, freedom);
   const int full = walker.size();
-  const double bound = walker.rss();
+  const bool is_best = full == problem.triangle.p || equal_spans_fit_equally(walker);
+  const double bound = is_best ? walker.fit().least_rss() : least_possible_rss(problem.triangle);
   // Only then does every model that is one column short of full lie one step from it.
   const bool is_independent = full == problem.triangle.p && !has_rivals(problem.terms);
   runtime.progress.total = full - std::max(base, problem.min_size);
@@ -123,10 +134,11 @@ Selection backward_path(const Problem& problem, double freedom, Runtime& runtime
        move = step_backward(walker, freedom, problem.min_size)) {
     const int size = walker.size();
     runtime.progress.done = full - size;
-    if (size > problem.max_size || size < problem.min_size || !extend(path, walker, bound))
-      continue;
-    if (size == full || size == base) prove(path.back());
-    if (size == full - 1 && is_independent) {
+    if (size > problem.max_size || size < problem.min_size) continue;
+    path.push_back(choice_of(walker, bound));
+    if ((size == full && is_best) || (size == base && (base == 0 || sizes_follow_terms(walker))))
+      prove(path.back());
+    if (size == full - 1 && is_independent && !walker.met_doubt()) {
       prove(path.back());
       path.back().tied = move->tied;
     }

@@ -45,7 +45,7 @@ class Stepper {
     const Subset terms = problem_.terms.closure(rule_.start.value_or(Subset{}));
     if (!problem_.terms.allows(terms))
       throw std::invalid_argument("start and include hold terms that at_most_one keeps apart");
-    if (!rule_.start) return start_full(walker_, rule_.freedom);
+    if (!rule_.start) return start_full(walker_, problem_.max_size, rule_.freedom);
     walker_.become(terms);
     if (walker_.size() >= rule_.freedom)
       throw std::invalid_argument(

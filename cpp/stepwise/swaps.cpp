@@ -1,7 +1,6 @@
 #include "stepwise/swaps.hpp"
 
 #include <algorithm>
-#include <iterator>
 #include <limits>
 #include <ranges>
 
@@ -28,14 +27,6 @@ Buffer<double> open_columns(Walker& walker) {
 }
 
 }  // namespace
-
-Subset exchanged(const Subset& terms, std::span<const int> out, std::span<const int> in) {
-  Subset result;
-  result.reserve(terms.size() + in.size());
-  std::ranges::set_difference(terms, out, std::back_inserter(result));
-  for (int t : in) result.insert(std::ranges::lower_bound(result, t), t);
-  return result;
-}
 
 // Dropping place i, with coefficient b and variance h, frees one direction. A column with tableau
 // entry t then has t²/h more squares, and t b/h more product with the response.

@@ -23,7 +23,4 @@ std::vector<Neighbour> best_swaps(Walker& walker);
 // Makes the best exchange within the size until none improves.
 void swap_to_rest(Walker& walker);
 
-// The subset less `out` and with `in`; all are in ascending order.
-Subset exchanged(const Subset& terms, std::span<const int> out, std::span<const int> in);
-
 }  // namespace leapwise

@@ -3,9 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <numeric>
-
-#include "linalg/factor.hpp"
 
 namespace leapwise {
 namespace {
@@ -14,6 +11,9 @@ namespace {
 constexpr double trusted_share = 1e-4;
 // Squares this close to the rank tolerance are always recomputed.
 constexpr double doubtful_from = rank_squares / 16, doubtful_to = rank_squares * 1e4;
+// Squares are clearly above their noise from this multiple of it on.
+constexpr double clear_ratio = 1e4;
+constexpr double exact_squares = exact_residual * exact_residual;
 
 template <class T>
 void move_to_end(std::vector<T>& values, int i) {
@@ -28,7 +28,8 @@ void normalise(double* x, int length, double squares) {
 }  // namespace
 
 UpdatedFactor::UpdatedFactor(const Triangle& triangle, Runtime& runtime)
-    : p_(triangle.p),
+    : triangle_(triangle),
+      p_(triangle.p),
       runtime_(runtime),
       target_(runtime.target),
       frame_(Frame::of(triangle, runtime)),
@@ -39,8 +40,18 @@ UpdatedFactor::UpdatedFactor(const Triangle& triangle, Runtime& runtime)
 
 double UpdatedFactor::residual_squares(int j) {
   const double squares = frame_->residual(j, scratch_.data());
-  if (squares <= rank_squares || squares > doubtful_residual * doubtful_residual) return squares;
-  return is_rounding(squares, coefficients_of(j)) ? 0 : squares;
+  if (squares > clear_squares) return squares;
+  if (squares <= exact_squares) return 0;
+  const double noise = noise_squares(j, coefficients_of(j));
+  met_blur_ |= squares < clear_ratio * noise;
+  return is_noise(squares, noise) ? 0 : squares;
+}
+
+double UpdatedFactor::noise_squares(int j, std::span<const double> coefficients) const {
+  double total = std::pow(triangle_.noise(j), 2);
+  for (int i = 0; i < size(); ++i)
+    total += std::pow(coefficients[i] * triangle_.noise(basis_[i]), 2);
+  return total;
 }
 
 std::span<const double> UpdatedFactor::coefficients_of(int j) {
@@ -49,8 +60,10 @@ std::span<const double> UpdatedFactor::coefficients_of(int j) {
   return std::span(scratch_).first(size());
 }
 
-bool UpdatedFactor::add(int j) {
-  if (residual_squares(j) == 0 || !frame_->take(j)) return false;
+bool UpdatedFactor::add(int j) { return residual_squares(j) > 0 && add_regardless(j); }
+
+bool UpdatedFactor::add_regardless(int j) {
+  if (!frame_->take(j)) return false;
   const int last = size();
   place_[j] = last;
   basis_.push_back(j);
@@ -98,7 +111,7 @@ void UpdatedFactor::account_for_last(double sign) {
   const bool keeps_residuals = !squares_peak_.empty();
   const double* w = keeps_residuals ? frame_->products(frame_->directions()[last]) : nullptr;
   const auto accumulate = LEAPWISE_DISPATCH(target_, accumulate);
-  rss_ = -1;
+  rss_ = noise_share_ = -1;
   coef_known_ = residuals_checked_ = false;
   if (keeps_residuals) {
     accumulate(residuals_.products.data(), -sign * z_[last], w, p_ + 1);
@@ -134,8 +147,8 @@ void UpdatedFactor::refresh_place(int i) {
   std::copy_n(frame_->products(direction), p_, tableau_[i].data());
 }
 
-double UpdatedFactor::rss() {
-  if (rss_ < 0) rss_ = exact_as_zero(frame_->residual(p_, scratch_.data()));
+double UpdatedFactor::raw_rss() {
+  if (rss_ < 0) rss_ = frame_->residual(p_, scratch_.data());
   return rss_;
 }
 
@@ -148,10 +161,35 @@ const std::vector<double>& UpdatedFactor::coef() {
   return coef_;
 }
 
-bool UpdatedFactor::rank_is_doubtful() const {
-  for (int i = 0; i < size(); ++i)
-    if (r_[i][i] * r_[i][i] < doubtful_to) return true;
-  return false;
+double UpdatedFactor::coef_squares() {
+  return LEAPWISE_DISPATCH(target_, inner)(coef().data(), coef().data(), size());
+}
+
+bool UpdatedFactor::stays_clear(double noise, double squares) {
+  if (noise_share_ < 0) {
+    double most_noise = 0;
+    least_pivot_ = 1;
+    for (int i = 0; i < size(); ++i) {
+      least_pivot_ = std::min(least_pivot_, r_[i][i] * r_[i][i]);
+      most_noise = std::max(most_noise, triangle_.noise(basis_[i]));
+    }
+    // Variances cost as much as the rest of a step, and large pivots leave them far from mattering.
+    noise_share_ = most_noise * most_noise / least_pivot_;
+    if (least_pivot_ < std::max(clear_squares, std::sqrt(most_noise))) {
+      variances();
+      noise_share_ = 0;
+      for (int i = 0; i < size(); ++i)
+        noise_share_ += std::pow(triangle_.noise(basis_[i]), 2) * variances_[i];
+    }
+  }
+  return clear_ratio * std::pow(noise + std::sqrt(noise_share_), 2) < squares;
+}
+
+bool UpdatedFactor::confirm(int j) {
+  const double kept = residuals().squares[j];
+  if (kept > clear_squares) return true;
+  const double fresh = residuals_.squares[j] = squares_peak_[j] = residual_squares(j);
+  return std::abs(fresh - kept) <= 1e-6 * fresh;
 }
 
 const UpdatedFactor::Residuals& UpdatedFactor::residuals() {
@@ -162,7 +200,7 @@ const UpdatedFactor::Residuals& UpdatedFactor::residuals() {
     products.resize(p_ + 1);
     squares_peak_.assign(p_, rss_peak_ = std::numeric_limits<double>::infinity());
   }
-  bool products_are_stale = rss() < trusted_share * rss_peak_ && rss_peak_ > rank_squares;
+  bool products_are_stale = raw_rss() < trusted_share * rss_peak_ && rss_peak_ > rank_squares;
   for (int j = 0; j < p_; ++j) {
     const bool lost = squares[j] < std::max(trusted_share * squares_peak_[j], doubtful_to);
     if (!lost || place_[j] >= 0 || squares_peak_[j] < doubtful_from) continue;
@@ -172,7 +210,7 @@ const UpdatedFactor::Residuals& UpdatedFactor::residuals() {
   }
   if (products_are_stale) {
     frame_->residual_products(products.data());
-    rss_peak_ = rss();
+    rss_peak_ = raw_rss();
   }
   residuals_checked_ = true;
   return residuals_;
@@ -204,23 +242,29 @@ RowsView UpdatedFactor::workspace(int rows, int length) {
   return {workspace_.data(), length};
 }
 
-Trial UpdatedFactor::try_adding(std::span<const int> columns) {
+std::optional<Trial> UpdatedFactor::try_adding(std::span<const int> columns) {
   const int length = frame_->residual_length(), width = static_cast<int>(columns.size());
   const RowsView gained = workspace(std::min(width, length) + 1, length);
   const auto project_out = LEAPWISE_DISPATCH(target_, project_out);
   int df = 0;
+  double noise = 0;
+  double short_pivots = 1;  // their product: each multiplies the coefficients of later columns
   for (int j : columns) {
-    if (residual_squares(j) == 0) continue;
     frame_->residual(j, gained[df]);
     const double squares = project_out(gained, df, length, gained[df]);
-    if (squares > rank_squares && df < length) normalise(gained[df++], length, squares);
+    if (squares <= exact_squares || df == length) continue;
+    if (!stays_clear(noise = std::hypot(noise, triangle_.noise(j)), squares * short_pivots))
+      return met_blur_ = true, std::nullopt;
+    if (squares < clear_residual) short_pivots *= squares;
+    normalise(gained[df++], length, squares);
   }
   frame_->residual(p_, gained[df]);
-  return {df, exact_as_zero(project_out(gained, df, length, gained[df]))};
+  return Trial{df, project_out(gained, df, length, gained[df])};
 }
 
 // The rows of R⁻¹ for the dropped places span the coordinates that the model loses.
-Trial UpdatedFactor::try_dropping(std::span<const int> columns, std::span<const int> waiting) {
+std::optional<Trial> UpdatedFactor::try_dropping(std::span<const int> columns,
+                                                 std::span<const int> waiting) {
   const int k = size(), width = static_cast<int>(columns.size());
   const RowsView lost = workspace(width, k);
   const auto project_out = LEAPWISE_DISPATCH(target_, project_out);
@@ -229,7 +273,7 @@ Trial UpdatedFactor::try_dropping(std::span<const int> columns, std::span<const 
     LEAPWISE_DISPATCH(target_, invert_row)(r_.view(), k, place_[columns[i]], lost[i]);
     const double before = inner(lost[i], lost[i], k), after = project_out(lost, i, k, lost[i]);
     // Nearly parallel rows give a blurred span, above all for deciding rank in.
-    if (after < (waiting.empty() ? 1e-10 : 1e-6) * before) return refit_without(columns, waiting);
+    if (after < (waiting.empty() ? 1e-10 : 1e-6) * before) return std::nullopt;
     normalise(lost[i], k, after);
   }
 
@@ -244,38 +288,20 @@ Trial UpdatedFactor::try_dropping(std::span<const int> columns, std::span<const 
     if (count == width) break;
     frame_->coordinates(j, scratch_.data());
     const double squares = still_lost(scratch_.data());
-    if (squares > rank_squares) normalise(regained[count++], width, squares);
+    if (squares <= exact_squares) continue;
+    if (squares <= clear_squares) return std::nullopt;
+    normalise(regained[count++], width, squares);
   }
-  return {width - count, exact_as_zero(rss() + still_lost(z_.data()))};
-}
-
-// Slower than try_dropping, but as accurate as the factor: Householder QR of the coordinates of
-// the columns that stay.
-Trial UpdatedFactor::refit_without(std::span<const int> columns, std::span<const int> waiting) {
-  const int k = size();
-  const RowsView kept = workspace(k + static_cast<int>(waiting.size()) + 1, k);
-  int count = 0;
-  for (int place = 0; place < k; ++place) {
-    if (std::ranges::find(columns, basis_[place]) != columns.end()) continue;
-    for (int i = 0; i <= place; ++i) kept[count][i] = r_[i][place];
-    ++count;
-  }
-  for (int j : waiting) frame_->coordinates(j, kept[count++]);
-  std::copy_n(z_.data(), k, kept[count]);
-  std::vector<int> all(count);
-  std::iota(all.begin(), all.end(), 0);
-  Factor factor(target_);
-  factor.load({kept.data, k, count, k, false}, all);
-  for (int i : all) factor.eliminate(i);
-  return {k - factor.rank(), exact_as_zero(rss() + factor.residual_squares(count))};
+  return Trial{width - count, raw_rss() + still_lost(z_.data())};
 }
 
 std::vector<int> UpdatedFactor::places_spanning(int j) {
   variances();
   const std::span<const double> t = coefficients_of(j);
+  const double noise = noise_squares(j, t);
   std::vector<int> places;
   for (int i = 0; i < size(); ++i)
-    if (t[i] * t[i] > rank_squares * variances_[i]) places.push_back(i);
+    if (!is_noise(t[i] * t[i] / variances_[i], noise)) places.push_back(i);
   return places;
 }
 

@@ -1,8 +1,12 @@
 // The triangular factor R of independent columns, updated as columns enter and leave, with the
 // vectors that score every next move. Each of those is maintained from its first use on.
+//
+// Columns enter in any order, whereas the rank rule takes them in their given order. The two agree
+// unless some residual is near its noise, so this class says when it cannot be sure.
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -17,24 +21,29 @@ struct Trial {
   double rss;
 };
 
-inline double exact_as_zero(double rss) { return rss <= rank_squares ? 0 : rss; }
-
 class UpdatedFactor {
  public:
   UpdatedFactor(const Triangle& triangle, Runtime& runtime);
 
   // False, with nothing changed, if column j depends on the model.
   bool add(int j);
+  // The same, for a column that is known to be independent.
+  bool add_regardless(int j);
   void drop(int j);
 
   int size() const { return static_cast<int>(basis_.size()); }
   // The model's columns. Places, and all vectors over the model, count in this order.
   const std::vector<int>& basis() const { return basis_; }
   int place(int j) const { return place_[j]; }  // -1 outside the model
-  double rss();                                 // exactly 0 for an exact fit
+  double raw_rss();                             // before the exact-fit rule
   const std::vector<double>& coef();
-  // True if a pivot is so near the tolerance that another order of columns could lose rank.
-  bool rank_is_doubtful() const;
+  double coef_squares();
+  // Whether the model's columns are independent in any order.
+  bool is_clear() { return stays_clear(0, 1); }
+  bool has_short_pivot() { return is_clear(), least_pivot_ < clear_squares; }
+  // Whether a column has ever been found to have a residual that is neither exactly zero nor
+  // clearly above its noise.
+  bool met_blur() const { return met_blur_; }
 
   // Adding column j gains products[j]² / squares[j], where squares[j] exceeds rank_squares.
   struct Residuals {
@@ -42,6 +51,8 @@ class UpdatedFactor {
   };
   // Not to be trusted once the runtime is stopped.
   const Residuals& residuals();
+  // Computes squares[j] afresh if it is so small that it may be noise. False if that changed it.
+  bool confirm(int j);
   // As TermProducts::gain.
   std::optional<double> screened_gain(int term, std::span<const int> columns) {
     return term_products_.gain(term, columns, residuals().products.data(), *frame_);
@@ -51,23 +62,27 @@ class UpdatedFactor {
   // Row i holds the coefficient of place i when each outside column is regressed on the model.
   const std::vector<Buffer<double>>& tableau();
 
-  // Computed from the factor itself, so free of the errors that maintained vectors gather.
-  Trial try_adding(std::span<const int> columns);
+  // Computed from the factor itself, so free of the errors that maintained vectors gather. Both
+  // give a raw RSS, or nothing where they cannot be sure of the rank.
+  std::optional<Trial> try_adding(std::span<const int> columns);
   // The columns in `waiting` depend on the model now, and fill what they can of the rank lost.
-  Trial try_dropping(std::span<const int> columns, std::span<const int> waiting);
+  std::optional<Trial> try_dropping(std::span<const int> columns, std::span<const int> waiting);
   // The places whose columns the dependent column j cannot do without.
   std::vector<int> places_spanning(int j);
 
  private:
   // Of a column outside the model; 0 where rounding explains them.
   double residual_squares(int j);
-  // Valid until the next call.
+  // The same column's coefficients on the model, valid until the next call, and their noise.
   std::span<const double> coefficients_of(int j);
+  double noise_squares(int j, std::span<const double> coefficients) const;
+  // Whether the model would be clear with a further column of this noise and these squares.
+  bool stays_clear(double noise, double squares);
   void account_for_last(double sign);
   void refresh_place(int i);
-  Trial refit_without(std::span<const int> columns, std::span<const int> waiting);
   RowsView workspace(int rows, int length);
 
+  const Triangle triangle_;
   const int p_;
   Runtime& runtime_;
   const Target target_;
@@ -77,7 +92,11 @@ class UpdatedFactor {
   std::vector<double> z_;  // the coordinates of the response
   std::vector<double> scratch_, workspace_;
 
-  double rss_ = -1;  // negative until asked for
+  // Both are negative until asked for. The second is the sum of noise² times variance: no
+  // combination of the model's columns has more squared noise than that times its squared length.
+  double rss_ = -1, noise_share_ = -1;
+  double least_pivot_ = 1;  // squared; known with the noise share
+  bool met_blur_ = false;
   std::vector<double> coef_;
   bool coef_known_ = false;
 

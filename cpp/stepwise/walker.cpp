@@ -1,33 +1,39 @@
 #include "stepwise/walker.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <iterator>
 #include <ranges>
 
 namespace leapwise {
-namespace {
 
-bool contains(std::span<const int> sorted, int t) { return std::ranges::binary_search(sorted, t); }
-
-}  // namespace
+Subset exchanged(const Subset& terms, std::span<const int> out, std::span<const int> in) {
+  Subset result;
+  result.reserve(terms.size() + in.size());
+  std::ranges::set_difference(terms, out, std::back_inserter(result));
+  for (int t : in) result.insert(std::ranges::lower_bound(result, t), t);
+  return result;
+}
 
 Walker::Walker(const Problem& problem, Runtime& given_runtime)
     : triangle(problem.triangle),
       rules(problem.terms),
       runtime(given_runtime),
       factor(triangle, runtime),
+      fitter_(triangle, rules, runtime.target),
       held_(rules.count()) {
   add(rules.forced());
 }
 
-void Walker::add(std::span<const int> terms) {
+void Walker::add(std::span<const int> terms, double limit) {
   for (int t : terms) {
+    if (std::isfinite(limit) && (size() >= limit || runtime.stopped())) break;
     held_[t] = true;
     terms_.insert(std::ranges::lower_bound(terms_, t), t);
     for (int j : rules.columns(t))
       if (!factor.add(j)) dependent_.push_back(j);
   }
-  shared_known_ = false;
+  follow_rank_rule();
 }
 
 void Walker::drop(std::span<const int> terms) {
@@ -44,7 +50,25 @@ void Walker::drop(std::span<const int> terms) {
     for (int j : dependent_) factor.add(j);
     std::erase_if(dependent_, [&](int j) { return factor.place(j) >= 0; });
   }
+  follow_rank_rule();
+}
+
+bool Walker::is_in_doubt() {
+  return !factor.is_clear() ||
+         (!dependent_.empty() && (factor.met_blur() || factor.has_short_pivot()));
+}
+
+// Gives the factor the columns that the rank rule keeps.
+void Walker::follow_rank_rule() {
   shared_known_ = false;
+  if (!is_in_doubt()) return;
+  met_doubt_ = true;
+  const std::vector<int> kept = fitter_.fit(terms_).columns;
+  for (int j : std::vector(factor.basis()))
+    if (!std::ranges::binary_search(kept, j)) factor.drop(j), dependent_.push_back(j);
+  std::erase_if(dependent_, [&](int j) {
+    return std::ranges::binary_search(kept, j) && factor.add_regardless(j);
+  });
 }
 
 void Walker::become(const Subset& terms) {
@@ -55,17 +79,19 @@ void Walker::become(const Subset& terms) {
   add(in);
 }
 
+double Walker::rss() {
+  const double raw = factor.raw_rss();
+  return may_be_exact(triangle, raw) ? zero_if_exact(triangle, raw, factor.coef_squares()) : raw;
+}
+
 double Walker::error(double rss, double more_coef_squares) {
-  const std::vector<double>& coef = factor.coef();
-  const double squares = LEAPWISE_DISPATCH(runtime.target, inner)(coef.data(), coef.data(), size());
-  return rss_error(triangle, rss, squares + more_coef_squares);
+  return rss_error(triangle, rss, factor.coef_squares() + more_coef_squares);
 }
 
 Fit Walker::fit() {
   // Which of some dependent columns get the coefficients must not depend on the order of entry.
   shared_places();
-  if (!in_given_order_ || factor.rank_is_doubtful())
-    return Fitter(triangle, rules, runtime.target).fit(terms_);
+  if (!in_given_order_ || is_in_doubt()) return fitter_.fit(terms_);
   Fit result{terms_, {}, {}, rss(), error(rss())};
   if (rules.has_groups() || !dependent_.empty()) {
     result.columns = factor.basis();
@@ -79,55 +105,25 @@ Fit Walker::fit() {
   return result;
 }
 
-bool Walker::is_mutual(int t, int other) const {
-  return contains(rules.needs(t), other) && contains(rules.needs(other), t);
-}
-
 bool Walker::may_enter(int t) {
-  if (held_[t]) return false;
-  if (rules.needs(t).empty())
-    return std::ranges::none_of(rules.rivals(t), [&](int r) { return holds(r); });
-  const std::vector<double>& squares = factor.residuals().squares;
-  const auto adds_rank = [&](int j) { return squares[j] > rank_squares; };
-  for (int other : rules.needs(t)) {
-    if (held_[other]) continue;
-    if (is_mutual(t, other) ? other < t : std::ranges::any_of(rules.columns(other), adds_rank))
-      return false;
-  }
-  const Subset entering = entering_with(t);
-  for (int member : entering)
-    for (int rival : rules.rivals(member))
-      if (held_[rival] || contains(entering, rival)) return false;
-  return true;
-}
-
-bool Walker::may_leave(int t) const {
-  if (!held_[t] || contains(rules.forced(), t)) return false;
-  return std::ranges::all_of(rules.needed_by(t), [&](int other) {
-    return !held_[other] || (other > t && is_mutual(t, other));
+  if (!rules.may_enter(t, terms_)) return false;
+  const auto adds_rank = [&](int j) { return factor.residuals().squares[j] > rank_squares; };
+  return std::ranges::none_of(rules.needs(t), [&](int other) {
+    return !held_[other] && !rules.need_each_other(t, other) &&
+           std::ranges::any_of(rules.columns(other), adds_rank);
   });
 }
 
-Subset Walker::entering_with(int t) const {
-  Subset terms{t};
-  std::ranges::copy_if(rules.needs(t), std::back_inserter(terms), [&](int u) { return !holds(u); });
-  std::ranges::sort(terms);
-  return terms;
-}
-
-Subset Walker::leaving_with(int t) const {
-  Subset terms{t};
-  std::ranges::copy_if(rules.needed_by(t), std::back_inserter(terms),
-                       [&](int u) { return holds(u); });
-  std::ranges::sort(terms);
-  return terms;
+Trial Walker::refit(std::span<const int> out, std::span<const int> in) {
+  const Fit changed = fitter_.fit(exchanged(terms_, out, in));
+  return {changed.size() - size(), changed.rss};
 }
 
 Trial Walker::try_adding(std::span<const int> terms) {
-  if (terms.size() == 1) return factor.try_adding(rules.columns(terms[0]));
   std::vector<int> columns;
   for (int t : terms) std::ranges::copy(rules.columns(t), std::back_inserter(columns));
-  return factor.try_adding(columns);
+  const std::optional<Trial> trial = is_in_doubt() ? std::nullopt : factor.try_adding(columns);
+  return trial ? Trial{trial->df, zero_if_exact(triangle, trial->rss)} : refit({}, terms);
 }
 
 Trial Walker::try_dropping(std::span<const int> terms) {
@@ -141,9 +137,14 @@ Trial Walker::try_dropping(std::span<const int> terms) {
     }
   if (columns.empty()) return {0, rss()};
   if (leaned_on)
-    std::ranges::copy_if(dependent_, std::back_inserter(waiting),
-                         [&](int j) { return !contains(terms, rules.of_column(j)); });
-  return factor.try_dropping(columns, waiting);
+    std::ranges::copy_if(dependent_, std::back_inserter(waiting), [&](int j) {
+      return !std::ranges::binary_search(terms, rules.of_column(j));
+    });
+  if (dependent_.empty() || !is_in_doubt())
+    if (const std::optional<Trial> trial = factor.try_dropping(columns, waiting))
+      return {trial->df, zero_if_exact(triangle, trial->rss)};
+  const Trial change = refit(terms, {});
+  return {std::max(-change.df, 0), change.rss};
 }
 
 const std::vector<char>& Walker::shared_places() {

@@ -1,6 +1,8 @@
 // A model of whole terms that moves through the allowed subsets on one UpdatedFactor.
+// Wherever the factor cannot be sure of a rank, a fresh fit decides it.
 #pragma once
 
+#include <limits>
 #include <span>
 #include <vector>
 
@@ -8,6 +10,9 @@
 #include "stepwise/updated_factor.hpp"
 
 namespace leapwise {
+
+// The subset less `out` and with `in`; all are in ascending order.
+Subset exchanged(const Subset& terms, std::span<const int> out, std::span<const int> in);
 
 class Walker {
  public:
@@ -22,24 +27,31 @@ class Walker {
   const Subset& terms() const { return terms_; }
   bool holds(int t) const { return held_[t]; }
   int size() const { return factor.size(); }
-  double rss() { return factor.rss(); }
-  Fit fit();  // as Fitter gives it, so where rank is doubtful the size may differ from size()
+  double rss();  // exactly 0 for an exact fit
+  Fit fit();
+  // Whether some rank so far was neither exact nor clear. Equal spans then need not fit equally.
+  bool met_doubt() const { return met_doubt_ || factor.met_blur(); }
   // What rounding may do to an RSS near the model's, where a move adds to the squared coefficients.
   double error(double rss, double more_coef_squares = 0);
 
-  void add(std::span<const int> terms);
+  // Gives up on the terms that are left once the size reaches `limit`, or the runtime stops.
+  void add(std::span<const int> terms, double limit = std::numeric_limits<double>::infinity());
   void drop(std::span<const int> terms);
   void become(const Subset& terms);
 
-  // Terms that need each other move together, and the first of them stands for the move. Otherwise
-  // a term waits for all that it needs, unless those lie in the model's span already.
+  // As the rules have it. A term also waits for those that it needs, unless they need it in turn or
+  // lie in the model's span already.
   bool may_enter(int t);
-  bool may_leave(int t) const;
-  Subset entering_with(int t) const;  // t and the absent terms that it needs
-  Subset leaving_with(int t) const;   // t and the held terms that need it
+  bool may_leave(int t) const { return rules.may_leave(t, terms_); }
+  Subset entering_with(int t) const { return rules.entering_with(t, terms_); }
+  Subset leaving_with(int t) const { return rules.leaving_with(t, terms_); }
 
   Trial try_adding(std::span<const int> terms);
   Trial try_dropping(std::span<const int> terms);
+  // The same by a fresh fit, with the change in size as `df`.
+  Trial refit(std::span<const int> out, std::span<const int> in);
+  // Whether every column of the model has a slope, by a clear verdict.
+  bool is_independent() { return dependent_.empty() && factor.is_clear(); }
   // The place of t's only column, if dropping t leaves a gap that no other held column fills.
   // Otherwise -1.
   int lone_place(int t);
@@ -48,10 +60,13 @@ class Walker {
   void drop_idle_terms();
 
  private:
-  bool is_mutual(int t, int other) const;
+  bool is_in_doubt();
+  void follow_rank_rule();
   // By place: whether a dependent column of another term leans on it.
   const std::vector<char>& shared_places();
 
+  Fitter fitter_;
+  bool met_doubt_ = false;
   Subset terms_;
   std::vector<char> held_;
   std::vector<int> dependent_;  // columns of held terms that are not in the factor

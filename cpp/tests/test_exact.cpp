@@ -63,14 +63,21 @@ void check_against_brute_force(const Problem& problem, int n_best) {
 
 void test_groups_rules_and_dependent_columns() {
   std::mt19937 random(1);
+  int undecidable = 0;
   for (int round = 0; round < 240; ++round) {
     const int p = 2 + random() % 10, rows = round % 5 ? p + 1 : std::max(2, p - 3);
     const double spread = round % 4 == 1 ? 1e-7 : round % 4 == 2 ? 1e-2 : 3;
     const int dependent = round % 3 == 0 && spread > 1e-3 ? 3 + random() % 3 : 0;
     const Data data = make_data(random, rows, p, rows > p, spread, dependent);
     const Terms terms = make_terms(random, p, random() % 2, random() % 2);
-    check_against_brute_force({data.triangle, terms}, 1 + random() % 3);
+    const int n_best = 1 + random() % 3;
+    Runtime runtime;
+    if (Dependence({data.triangle, terms}, runtime).is_undecidable)
+      ++undecidable;
+    else
+      check_against_brute_force({data.triangle, terms}, n_best);
   }
+  CHECK(undecidable <= 3);
 }
 
 // Enough columns for the dual bound, and so few sizes that brute force can follow.

@@ -310,7 +310,9 @@ class Moments:
         summary = self._summary.select(kept, runtime)
         if not intercept:
             summary = summary.uncentered(runtime)
-        fields = summary.standardize(min(len(self._digests) + self._unseen, len(kept) + 1), runtime)
+        distinct = min(len(self._digests) + self._unseen, len(kept) + 1)
+        epsilon = None if self.epsilon is None else self.epsilon[kept]
+        fields = summary.standardize(distinct, epsilon, runtime)
         assert fields is not None
         if not self._unseen:
             return Triangle(*fields)

@@ -60,6 +60,7 @@ def pose(design: Design, options: Options, job: Job, triangle: Triangle | None =
                 design.frequencies,
                 design.intercept,
                 job.runtime,
+                design.epsilon,
             )
         except NotFinite as error:
             column = error.column

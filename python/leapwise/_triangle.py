@@ -22,6 +22,7 @@ class Triangle:
     from_gram: bool  # made by Cholesky
     mean: Floats  # zeros without an intercept
     scale: Floats  # 1 for a constant column
+    noise: Floats  # the share of each column that may be rounding: see cpp/linalg/rank.hpp
     intercept: bool
     n: float  # rows of positive weight, each counted by its frequency
     distinct: int  # distinct rows of X, counted exactly up to p + 2
@@ -66,12 +67,15 @@ def triangle_of(
     frequencies: Floats | None,
     intercept: bool,
     runtime: _core.Runtime,
+    epsilon: Floats | None = None,
 ) -> Triangle:
     """Raises NotFinite, or KeyboardInterrupt if the runtime is stopped."""
     require_room(len(X), X.shape[1])
     weights, frequencies = contiguous(weights), contiguous(frequencies)
     return Triangle(
-        *_core.rows.triangle(readable(X), readable(y), weights, frequencies, intercept, runtime)
+        *_core.rows.triangle(
+            readable(X), readable(y), weights, frequencies, intercept, epsilon, runtime
+        )
     )
 
 
@@ -82,6 +86,7 @@ def triangles_of(
     frequencies: Floats | None,
     intercept: bool,
     runtime: _core.Runtime,
+    epsilons: Iterator[Floats | None],
 ) -> Iterator[Triangle]:
     """The triangle of each column of Y. In a NotFinite, column p + k is response k."""
     X, Y = readable(X), readable(Y)
@@ -98,9 +103,11 @@ def triangles_of(
         batch = Y[:, first : first + step]
         try:
             if wide:
-                yield triangle_of(X, batch, weights, frequencies, intercept, runtime)
+                yield triangle_of(
+                    X, batch, weights, frequencies, intercept, runtime, next(epsilons)
+                )
             else:
-                yield from _share_rows(X, batch, weights, frequencies, intercept, runtime)
+                yield from _share_rows(X, batch, weights, frequencies, intercept, runtime, epsilons)
         except NotFinite as error:
             raise NotFinite(error.column + (first if error.column >= p else 0)) from None
 
@@ -112,6 +119,7 @@ def _share_rows(
     frequencies: Floats | None,
     intercept: bool,
     runtime: _core.Runtime,
+    epsilons: Iterator[Floats | None],
 ) -> Iterator[Triangle]:
     @cache
     def summary(careful: bool) -> _core.rows.Summary:
@@ -120,9 +128,9 @@ def _share_rows(
     p = X.shape[1]
     require_room(len(X), p + Y.shape[1])
     distinct = len(_core.rows.distinct_rows(X, weights, frequencies, runtime))
-    for k in range(Y.shape[1]):
+    for k, epsilon in zip(range(Y.shape[1]), epsilons, strict=False):
         for careful in (False, True):
             one = summary(careful).select([*range(p), p + k], runtime)
-            if fields := one.standardize(distinct, runtime):
+            if fields := one.standardize(distinct, epsilon, runtime):
                 yield Triangle(*fields)
                 break

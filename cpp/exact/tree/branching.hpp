@@ -29,6 +29,9 @@ inline int most_telling(Workspace& w, const Node& node) {
     return j;
   }
   const double *c = node.c, *s = node.s_diag, *beta = node.beta, *h = node.h_diag;
+  // A blurred dependency lends every model below it a column of noise, which weakens the bounds.
+  for (int j = 0; !w.ground.dependence.blurred.empty() && j < node.width; ++j)
+    if (node.present(j) && is_blurred(w, node, j)) return j;
   if (!node.has_inverse)
     return best_position(w, node, [=](int q) { return load(c + q) * load(c + q) / load(s + q); });
   const auto per_h = [=](Vec x, int q) { return x / (load(h + q) + 1e-300); };

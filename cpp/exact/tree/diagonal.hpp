@@ -83,7 +83,7 @@ inline void tighten(Workspace& w, Node& node, const float* importance, int sweep
   bool fresh = false;
   for (int j = 0; j < width; ++j) {
     const bool takes_part =
-        node.present(j) && node.h_diag[j] > node.h_floor[j] && !null_holding(node, j);
+        node.present(j) && node.h_diag[j] > node.h_floor[j] && !null_holding(w, node, j);
     chosen[j] = takes_part ? 0 : absent;
     if (!takes_part) node.dual_scale[j] = node.dual_point[j] = 0;
     fresh |= takes_part && node.dual_scale[j] == 0;

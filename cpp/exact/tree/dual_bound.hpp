@@ -201,7 +201,8 @@ class DualBound {
 // Returns whether it ran, and so left relaxed coefficients if the node is still open.
 inline bool close_by_dual(Workspace& w, Node& node) {
   // A first D costs more than a tree of few candidates does.
-  if ((!node.has_dual && node.m < 24) || !(allowance(w, node, node.hi) < infinity)) return false;
+  const bool pays = node.has_dual || node.m >= 24 || w.ground.bounds == Bounds::dual;
+  if (!pays || !(allowance(w, node, node.hi) < infinity)) return false;
   const auto aim = [&] { return node.top() - (node.lo + node.hi) / 2; };
   const auto closes = [&](const DualBound& bound) {
     close_sizes(node, [&](int size) {

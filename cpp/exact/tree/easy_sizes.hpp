@@ -24,7 +24,11 @@ namespace leapwise::LEAPWISE_TARGET {
       if (w.decisions.state(t) == Decisions::open) least_size += w.ground.dependence.sure_width[t];
     if (least_size > size) return;
   }
-  w.judge.offer(w.terms.closure(std::move(subset)), size, std::max(rss, node.rss_all / node.slack));
+  subset = w.terms.closure(std::move(subset));
+  if (w.overcount)
+    w.judge.offer(std::move(subset));
+  else
+    w.judge.offer(std::move(subset), size, std::max(rss, node.rss_all / node.slack));
   w.spend(200 + std::int64_t(size) * size * w.triangle.rows / 16);
 }
 
@@ -39,7 +43,7 @@ template <class Offer>
 [[gnu::noinline]] void follow_leads(Workspace& w, Lead* leads, int count, int size, double slack,
                                     Offer take) {
   for (;;) {
-    const double cutoff = w.board.cutoff(size) * slack;
+    const double cutoff = w.cutoff(size) * slack;
     count =
         int(std::remove_if(leads, leads + count, [&](const Lead& l) { return l.rss > cutoff; }) -
             leads);
@@ -48,14 +52,14 @@ template <class Offer>
     std::partial_sort(leads, leads + batch, leads + count,
                       [](const Lead& a, const Lead& b) { return a.rss < b.rss; });
     for (int i = 0; i < batch; ++i)
-      if (leads[i].rss <= w.board.cutoff(size) * slack) take(leads[i]);
+      if (leads[i].rss <= w.cutoff(size) * slack) take(leads[i]);
     leads += batch;
     count -= batch;
   }
 }
 
 inline void solve_singles(Workspace& w, const Node& node) {
-  const Vec gain = splat(node.rss_forced - w.board.cutoff(node.forced + 1));
+  const Vec gain = splat(node.rss_forced - w.cutoff(node.forced + 1));
   unsigned any = 0;
   for (int q = 0; q < node.width; q += lanes)
     any |= at_most(gain * load(node.s_diag + q), load(node.c + q) * load(node.c + q));
@@ -73,7 +77,7 @@ inline void solve_singles(Workspace& w, const Node& node) {
 
 // The sizes top() and top() - 1, from the drop costs.
 inline void solve_largest(Workspace& w, const Node& node, int size) {
-  const double cutoff = w.board.cutoff(size) * node.slack;
+  const double cutoff = w.cutoff(size) * node.slack;
   unsigned any = size == node.top();
   for (int q = 0; q < node.width; q += lanes)
     any |= at_most(load(w.drop_cost + q), splat(cutoff - node.rss_all));
@@ -103,7 +107,7 @@ class PairScreen {
 
   // False if a single column already gains enough, which branching deals with better.
   bool prepare() {
-    cutoff = w.board.cutoff(node.forced + 2);
+    cutoff = w.cutoff(node.forced + 2);
     if (!(node.rss_forced > cutoff)) return false;
     inverse_gain = 1 / (node.rss_forced - cutoff);
     unsigned any = 0;
@@ -223,7 +227,7 @@ class PairScreen {
     follow_leads(w, leads, count, node.forced + 2, 1,
                  [&](const Lead& lead) { offer(w, node, lead.positions, lead.rss); });
     w.arena.release(mark);
-    if (w.board.cutoff(node.forced + 2) < cutoff) prepare();
+    if (w.cutoff(node.forced + 2) < cutoff) prepare();
   }
 
   Workspace& w;

@@ -71,21 +71,18 @@ struct Node {
   }
 };
 
-// A dependency can do without column j where null[j]² is at most this times h_diag[j]: the other
-// columns then make up for it to within the rank tolerance.
-inline constexpr double dispensable = 0.01 * rank_tolerance * rank_tolerance;
-
 // Thrown to leave the tree at once.
 struct Pause {};
 
 struct Workspace {
   Workspace(const Ground& shared, Explorer& counters)
       : ground(shared),
-        triangle(shared.problem.triangle),
+        triangle(shared.dependence.exact()),
         terms(shared.problem.terms),
         board(shared.board),
         nodes(counters.nodes),
         work(counters.work),
+        pruned(counters.pruned),
         shift((32 + std::min(triangle.p, triangle.rows)) * std::numeric_limits<double>::epsilon()),
         decisions(terms, shared.dependence),
         judge(shared.problem, board, shared.runtime.target),
@@ -99,14 +96,18 @@ struct Workspace {
         dual_scratch(arena.take<float>(9 * (padded(triangle.p) + 8))) {}
 
   const Ground ground;
-  const Triangle& triangle;
+  const Triangle triangle;
   const Terms& terms;
   Leaderboard& board;
   std::int64_t &nodes, &work;
+  Pruned& pruned;
   const double shift;
+  const double exact_rss = leapwise::exact_rss(ground.problem.triangle);
+  const int overcount = ground.dependence.overcount;
+  int least_size = 0, most_size = 0;  // of the piece
   double deadline = infinity;
   std::int64_t next_check = 0;
-  bool use_dual = true;
+  bool use_dual = ground.bounds != Bounds::simple;
   bool has_relaxed = false;  // the node just settled left its coefficients in `relaxed`
   bool probing = false;      // only counting work, so nothing is offered
 
@@ -124,6 +125,22 @@ struct Workspace {
   float* const dual_scratch;
 
   int term_at(const Node& node, int j) const { return terms.of_column(node.column[j]); }
+  // The RSS to beat for a model that the tree counts so many columns in.
+  double cutoff(int count) const {
+    if (overcount == 0) return board.cutoff(count);
+    double most = -infinity;
+    for (int size = std::max(count - overcount, least_size); size <= std::min(count, most_size);
+         ++size)
+      most = std::max(most, board.cutoff(size));
+    return most;
+  }
+  // A dependency can do without column j where null[j]² is at most this times h_diag[j]: the other
+  // columns then make up for it exactly.
+  const double dispensable = [&] {
+    double least = infinity;
+    for (int j = 0; j < triangle.p; ++j) least = std::min(least, triangle.noise(j));
+    return least * least;
+  }();
   // A pivot this small, in a column of length 1, cannot be told from zero on S or H.
   double small_pivot() const { return 256 * shift; }
 

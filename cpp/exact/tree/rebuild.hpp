@@ -22,6 +22,13 @@ inline void fill_products(Workspace& w, const double* z, int rows, int width, in
   }
 }
 
+// Visits the positions of the factor in the order in which they are to be eliminated.
+template <class Visit>
+inline void visit_in_pivot_order(Workspace& w, const std::vector<int>& positions, Visit visit) {
+  if (w.ground.dependence.needs_pivoting) return w.factor.visit_strongest_first(positions, visit);
+  for (int position : positions) visit(position);
+}
+
 // Loads the forced columns, then `extra`, and eliminates the forced. Returns their number.
 inline int eliminate_forced(Workspace& w, std::span<const int> extra) {
   std::vector<int> columns;
@@ -31,10 +38,10 @@ inline int eliminate_forced(Workspace& w, std::span<const int> extra) {
   const int count = static_cast<int>(columns.size());
   columns.insert(columns.end(), extra.begin(), extra.end());
   w.factor.load(w.triangle, columns);
-  for (int i = 0; i < count; ++i) {
+  visit_in_pivot_order(w, first_positions(count), [&](int i) {
     w.factor.eliminate(i);
     w.spend(std::ssize(columns) * w.triangle.rows / 8);
-  }
+  });
   return count;
 }
 
@@ -51,13 +58,13 @@ inline void build_forward(Workspace& w, Node& node, const Residuals& of) {
   const double* y = factor.column(of.response) + node.forced;
   const double rss = dot(y, y, rows);
   node.rss_forced = rss * (1 - w.shift);
-  node.flat |= rss <= rank_squares;
-  node.rss_floor = node.flat ? -infinity : rss * 1e5 * w.shift;
+  node.flat |= rss <= w.exact_rss;
+  node.rss_floor = node.flat ? -infinity : std::max(rss * 1e5 * w.shift, w.exact_rss);
   // S scales short residuals up, noise and all. A single free column that adds nothing is in no
   // model anyway, but one that a group or a rule brings in must not count towards the size.
   node.least_pivot = -infinity;
   if ((w.terms.has_groups() || w.terms.has_rules()) && node.m > 0)
-    node.least_pivot = std::pow(doubtful_residual / std::ranges::min(of.length), 2);
+    node.least_pivot = std::pow(1e-6 / std::ranges::min(of.length), 2);
 
   // One scan of the pairs needs each row once, so a wide node with no more to do stores none.
   const bool stored = width <= (node.hi <= node.forced + 2 ? 512
@@ -98,13 +105,14 @@ inline void build_inverse(Workspace& w, Node& node, const Residuals& of) {
   const int width = node.width, first = node.forced;
   std::vector<int> basis;                       // positions in the frame
   std::vector<std::pair<int, int>> dependents;  // with the rank when each was met
-  for (int i = 0; i < node.m; ++i) {
-    if (factor.eliminate(of.position[i]))
+  visit_in_pivot_order(w, of.position, [&](int position) {
+    const int i = int(std::ranges::lower_bound(of.position, position) - of.position.begin());
+    if (factor.eliminate(position))
       basis.push_back(i);
     else
       dependents.emplace_back(i, factor.rank());
     w.spend(std::int64_t(node.m) * (w.triangle.upper ? 8 : factor.rows()) / 8);
-  }
+  });
   const int rank = static_cast<int>(basis.size());
   node.rank_limit = first + rank;
   node.nullity = node.m - rank;
@@ -113,23 +121,22 @@ inline void build_inverse(Workspace& w, Node& node, const Residuals& of) {
   node.h_floor = floor;
   node.H.allocate(w.arena, width);
 
-  // Row k of u is column k of the inverse of the candidates' block of the factor.
+  // Row k of u is column k of the inverse of the candidates' block of the factor. Each is found by
+  // substitution: built from the rows before it, it would be wrong by the condition number squared.
   const Arena::Mark mark = w.arena.mark();
   double* u = w.arena.take(std::size_t(rank) * width);
+  std::fill_n(u, std::size_t(rank) * width, 0.0);
+  std::vector<double> coef(factor.rank());
   for (int k = 0; k < rank; ++k) {
-    const double* r = factor.column(of.position[basis[k]]) + first;
     double* row = u + std::size_t(k) * width;
-    const double scale = -1 / r[k];
-    combine_rows(
-        k, 0, width, [=](int i) { return r[i]; }, [=](int i) { return u + std::size_t(i) * width; },
-        [=](int q, Vec total) { store(row + q, scale * total); });
-    row[basis[k]] = of.length[basis[k]] / r[k];
+    factor.invert_column(first, first + k, coef.data());
+    for (int i = 0; i <= k; ++i) row[basis[i]] = coef[i] * of.length[basis[i]];
     w.spend(std::int64_t(k) * width / 8);
   }
-  fill_products(w, u, rank, width, node.nullity, node.H.base);
+  fill_products(w, u, rank, width, std::ranges::is_sorted(basis) ? node.nullity : width,
+                node.H.base);
 
   // By substitution: a product with the inverse would give a column that is not needed a cost.
-  std::vector<double> coef(factor.rank());
   factor.solve(of.response, factor.rank(), coef.data());
   for (int k = 0; k < rank; ++k) node.beta[basis[k]] = coef[first + k] * of.length[basis[k]];
 
@@ -159,14 +166,29 @@ inline void build_inverse(Workspace& w, Node& node, const Residuals& of) {
   // Rounding moves a residual's length by at most e, and (x + e)² <= (1 + t) x² + (1 + 1/t) e².
   const double rss = factor.residual_squares(of.response);
   constexpr double unit = 8 * std::numeric_limits<double>::epsilon();
-  const double e = unit * std::sqrt(beta_squares), t = std::min(e / std::sqrt(rss), 1e-6);
+  const double e = unit * std::sqrt(beta_squares), inversion = unit * std::sqrt(trace);
+  const double t = std::min(e / std::sqrt(rss), std::max(inversion, 1e-6));
   node.rss_all = rss - (1 + 1 / t) * e * e;
-  node.slack = 1 + t + unit * std::sqrt(trace);
+  node.slack = 1 + t + inversion;
+}
+
+// The tree counts a column that depends on F only through a blur, but no allowed model holds it.
+inline void exclude_idle_terms(Workspace& w) {
+  const Dependence& dependence = w.ground.dependence;
+  Subset forced = w.decisions.forced();
+  std::ranges::sort(forced);
+  for (int t = 0; t < w.terms.count(); ++t)
+    if (w.decisions.state(t) == Decisions::open && dependence.blurred[w.terms.columns(t)[0]] &&
+        dependence.is_free(t)) {
+      if (w.judge.adds_nothing(t, forced)) w.decisions.exclude(t);
+      w.spend(200 + std::ssize(forced) * std::ssize(forced) * w.triangle.rows / 8);
+    }
 }
 
 // Keeps the node's sizes and rank_limit, and takes its terms from the decisions.
 [[gnu::noinline]] inline void rebuild(Workspace& w, Node& node) {
   w.arena.release(node.mark);
+  if (!w.ground.dependence.blurred.empty() && !w.overcount) exclude_idle_terms(w);
   std::vector<int> columns;
   for (int t = 0; t < w.terms.count(); ++t)
     if (w.decisions.state(t) == Decisions::open)

@@ -24,10 +24,16 @@ inline void exclude_spanned_terms(Workspace& w, const Node& node) {
 
 [[gnu::noinline]] inline void close_by_tie_rule(Workspace& w, Node& node) {
   if (node.flat) exclude_spanned_terms(w, node);
-  close_sizes(node, [&](int size) {
+  const auto loses_tie = [&](int size) {
     if (!w.board.may_only_tie(size, node.rss_all / node.slack)) return false;
     const std::optional<Subset> rival = w.board.tie_to_beat(size, node.rss_all / node.slack);
     return rival && w.decisions.all_after(*rival);
+  };
+  close_sizes(node, [&](int count) {
+    for (int size = std::max(count - w.overcount, w.least_size);
+         size <= std::min(count, w.most_size); ++size)
+      if (w.board.cutoff(size) >= 0 && !loses_tie(size)) return false;
+    return true;
   });
 }
 
@@ -44,8 +50,7 @@ inline void exclude_spanned_terms(Workspace& w, const Node& node) {
     rivals |= !w.terms.rivals(term).empty();
   });
   // Enough single columns fill every gap.
-  if (singles >= widest && !rivals && w.board.cutoff(node.lo) < infinity &&
-      w.board.cutoff(node.hi) < infinity)
+  if (singles >= widest && !rivals && w.cutoff(node.lo) < infinity && w.cutoff(node.hi) < infinity)
     return;
   const auto reachable = w.decisions.reachable(w.widths, room);
   close_sizes(node, [&](int size) { return !reachable[size - node.forced]; });
@@ -74,7 +79,7 @@ inline bool settle(Workspace& w, Node& node) {
   node.hi = std::min({node.hi, node.top(), node.rank_limit});
   if (!close_by_rss(w, node)) return false;
   if (node.lo == node.forced) {
-    if (node.rss_forced <= w.board.cutoff(node.lo)) offer(w, node, {}, node.rss_forced);
+    if (node.rss_forced <= w.cutoff(node.lo)) offer(w, node, {}, node.rss_forced);
     ++node.lo;
   }
   if (w.decisions.limits_sizes && node.is_open()) close_by_widths(w, node);
@@ -89,9 +94,13 @@ inline bool settle(Workspace& w, Node& node) {
   if (node.has_inverse && node.is_open()) {
     compute_drop_costs(w, node);
     for (; node.is_open() && node.hi >= node.top() - 1; --node.hi) solve_largest(w, node, node.hi);
-    close_by_drop_costs(w, node);
+    const int before = node.hi - node.lo;
+    if (w.ground.bounds != Bounds::dual) close_by_drop_costs(w, node);
+    const int between = node.hi - node.lo;
     if (w.use_dual && node.is_open() && node.hi > node.forced + 2)
       w.has_relaxed = close_by_dual(w, node);
+    w.pruned.simple += before - between;
+    w.pruned.dual += between - (node.hi - node.lo);
   }
   if (w.terms.has_groups() && node.is_open() && exclude_wide_terms(w, node)) return settle(w, node);
   if (node.is_open() && node.lo == node.forced + 2 && solve_pairs(w, node)) ++node.lo;

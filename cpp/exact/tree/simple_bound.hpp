@@ -28,8 +28,8 @@ inline void compute_drop_costs(Workspace& w, const Node& node) {
     Vec delta = beta * beta / larger(load(node.h_diag + q), load(node.h_floor + q) + 1e-300);
     for (int i = 0; i < node.nullity; ++i) {
       const Vec part = load(node.nulls + std::size_t(i) * node.width + q);
-      delta =
-          part * part > dispensable * larger(load(node.h_diag + q), splat(1.0)) ? 0 * beta : delta;
+      delta = part * part > w.dispensable * larger(load(node.h_diag + q), splat(1.0)) ? 0 * beta
+                                                                                      : delta;
     }
     store(cost + q, delta);
   }
@@ -44,7 +44,7 @@ inline void compute_drop_costs(Workspace& w, const Node& node) {
 
 // What the candidates that a model of this size lacks may cost at most.
 inline double allowance(const Workspace& w, const Node& node, int size) {
-  return w.board.cutoff(size) * node.slack - node.rss_all;
+  return w.cutoff(size) * node.slack - node.rss_all;
 }
 
 // Narrows the open sizes from both ends.

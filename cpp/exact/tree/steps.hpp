@@ -73,13 +73,13 @@ inline void remove_candidate(Node& node, int j) {
 }
 
 // The dependency in which column j weighs most, or nothing if all can do without it.
-inline double* null_holding(const Node& node, int j) {
+inline double* null_holding(const Workspace& w, const Node& node, int j) {
   double* best = nullptr;
   for (int i = 0; i < node.nullity; ++i) {
     double* null = node.nulls + std::size_t(i) * node.width;
     if (std::abs(null[j]) > (best ? std::abs(best[j]) : 0)) best = null;
   }
-  return best && best[j] * best[j] > dispensable * std::max(node.h_diag[j], 1.0) ? best : nullptr;
+  return best && best[j] * best[j] > w.dispensable * std::max(node.h_diag[j], 1.0) ? best : nullptr;
 }
 
 // Dropping a column of a dependency costs nothing: the others take over its part, and that
@@ -124,7 +124,7 @@ inline double* null_holding(const Node& node, int j) {
 // False if H has lost its digits there, and the node must be rebuilt.
 [[gnu::flatten]] inline bool exclude_column(Workspace& w, Node& node, int j) {
   if (!node.has_inverse) return remove_candidate(node, j), true;
-  if (double* null = null_holding(node, j)) return drop_dependent(w, node, j, null), true;
+  if (double* null = null_holding(w, node, j)) return drop_dependent(w, node, j, null), true;
   if (!(node.h_diag[j] > node.h_floor[j])) return false;
   if (node.H.count == node.H.capacity) apply_pending(w, node, node.H);
   const int width = node.width;
@@ -225,18 +225,27 @@ inline bool follow_decisions(Workspace& w, Node& node, int first, int position) 
   return node.rss_forced > node.rss_floor && (!doubtful || drop_spanned(w, node));
 }
 
+// Whether the candidate may still have a part in a blurred dependency among F and C.
+inline bool is_blurred(const Workspace& w, const Node& node, int j) {
+  const std::vector<bool>& blurred = w.ground.dependence.blurred;
+  return !blurred.empty() && node.has_inverse && blurred[node.column[j]] &&
+         node.h_diag[j] * clear_squares > 1;
+}
+
 // False if the rules allow no model with the term at this position.
 inline bool include(Workspace& w, Node& node, int position) {
   const int first = w.decisions.length();
   if (!w.decisions.include(w.term_at(node, position))) return false;
-  if (!follow_decisions(w, node, first, position)) rebuild(w, node);
+  if (is_blurred(w, node, position) || !follow_decisions(w, node, first, position))
+    rebuild(w, node);
   return true;
 }
 
 inline void exclude(Workspace& w, Node& node, int position) {
   const int first = w.decisions.length();
   w.decisions.exclude(w.term_at(node, position));
-  if (!follow_decisions(w, node, first, position)) rebuild(w, node);
+  if (is_blurred(w, node, position) || !follow_decisions(w, node, first, position))
+    rebuild(w, node);
 }
 
 // After exclusions: builds H once it can bound something, and packs a frame that has grown sparse.

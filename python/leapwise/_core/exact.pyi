@@ -1,5 +1,5 @@
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import Any, ClassVar, TypeAlias
 
 from leapwise._core import Runtime
 from leapwise._terms import Terms
@@ -8,6 +8,11 @@ from leapwise._triangle import Triangle
 _Piece: TypeAlias = tuple[list[int], list[int], int, list[float]]
 
 max_models: int
+
+class Bounds:
+    automatic: ClassVar[Bounds]
+    simple: ClassVar[Bounds]
+    dual: ClassVar[Bounds]
 
 class Search:
     """See cpp/exact/search.hpp. Times are seconds on the runtime's clock."""
@@ -26,6 +31,8 @@ class Search:
         /,
     ) -> None: ...
     def models(self) -> list[list[int]]: ...
+    def use_bounds(self, bounds: Bounds, /) -> None: ...
+    def pruned(self) -> dict[str, int]: ...
     def pieces(self) -> list[_Piece]: ...
     def offer(self, models: list[list[int]], /) -> None: ...
     def set_pieces(self, pieces: list[_Piece], /) -> None: ...

@@ -6,7 +6,9 @@ from numpy.typing import NDArray
 from leapwise._core import Runtime
 from leapwise._types import Floats
 
-_Fields: TypeAlias = tuple[Floats, bool, bool, Floats, Floats, bool, float, int, float, float]
+_Fields: TypeAlias = tuple[
+    Floats, bool, bool, Floats, Floats, Floats, bool, float, int, float, float
+]
 
 class Summary:
     def __init__(
@@ -28,7 +30,9 @@ class Summary:
     def merged(self, other: Summary, runtime: Runtime, /) -> Summary: ...
     def select(self, columns: Sequence[int], runtime: Runtime, /) -> Summary: ...
     def uncentered(self, runtime: Runtime, /) -> Summary: ...
-    def standardize(self, distinct: int, runtime: Runtime, /) -> _Fields | None:
+    def standardize(
+        self, distinct: int, epsilon: Floats | None, runtime: Runtime, /
+    ) -> _Fields | None:
         """The fields of a Triangle, or None if that needs a careful summary."""
 
 def triangle(
@@ -37,6 +41,7 @@ def triangle(
     weights: Floats | None,
     frequencies: Floats | None,
     intercept: bool,
+    epsilon: Floats | None,
     runtime: Runtime,
     /,
 ) -> _Fields: ...

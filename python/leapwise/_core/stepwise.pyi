@@ -1,3 +1,5 @@
+from collections.abc import Sequence
+
 from leapwise._core import Runtime
 from leapwise._problem import Problem
 from leapwise._stepwise.plan import Plan
@@ -15,4 +17,12 @@ def walk(
 ) -> tuple[list[int], list[int], list[tuple[bool, list[int], int, float]], str]:
     """The first and last terms, the steps as (adds, terms, size, scaled RSS), and the ending."""
 
+def single_changes(
+    problem: Problem,
+    model: Sequence[int],
+    adding: bool,
+    wanted: Sequence[int] | None,
+    runtime: Runtime,
+    /,
+) -> list[tuple[int, int, float]]: ...
 def log_p_value(rss_small: float, rss_large: float, df: int, residual_df: float, /) -> float: ...

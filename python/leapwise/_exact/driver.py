@@ -54,7 +54,8 @@ def search(
             store.save(State.of(core))
     _require_room(problem, core.model_count)
     found, open_sizes = core.result()
-    result = Subsets(problem, Selection(*found), "exact", request.gap, criterion, dict(open_sizes))
+    how = "exact", request.gap, criterion, dict(open_sizes)
+    result = Subsets(problem, Selection(*found), *how, finished=core.finished and not job.failure)
     if core.seconds_needed and job.failure is None:
         raise too_large(core.seconds_needed, result)
     return result

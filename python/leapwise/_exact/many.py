@@ -96,8 +96,15 @@ def _problems(X: Any, Y: Any, responses: Table, options: Options, job: Job) -> I
     whole = [bool(np.isfinite(column).all()) for column in columns]
     rows = slice(None) if design.rows is None else design.rows
     together = np.array([column[rows] for column, ok in zip(columns, whole, strict=True) if ok]).T
+    epsilons = (_with_epsilon(design, each).epsilon for each in responses.epsilons()[whole])
     triangles = triangles_of(
-        design.X, together, design.weights, design.frequencies, design.intercept, job.runtime
+        design.X,
+        together,
+        design.weights,
+        design.frequencies,
+        design.intercept,
+        job.runtime,
+        epsilons,
     )
     each = zip(responses.names, columns, whole, responses.epsilons(), strict=True)
     for name, column, is_whole, epsilon in each:

@@ -40,7 +40,11 @@ class Resampled(Frozen, Displayed):
         if done < asked:
             lines.append(f"INCOMPLETE: these figures are from {done:,} of the {asked:,} splits.")
         if len(self.unproved):
-            cause = f"gap={self.gap:g} or a time limit" if self.gap else "a time limit or a stop"
+            cause = (
+                f"gap={self.gap:g} or a time limit"
+                if self.gap
+                else "a time limit, a stop or rounding"
+            )
             lines.append(
                 f"NOT PROVED in {len(self.unproved):,} of {counted(done, 'split')} "
                 f"(see .unproved): {cause} left the best models found so far."

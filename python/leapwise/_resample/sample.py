@@ -22,6 +22,7 @@ class Sample:
     weights: Floats | None
     frequencies: Floats | None
     intercept: bool
+    epsilon: Floats | None
     terms: Terms
     factors: Sequence[FactorTerm]
     problem: Problem  # its triangle is that of all the rows
@@ -35,6 +36,7 @@ class Sample:
             contiguous(design.weights),
             contiguous(design.frequencies),
             design.intercept,
+            design.epsilon,
             design.terms,
             factor_terms(design),
             problem,

@@ -44,15 +44,19 @@ class Aliases(Displayed, Mapping[str, dict[str, float]]):
         if self._factors is None:
             self._factors = np.linalg.qr(triangle.r[:, self._basis])
         q, r = self._factors
-        scaled = solve_triangular(r, q.T @ triangle.r[:, j]) if len(r) else np.zeros(0)
+        along = q.T @ triangle.r[:, j]
+        left = 3 * float(np.linalg.norm(triangle.r[:, j] - q @ along))
         # Leaving out a partner moves the combination by its coefficient times its own distance
-        # from the columns before it; a move within the rank tolerance is rounding.
-        matters = np.abs(scaled * np.diag(r)) > _core.rank_tolerance
-        partners = self._basis[matters]
-        slopes = scaled[matters] * triangle.scale[j] / triangle.scale[partners]
+        # from the columns before it; a move no longer than the residual is rounding.
+        moves = np.abs(solve_triangular(r, along) * np.diag(r)) if len(r) else np.zeros(0)
+        partners = self._basis[moves > max(left, _core.rank_tolerance)]
+        inverse = np.linalg.pinv(triangle.r[:, partners], 0) * triangle.scale[j]
+        inverse /= triangle.scale[partners, None]
+        slopes = inverse @ triangle.r[:, j]
         parts = np.append(-slopes * triangle.mean[partners], triangle.mean[j])
         spread = triangle.scale[j] / np.sqrt(triangle.weight_sum) if len(partners) else 0
         noise = _core.rank_tolerance * (np.abs(parts).sum() + spread)
+        noise += left * (np.linalg.norm(triangle.mean[partners] @ inverse) + spread)
         combination = {INTERCEPT: float(parts.sum())} if abs(parts.sum()) > noise else {}
         names = self._problem.terms.columns
         return combination | {names[k]: float(b) for k, b in zip(partners, slopes, strict=True)}

@@ -35,7 +35,8 @@ def restrict_triangle(triangle: Triangle, columns: Sequence[int] | Ints) -> Tria
     """The triangle of these columns and the response alone."""
     kept = np.append(np.asarray(columns, dtype=np.int64), -1)
     r = np.asfortranarray(np.linalg.qr(triangle.r[:, kept], mode="r"))
-    return replace(triangle, r=r, upper=True, mean=triangle.mean[kept], scale=triangle.scale[kept])
+    mean, scale, noise = triangle.mean[kept], triangle.scale[kept], triangle.noise[kept]
+    return replace(triangle, r=r, upper=True, mean=mean, scale=scale, noise=noise)
 
 
 def fitted(triangle: Triangle, columns: Ints, slopes: Floats, X: Floats) -> Floats:

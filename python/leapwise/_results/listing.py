@@ -31,6 +31,7 @@ class Listing(Frozen):
     # Sizes with no model yet that may have one, with bounds on their scaled RSS.
     open_sizes: dict[int, float] = field(default_factory=dict)
     whole: Problem | None = None  # of all the rows, where these are a training set's models
+    finished: bool = False  # the exact search ran to its end
 
     def __post_init__(self) -> None:
         for array in self.selection:
@@ -191,7 +192,8 @@ class Listing(Frozen):
         if self.method != "exact":  # a path steps over sizes that other models may have
             full = _criteria.full_fit(problem)
             forced = _core.fit(problem.triangle, problem.terms, problem.terms.forced)[0]
+            least_rss = min(full.rss, selection.rss_bound.min(initial=1))
             least = max(problem.min_size, len(forced))
             sizes = np.arange(least, min(problem.max_size, len(full.columns)) + 1)
-            bounds |= dict.fromkeys(np.setdiff1d(sizes, self.sizes).tolist(), full.rss)
+            bounds |= dict.fromkeys(np.setdiff1d(sizes, self.sizes).tolist(), least_rss)
         return bounds

@@ -159,6 +159,11 @@ def _proof(found: Listing) -> list[str]:
             lines[0] += " The gap is the most by which a better model could lower the RSS."
     if found.gap:
         lines.append(f"The search was allowed a gap of {100 * found.gap:g}%.")
+    elif found.finished:
+        lines.append(
+            "More time would not help: rounding cannot tell these models from others, as some "
+            "columns all but depend on the rest. Leave out those that are computed from others."
+        )
     if found.open_sizes:
         lines.append(f"No model found yet for sizes {ranges(sorted(found.open_sizes))}.")
     return lines

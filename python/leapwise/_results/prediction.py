@@ -108,7 +108,9 @@ def _undetermined(model: Estimates, X: Floats) -> tuple[Bools, list[int]]:
     scaled = (X - mean) / scale
     misses = np.abs(scaled[:, aliased] - scaled[:, model._estimated] @ combinations)
     spread = triangle.r[:, columns].any(axis=0) * triangle.weight_sum**-0.5
-    slack = _NEGLIGIBLE * spread + _core.rank_tolerance * (np.abs(X) + np.abs(mean)) / scale
+    slack = (_NEGLIGIBLE + 5 * triangle.noise[columns]) * spread + _core.rank_tolerance * (
+        np.abs(X) + np.abs(mean)
+    ) / scale
     broken = misses > slack[:, aliased] + slack[:, model._estimated] @ np.abs(combinations)
     return broken.any(axis=1), columns[aliased[broken.any(axis=0)]].tolist()
 

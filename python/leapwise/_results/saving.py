@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from leapwise import _core, _criteria
+from leapwise import _criteria
 from leapwise._checks import real_number, whole_number
 from leapwise._design import Coding
 from leapwise._design.upgrade import from_version_1
@@ -58,6 +58,7 @@ def write(model: Estimates, path: str | os.PathLike[str]) -> None:
         "log_weight_sum": triangle.log_weight_sum,
         "mean": triangle.mean.tolist(),
         "scale": triangle.scale.tolist(),
+        "noise": triangle.noise.tolist(),
         "r": [row[i:].tolist() for i, row in enumerate(triangle.r)],
         "coding": problem.coding.restrict(model.term_numbers).to_json(),
     }
@@ -92,6 +93,8 @@ def _parts(content: dict[str, Any]) -> Parts:
     coding = Coding.from_json(content["coding"])
     if content["version"] == 1:
         coding = from_version_1(coding)
+        # Version 1 made its dependencies exact in r, and took any longer residual for real.
+        content = content | {"noise": [2e-13] * (len(coding.of_column) + 1)}
     terms = _terms(content, coding)
     triangle = _triangle(content, len(terms.columns), coding.intercept)
     dropped = _field(content, "dropped", dict)
@@ -145,12 +148,15 @@ def _triangle(content: dict[str, Any], p: int, intercept: bool) -> Triangle:
     _require(unit.all() and lengths[-1], "the columns of r must have length 1")
     scale = _vector("scale", content["scale"], p + 1)
     _require((scale > 0).all(), "scale must be positive")
+    noise = _vector("noise", content["noise"], p + 1)
+    _require((noise > 0).all(), "noise must be positive")
     return Triangle(
         r=r,
         upper=True,
         from_gram=False,
         mean=_vector("mean", content["mean"], p + 1),
         scale=scale,
+        noise=noise,
         intercept=intercept,
         n=real_number("n", content["n"], _TINY, _HUGE),
         distinct=whole_number("distinct", content["distinct"], 1),
@@ -161,10 +167,10 @@ def _triangle(content: dict[str, Any], p: int, intercept: bool) -> Triangle:
 
 def _solution(content: dict[str, Any], problem: Problem) -> Solution:
     triangle, given = problem.triangle, _field(content, "slopes", list)
-    columns, _, _ = _core.fit(triangle, problem.terms, range(len(problem.terms.names)))
-    estimated = [j for j, slope in enumerate(given) if slope is not None]
+    columns = [j for j, slope in enumerate(given) if slope is not None]
     _require(len(given) == len(problem.terms.columns), "it needs a slope for each column")
-    _require(estimated == columns, "its slopes do not match the rank of r")
+    pivots = np.diagonal(np.linalg.qr(triangle.r[:, columns], mode="r"))
+    _require(len(pivots) == len(columns) and pivots.all(), "its slopes do not match the rank of r")
     slopes = _vector("slopes", [given[j] for j in columns], len(columns))
     rss = real_number("rss", content["rss"], 0, 2 * _criteria.rss_unit(problem))
     return Solution(np.array(columns, dtype=np.int64), slopes, rss)
