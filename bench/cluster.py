@@ -14,11 +14,11 @@ from distributed import Client, LocalCluster
 
 import leapwise as lw
 from bench.designs import load
-from leapwise._exact.cluster import Cluster, Task, work_on
-from leapwise._exact.request import Request, Score, State
-from leapwise._executor import Workers, run_tasks
-from leapwise._job import Job
-from leapwise._problem import prepare
+from leapwise._problem.problem import prepare
+from leapwise._runtime.executor import Workers, run_tasks
+from leapwise._runtime.job import Job
+from leapwise._search.exact.cluster import Cluster, Task, work_on
+from leapwise._search.exact.request import Request, Score, State
 
 
 class VirtualWorkers(Workers[Task, State]):

@@ -5,7 +5,7 @@ import json
 from contextlib import redirect_stderr, redirect_stdout
 from typing import NamedTuple
 
-from leapwise._command import main
+from leapwise._command.main import main
 
 
 class Ran(NamedTuple):

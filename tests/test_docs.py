@@ -12,7 +12,7 @@ import matplotlib.pyplot as plt
 import pytest
 
 import leapwise as lw
-from leapwise._command import main
+from leapwise._command.main import main
 
 ROOT = Path(__file__).parents[1]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])

@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 import polars as pl
 
-from leapwise import _core, _exact
-from leapwise._criteria import criterion_of
-from leapwise._design import Design, make_design
-from leapwise._job import Job
-from leapwise._problem import pose
-from leapwise._stepwise.plan import plan_of, rule_of
+from leapwise import _core, _search
+from leapwise._design.design import Design
+from leapwise._design.make import make_design
+from leapwise._problem.criteria import criterion_of
+from leapwise._problem.problem import pose
+from leapwise._runtime.job import Job
+from leapwise._search.stepwise.plan import plan_of, rule_of
 
 FORMS = ("arrays", "weights", "pandas", "polars", "formula", "factors", "polars factors")
 _FACTORS, _LEVELS, _SIGNALS = 3, 4, 6
@@ -86,4 +87,4 @@ class Core:
                 _core.stepwise.walk(problem, plan, runtime)
             else:
                 rule = criterion_of("bic", problem) if search == "top" else None
-                _exact.search(problem, job, n_best=n_best, criterion=rule)
+                _search.search(problem, job, n_best=n_best, criterion=rule)

@@ -151,7 +151,7 @@ void translate(std::exception_ptr error) {
   try {
     if (error) std::rethrow_exception(error);
   } catch (const NotFinite& e) {
-    const py::object type = py::module_::import("leapwise._triangle").attr("NotFinite");
+    const py::object type = py::module_::import("leapwise._moments").attr("NotFinite");
     py::set_error(type, type(e.column));
   } catch (const Stopped&) {
     PyErr_SetNone(PyExc_KeyboardInterrupt);

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "exact/dependence.hpp"
-#include "exact/piece.hpp"
+#include "search/piece.hpp"
 
 namespace leapwise {
 

@@ -5,10 +5,10 @@
 #include <memory>
 
 #include "exact/dependence.hpp"
-#include "exact/leaderboard.hpp"
-#include "exact/piece.hpp"
-#include "exact/pool.hpp"
 #include "runtime/runtime.hpp"
+#include "search/leaderboard.hpp"
+#include "search/piece.hpp"
+#include "search/pool.hpp"
 
 namespace leapwise {
 

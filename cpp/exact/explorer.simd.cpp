@@ -7,11 +7,11 @@
 #include <utility>
 #include <vector>
 
-#include "exact/arena.hpp"
 #include "exact/decisions.hpp"
 #include "exact/yield.hpp"
+#include "runtime/arena.hpp"
 
-#include "runtime/simd_begin.hpp"
+#include "simd/begin.hpp"
 
 #include "exact/tree/branching.hpp"
 #include "exact/tree/settle.hpp"
@@ -267,4 +267,4 @@ std::unique_ptr<Explorer> make_explorer(const Ground& ground) {
 
 }  // namespace leapwise::LEAPWISE_TARGET
 
-#include "runtime/simd_end.hpp"
+#include "simd/end.hpp"

@@ -3,9 +3,9 @@
 
 #include <algorithm>
 
-#include "exact/leaderboard.hpp"
 #include "model/relations.hpp"
 #include "model/selection.hpp"
+#include "search/leaderboard.hpp"
 
 namespace leapwise {
 

@@ -185,8 +185,12 @@ ExactResult Search::result() {
     const int size = entry.fit.size();
     // A tie with a fit that has lost its digits may hide a better model.
     const double blur = entry.tied ? imprecise[size].rss : infinity;
+    // Nothing beats an exact fit, whatever is left in doubt.
+    const bool is_surely_best =
+        entry.fit.rss == 0 && finished() && complete && !goal.across_sizes();
     const bool proved =
-        (goal.across_sizes() ? best_unseen : bounds[size]) > entry.high && blur >= entry.fit.rss;
+        is_surely_best ||
+        ((goal.across_sizes() ? best_unseen : bounds[size]) > entry.high && blur >= entry.fit.rss);
     const double bound = std::min({entry.fit.least_rss(), bounds[size], blur});
     result.models.push_back({std::move(entry.fit), proved, entry.tied, bound});
   }

@@ -7,17 +7,12 @@
 
 #include "exact/dependence.hpp"
 #include "exact/explorer.hpp"
-#include "exact/leaderboard.hpp"
-#include "exact/piece.hpp"
 #include "model/selection.hpp"
 #include "runtime/runtime.hpp"
+#include "search/leaderboard.hpp"
+#include "search/piece.hpp"
 
 namespace leapwise {
-
-struct Budget {
-  double time_limit = infinity;  // seconds on the runtime's clock
-  double patience = infinity;    // give up once the search clearly needs more seconds than this
-};
 
 struct ExactResult {
   Selection models;

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "runtime/simd_begin.hpp"
+#include "simd/begin.hpp"
 
 namespace leapwise::LEAPWISE_TARGET {
 namespace {
@@ -131,4 +131,4 @@ void center_and_scale(double* x, Mean mean, double unit, const double* root, int
 
 }  // namespace leapwise::LEAPWISE_TARGET
 
-#include "runtime/simd_end.hpp"
+#include "simd/end.hpp"

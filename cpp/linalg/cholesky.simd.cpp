@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "linalg/products.hpp"
-#include "runtime/simd_begin.hpp"
+#include "simd/begin.hpp"
 
 namespace leapwise::LEAPWISE_TARGET {
 namespace {
@@ -132,4 +132,4 @@ bool cholesky(const double* products, int stride, int width, const double* d, do
 
 }  // namespace leapwise::LEAPWISE_TARGET
 
-#include "runtime/simd_end.hpp"
+#include "simd/end.hpp"

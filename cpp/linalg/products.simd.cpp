@@ -1,6 +1,6 @@
 #include "linalg/products.hpp"
 
-#include "runtime/simd_begin.hpp"
+#include "simd/begin.hpp"
 
 namespace leapwise::LEAPWISE_TARGET {
 namespace {
@@ -175,4 +175,4 @@ void absorb(double* r, int stride, Columns b, Runtime& runtime) {
 
 }  // namespace leapwise::LEAPWISE_TARGET
 
-#include "runtime/simd_end.hpp"
+#include "simd/end.hpp"

@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "linalg/triangle.hpp"
-#include "runtime/buffer.hpp"
 #include "runtime/runtime.hpp"
+#include "simd/buffer.hpp"
 
 namespace leapwise {
 

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "linalg/factor.hpp"
+#include "factor/factor.hpp"
 #include "linalg/triangle.hpp"
 #include "model/terms.hpp"
 

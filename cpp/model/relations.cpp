@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "linalg/factor.hpp"
+#include "factor/factor.hpp"
 
 namespace leapwise {
 namespace {

@@ -7,7 +7,7 @@
 #include <functional>
 #include <thread>
 
-#include "runtime/target.hpp"
+#include "simd/target.hpp"
 
 namespace leapwise {
 

@@ -3,9 +3,9 @@
 
 #include <memory>
 
-#include "linalg/givens.hpp"
-#include "runtime/buffer.hpp"
+#include "factor/givens.hpp"
 #include "runtime/runtime.hpp"
+#include "simd/buffer.hpp"
 
 namespace leapwise {
 

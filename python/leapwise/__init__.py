@@ -1,14 +1,7 @@
 """Exact best-subset and stepwise linear regression, with validation and stability studies."""
 
 from leapwise import rcompat
-from leapwise._build import build_info
-from leapwise._errors import Interrupted, SearchTooLarge
-from leapwise._exact import best_subsets, best_subsets_many, top_models
-from leapwise._example import load_example
-from leapwise._job import Progress
-from leapwise._moments import Moments
-from leapwise._report import Report, report
-from leapwise._resample import (
+from leapwise._compare import (
     PCR,
     PLS,
     BestSubset,
@@ -17,18 +10,27 @@ from leapwise._resample import (
     Ridge,
     ShrunkModel,
     SplitInference,
-    Stability,
     Stepwise,
-    Validation,
     compare,
-    cross_validate,
     split_inference,
-    stability,
-    validate,
 )
-from leapwise._results import Model, Subsets, Summary, load_model, ols
-from leapwise._stepwise import Steps, backward, forward, stepwise
-from leapwise._version import __version__
+from leapwise._example import load_example
+from leapwise._moments import Moments
+from leapwise._report import Report, report
+from leapwise._results import Model, Subsets, Summary, load_model
+from leapwise._runtime import Progress, build_info
+from leapwise._search import (
+    Steps,
+    backward,
+    best_subsets,
+    best_subsets_many,
+    forward,
+    ols,
+    stepwise,
+    top_models,
+)
+from leapwise._studies import Stability, Validation, cross_validate, stability, validate
+from leapwise._support import Interrupted, SearchTooLarge, __version__
 
 __all__ = [
     "PCR",

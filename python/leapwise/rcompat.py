@@ -10,8 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from leapwise._checks import one_of, whole_number
-from leapwise._types import Floats, Ints
+from leapwise._support import Floats, Ints, one_of, whole_number
 
 __all__ = ["Generator", "set_seed"]
 

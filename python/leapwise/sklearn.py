@@ -9,19 +9,22 @@ from typing import Any, Literal, Self, cast
 import numpy as np
 
 import leapwise as lw
-from leapwise._checks import one_of, optional_module, whole_number
-from leapwise._design import make_design
-from leapwise._design.blocks import width_of
-from leapwise._design.column import as_array, is_from, is_series
-from leapwise._design.names import Numbered
-from leapwise._design.options import Names, Options
-from leapwise._design.rows import Incomplete
-from leapwise._design.rules import settle_rules
-from leapwise._design.table import as_frame, as_new_rows, as_vector
-from leapwise._results.columns import columns_of
-from leapwise._results.display import Description, Displayed
-from leapwise._stepwise.plan import Direction
-from leapwise._types import Bools, Floats
+from leapwise._design import Names, Options, make_design, settle_rules
+from leapwise._display import Description, Displayed
+from leapwise._formula import width_of
+from leapwise._results import columns_of
+from leapwise._search import Direction
+from leapwise._support import Bools, Floats, one_of, optional_module, whole_number
+from leapwise._tables import (
+    Incomplete,
+    Numbered,
+    as_array,
+    as_frame,
+    as_new_rows,
+    as_vector,
+    is_from,
+    is_series,
+)
 
 optional_module("sklearn", "sklearn")
 

@@ -3,8 +3,8 @@
 // Any such D is valid, so it is sought in single precision and then checked, with a margin.
 #pragma once
 
-#include "exact/tree/floats.hpp"
 #include "exact/tree/simple_bound.hpp"
+#include "simd/floats.hpp"
 
 namespace leapwise::LEAPWISE_TARGET {
 

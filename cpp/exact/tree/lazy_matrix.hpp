@@ -4,7 +4,7 @@
 // the pending list. The walk is depth first, so slots beyond a node's own are its descendants'.
 #pragma once
 
-#include "exact/tree/lanes.hpp"
+#include "simd/rows.hpp"
 
 namespace leapwise::LEAPWISE_TARGET {
 

@@ -1,3 +1,3 @@
-"""The `leapwise` command: it reads a file, calls the public functions and prints the results."""
+"""The `leapwise` command: it reads a file, calls the public functions and prints."""
 
-from leapwise._command.main import main as main
+from leapwise._command.main import main

@@ -6,10 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
-from leapwise._files import check_writable
-from leapwise._report.analysis import BY_VALIDATION, SEARCHES
-from leapwise._report.report import REPEATS, SECONDS
-from leapwise._version import __version__
+from leapwise._analysis import BY_VALIDATION, SEARCHES
+from leapwise._report import REPEATS, SECONDS
+from leapwise._support import __version__, check_writable
 
 _EXAMPLES = """examples:
   leapwise --example

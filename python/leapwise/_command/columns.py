@@ -11,9 +11,8 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from leapwise._design.names import cleaned
-from leapwise._design.numerals import readings
-from leapwise._types import Floats, Ints
+from leapwise._support import Floats, Ints
+from leapwise._tables import cleaned, readings
 
 MISSING = ("NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A", "<NA>", ".")
 _DATE = re.compile(

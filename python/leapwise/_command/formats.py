@@ -5,8 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from leapwise._checks import optional_module, suggestion
-from leapwise._words import cited
+from leapwise._support import cited, optional_module, suggestion
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 TYPED = {

@@ -8,8 +8,8 @@ from contextlib import suppress
 from itertools import islice, takewhile
 from typing import NamedTuple
 
-from leapwise._design.numerals import readings
-from leapwise._words import counted
+from leapwise._support import counted
+from leapwise._tables import readings
 
 SAMPLE = 100  # records that decide the layout
 _SAMPLE_CHARACTERS = 200_000

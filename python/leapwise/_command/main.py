@@ -8,9 +8,9 @@ from collections.abc import Sequence
 
 from leapwise._command.arguments import UsageError, parse
 from leapwise._command.wording import in_flags
-from leapwise._errors import SearchTooLarge
-from leapwise._memory import TooLittleMemory
-from leapwise._results.display import printable
+from leapwise._display import printable
+from leapwise._runtime import TooLittleMemory
+from leapwise._support import SearchTooLarge
 
 FAILED, MISUSED, TOO_LARGE, INTERRUPTED, PIPE_CLOSED = 1, 2, 3, 130, 141
 
@@ -22,7 +22,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         with warnings.catch_warnings():
             warnings.showwarning = _warn
             arguments = parse(sys.argv[1:] if argv is None else argv)
-            from leapwise._command.run import run  # --help need not wait for pandas
+            from leapwise._command.run import run
 
             run(arguments)
     except UsageError as error:

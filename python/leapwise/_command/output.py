@@ -8,14 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from leapwise._analysis import BY_VALIDATION, Analysis, choice
 from leapwise._command.table import Source
 from leapwise._command.wording import rephrased
-from leapwise._report.analysis import BY_VALIDATION, Analysis
-from leapwise._report.method import choice
-from leapwise._resample import Stability, Validation
+from leapwise._display import Description, as_text
 from leapwise._results import Model, Subsets
-from leapwise._results.display import Description, as_text
-from leapwise._stepwise import Steps
+from leapwise._search import Steps
+from leapwise._studies import Stability, Validation
 
 FORMAT, VERSION = "leapwise-result", 1
 _NEXT = (

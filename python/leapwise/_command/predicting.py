@@ -11,9 +11,8 @@ import pandas as pd
 from leapwise._command.columns import interpret, written
 from leapwise._command.reading import Cells
 from leapwise._command.table import refuse_unclear, require
-from leapwise._design.names import cleaned, matched
-from leapwise._design.numerals import readings
 from leapwise._results import Model
+from leapwise._tables import cleaned, matched, readings
 
 _STARTS_FORMULA = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 

@@ -27,10 +27,9 @@ from leapwise._command.layout import (
     rows_of,
     separator_of,
 )
-from leapwise._design.names import cleaned
-from leapwise._design.numerals import marks_shown, readings
-from leapwise._memory import require_memory
-from leapwise._words import cited, listed
+from leapwise._runtime import require_memory
+from leapwise._support import cited, listed
+from leapwise._tables import cleaned, marks_shown, readings
 
 _SEPARATED_BY = {",": "commas", ";": "semicolons", "\t": "tabs", " ": "spaces"}
 _TOTAL = re.compile(r"\s*((grand )?totals?|sum):?\s*", re.IGNORECASE)

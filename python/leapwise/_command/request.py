@@ -6,6 +6,7 @@ from collections.abc import Collection
 from typing import Any
 
 from leapwise import _example
+from leapwise._analysis import BY_VALIDATION, Analysis, Settings
 from leapwise._command.arguments import ONLY_FOR, UsageError
 from leapwise._command.columns import MISSING
 from leapwise._command.reading import Reading, of_frame, read
@@ -19,12 +20,11 @@ from leapwise._command.table import (
     split_names,
 )
 from leapwise._design import make_design
-from leapwise._design.formula import read_formula
-from leapwise._design.names import cleaned
-from leapwise._report.analysis import BY_VALIDATION, Analysis, Settings
-from leapwise._report.report import REPEATS, SECONDS
-from leapwise._resample.settings import SEARCHES as RESAMPLED
-from leapwise._words import cited
+from leapwise._formula import read_formula
+from leapwise._report import REPEATS, SECONDS
+from leapwise._studies import SEARCHES as RESAMPLED
+from leapwise._support import cited
+from leapwise._tables import cleaned
 
 _AS_GIVEN = ("min_size", "max_size", "sigma2", "threads", "missing", *ONLY_FOR)
 _COLUMNS = ("response", "weights", "frequencies", "groups")

@@ -7,15 +7,12 @@ import sys
 from argparse import Namespace
 from dataclasses import replace
 
-from leapwise._checks import optional_module
 from leapwise._command.output import Outcome, as_json, as_tables
 from leapwise._command.predicting import as_csv, predict
 from leapwise._command.reading import Cells, read
 from leapwise._command.request import analysis_of, read_source, reading_of
-from leapwise._errors import SearchTooLarge
-from leapwise._files import write_atomically
 from leapwise._results import load_model
-from leapwise._words import counted
+from leapwise._support import SearchTooLarge, counted, optional_module, write_atomically
 
 
 def run(given: Namespace) -> None:
@@ -69,13 +66,13 @@ def _read_new(given: Namespace) -> Cells:
 
 
 def _write_report(given: Namespace, outcome: Outcome) -> None:
-    from leapwise._report.page import page
+    from leapwise._report import page_of
 
     assert outcome.analysis is not None
     assert outcome.source is not None
     join = subprocess.list2cmdline if os.name == "nt" else shlex.join
     call, how = join(["leapwise", *given.argv]), "Run this in the same folder, on the same data."
-    text = page(outcome.analysis, given.level, None, call, how, outcome.source.describe())
+    text = page_of(outcome.analysis, given.level, None, call, how, outcome.source.describe())
     write_atomically(given.report, text.encode())
     outcome.written.append(f"Wrote the report to {given.report}")
 

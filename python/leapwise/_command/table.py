@@ -10,11 +10,9 @@ import pandas as pd
 
 from leapwise._command.columns import Column, interpret
 from leapwise._command.reading import Cells
-from leapwise._design.column import as_labels, read_column
-from leapwise._design.names import cleaned, mentions
-from leapwise._design.table import Table, as_frame
-from leapwise._results.display import Description
-from leapwise._words import counted, listed
+from leapwise._display import Description
+from leapwise._support import counted, listed
+from leapwise._tables import Table, as_frame, as_labels, cleaned, mentions, read_column
 
 _LEFT_OUT = {
     "dates": "dates or times",

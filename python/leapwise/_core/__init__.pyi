@@ -4,9 +4,9 @@ from leapwise._core import exact as exact
 from leapwise._core import resample as resample
 from leapwise._core import rows as rows
 from leapwise._core import stepwise as stepwise
-from leapwise._job import Job
-from leapwise._terms import Terms
-from leapwise._triangle import Triangle
+from leapwise._design import Terms
+from leapwise._moments import Triangle
+from leapwise._runtime import Job
 
 has_openmp: bool
 compiler: str

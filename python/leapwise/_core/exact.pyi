@@ -2,8 +2,8 @@ from collections.abc import Sequence
 from typing import Any, ClassVar, TypeAlias
 
 from leapwise._core import Runtime
-from leapwise._terms import Terms
-from leapwise._triangle import Triangle
+from leapwise._design import Terms
+from leapwise._moments import Triangle
 
 _Piece: TypeAlias = tuple[list[int], list[int], int, list[float]]
 

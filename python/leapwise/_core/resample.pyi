@@ -5,10 +5,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leapwise._core import Runtime
-from leapwise._resample.batch import Batch, Request
-from leapwise._resample.sample import Sample
-from leapwise._triangle import Triangle
-from leapwise._types import Floats, Ints
+from leapwise._moments import Triangle
+from leapwise._studies import Batch, Request, Sample
+from leapwise._support import Floats, Ints
 
 class Scheme:
     folds: ClassVar[Scheme]

@@ -4,7 +4,7 @@ from typing import Any, TypeAlias
 from numpy.typing import NDArray
 
 from leapwise._core import Runtime
-from leapwise._types import Floats
+from leapwise._support import Floats
 
 _Fields: TypeAlias = tuple[
     Floats, bool, bool, Floats, Floats, Floats, bool, float, int, float, float

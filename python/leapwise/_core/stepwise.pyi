@@ -2,8 +2,8 @@ from collections.abc import Sequence
 
 from leapwise._core import Runtime
 from leapwise._problem import Problem
-from leapwise._stepwise.plan import Plan
-from leapwise._types import Bools, Floats, Ints
+from leapwise._search import Plan
+from leapwise._support import Bools, Floats, Ints
 
 _Selection = tuple[Ints, Floats, Bools, Floats, Bools, Bools, Floats]
 

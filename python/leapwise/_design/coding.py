@@ -7,11 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from leapwise._design.blocks import Block, Part, Variable, build, width_of
-from leapwise._design.bulk import read_bulk
-from leapwise._design.names import Numbered
 from leapwise._design.options import MAX_COLUMNS
-from leapwise._design.rows import gaps_of, keep_rows, read_weighting, refuse_infinite, take
 from leapwise._design.stored import (
     block_from_json,
     block_to_json,
@@ -21,8 +17,20 @@ from leapwise._design.stored import (
     variable_from_json,
     variable_to_json,
 )
-from leapwise._design.table import as_new_rows, check_index, read_vector
-from leapwise._types import Floats, Ints
+from leapwise._formula import Block, Part, Variable, build, width_of
+from leapwise._support import Floats, Ints
+from leapwise._tables import (
+    Numbered,
+    as_new_rows,
+    check_index,
+    gaps_of,
+    keep_rows,
+    read_bulk,
+    read_vector,
+    read_weighting,
+    refuse_infinite,
+    take,
+)
 
 
 class Observed(NamedTuple):

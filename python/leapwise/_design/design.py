@@ -4,10 +4,9 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from leapwise._design.coding import Coding
-from leapwise._design.rows import Weighting, gaps_of, keep_rows, not_finite, refuse_infinite
-from leapwise._design.table import Matrix
-from leapwise._terms import Terms
-from leapwise._types import Floats, Ints
+from leapwise._design.terms import Terms
+from leapwise._support import Floats, Ints
+from leapwise._tables import Matrix, Weighting, gaps_of, keep_rows, not_finite, refuse_infinite
 
 
 class Factor(NamedTuple):

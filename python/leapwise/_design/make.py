@@ -5,25 +5,28 @@ from typing import Any
 
 import numpy as np
 
-from leapwise._design.blocks import Variable
-from leapwise._design.column import DOUBLE, as_array, epsilon_of, is_from, is_series
 from leapwise._design.design import Design
-from leapwise._design.formula import Formula, read_formula
 from leapwise._design.matrix import matrix_design
 from leapwise._design.options import MAX_COLUMNS, Options, check_options
 from leapwise._design.precision import epsilons_of
-from leapwise._design.rows import NoRows
-from leapwise._design.table import (
+from leapwise._design.tabular import tabular_design
+from leapwise._formula import Formula, Variable, read_formula
+from leapwise._support import Ints
+from leapwise._tables import (
+    DOUBLE,
     Matrix,
+    NoRows,
     Table,
     array_table,
+    as_array,
     as_frame,
     as_vector,
     check_index,
+    epsilon_of,
+    is_from,
+    is_series,
     read_vector,
 )
-from leapwise._design.tabular import tabular_design
-from leapwise._types import Ints
 
 _FORMS = "pass (X, y), or a formula and a frame as in ('y ~ .', frame)"
 

@@ -4,18 +4,29 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from leapwise._design.blocks import Variable
 from leapwise._design.coding import Coding
 from leapwise._design.design import Design
-from leapwise._design.names import INTERCEPT, Numbered, distinct, pick
 from leapwise._design.options import Options
 from leapwise._design.precision import coarse
-from leapwise._design.rows import Kept, gaps_of, keep_rows, not_finite, read_weighting, take
 from leapwise._design.rules import settle_rules
-from leapwise._design.table import Matrix, Table
-from leapwise._memory import require_memory
-from leapwise._terms import Terms
-from leapwise._types import Floats
+from leapwise._design.terms import Terms
+from leapwise._formula import Variable
+from leapwise._runtime import require_memory
+from leapwise._support import Floats
+from leapwise._tables import (
+    INTERCEPT,
+    Kept,
+    Matrix,
+    Numbered,
+    Table,
+    distinct,
+    gaps_of,
+    keep_rows,
+    not_finite,
+    pick,
+    read_weighting,
+    take,
+)
 
 
 def plain_coding(

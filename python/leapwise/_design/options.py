@@ -6,13 +6,11 @@ from typing import Any, Literal, TypedDict
 
 from numpy.typing import ArrayLike
 
-from leapwise._checks import flag, one_of, suggestion
-from leapwise._job import ProgressOption
+from leapwise._runtime import ProgressOption
+from leapwise._support import flag, one_of, suggestion
 
 MAX_COLUMNS = 1_000_000
-MAX_EXPANSION = 100_000  # terms of a formula, and columns that factors and formulas create
 MAX_CREATED_CELLS = 2_000_000_000
-MAX_ORDER = 10  # variables in one interaction
 
 Names = str | int | Iterable[str | int]
 

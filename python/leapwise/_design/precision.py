@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from leapwise._design.blocks import Variable, width_of
 from leapwise._design.coding import Coding
-from leapwise._design.column import DOUBLE
-from leapwise._design.table import Table
-from leapwise._types import Floats
+from leapwise._formula import Variable, width_of
+from leapwise._support import Floats
+from leapwise._tables import DOUBLE, Table
 
 
 def coarse(epsilon: Floats) -> Floats | None:

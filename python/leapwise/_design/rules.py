@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from leapwise._design.names import Lookup, as_list, pick
 from leapwise._design.options import Options
-from leapwise._terms import Terms
+from leapwise._design.terms import Terms
+from leapwise._tables import Lookup, as_list, pick
 
 _RULES = ("include", "exclude", "term_groups", "requires", "at_most_one")
 

@@ -3,10 +3,18 @@
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
-from leapwise._design.blocks import Block, Part, Variable, width_of
-from leapwise._design.expression import Call, parse
-from leapwise._design.options import MAX_EXPANSION, MAX_ORDER
-from leapwise._design.transforms import MAX_DEGREE, MAX_DF
+from leapwise._formula import (
+    MAX_DEGREE,
+    MAX_DF,
+    MAX_EXPANSION,
+    MAX_ORDER,
+    Block,
+    Call,
+    Part,
+    Variable,
+    parse,
+    width_of,
+)
 
 Kind = TypeVar("Kind")
 

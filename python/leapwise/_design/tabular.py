@@ -6,26 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from leapwise._design.blocks import Block, Variable, build
-from leapwise._design.bulk import read_bulk
 from leapwise._design.coding import Coding
-from leapwise._design.column import Column, Labels, as_labels
 from leapwise._design.design import Design, Factor
-from leapwise._design.expression import is_logical
-from leapwise._design.formula import Formula
 from leapwise._design.options import Options
-from leapwise._design.rows import (
-    Weighting,
-    gaps_of,
-    keep_rows,
-    read_weighting,
-    refuse_infinite,
-    take,
-)
 from leapwise._design.rules import settle_rules
-from leapwise._design.table import Table
-from leapwise._design.text import check_text
-from leapwise._design.transforms import Memory
 from leapwise._design.units import (
     before_splitting,
     block_names,
@@ -36,7 +20,22 @@ from leapwise._design.units import (
     term_names,
     whole_blocks,
 )
-from leapwise._types import Ints
+from leapwise._formula import Block, Formula, Memory, Variable, build, is_logical
+from leapwise._support import Ints
+from leapwise._tables import (
+    Column,
+    Labels,
+    Table,
+    Weighting,
+    as_labels,
+    check_text,
+    gaps_of,
+    keep_rows,
+    read_bulk,
+    read_weighting,
+    refuse_infinite,
+    take,
+)
 
 _MOST_REPEATED = 10_000_000  # rows that a transform learns from, once repeated by frequency
 

@@ -3,11 +3,10 @@
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from itertools import product
 
-from leapwise._design.blocks import Block, Part, Variable, column_names, width_of
-from leapwise._design.formula import Product
-from leapwise._design.names import INTERCEPT, Lookup, as_list, distinct, quoted
-from leapwise._design.options import MAX_CREATED_CELLS, MAX_EXPANSION, Options
+from leapwise._design.options import MAX_CREATED_CELLS, Options
 from leapwise._design.rules import Rules, settle_rules
+from leapwise._formula import MAX_EXPANSION, Block, Part, Product, Variable, column_names, width_of
+from leapwise._tables import INTERCEPT, Lookup, as_list, distinct, quoted
 
 Learnt = Mapping[Variable, Variable]  # from a formula's variable to that with its levels
 

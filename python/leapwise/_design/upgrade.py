@@ -2,9 +2,8 @@
 
 from dataclasses import replace
 
-from leapwise._design.blocks import Part, Variable
 from leapwise._design.coding import Coding
-from leapwise._design.expression import TOKEN, is_logical, parse
+from leapwise._formula import TOKEN, Part, Variable, is_logical, parse
 
 # Version 1 read R's operators at the precedence of Python's, and rounded as NumPy does.
 _MEANT = {"%%": "%", "%in%": " in ", "round": "np.round"}

@@ -17,7 +17,7 @@ from leapwise._plots.canvas import (
     panels,
     size_axis,
 )
-from leapwise._types import Bools, Floats, Ints
+from leapwise._support import Bools, Floats, Ints
 
 _LABELS = {"r2": "R²", "adj_r2": "adjusted R²", "cp": "Cp", "aicc": "AICc", "mbic": "mBIC"}
 _RING = {"marker": "o", "markersize": 11, "fillstyle": "none", "linestyle": "", "mew": 1.8}

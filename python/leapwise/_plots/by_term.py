@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from leapwise._plots.by_size import label_of
 from leapwise._plots.canvas import BLUE, GREY, MAX_NAMES, RED, Axes, named_rows
-from leapwise._types import Bools, Floats
+from leapwise._support import Bools, Floats
 
 _MAX_MODELS = 100
 _MAX_TICKS = 25

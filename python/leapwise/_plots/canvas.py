@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from leapwise._checks import optional_module
+from leapwise._support import optional_module
 
 # From Okabe and Ito's palette for the colour-blind. Shape or line style repeats every distinction.
 BLUE, SKY, ORANGE, RED, GREY = "#0072B2", "#56B4E9", "#E69F00", "#D55E00", "#777777"

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from leapwise._plots.canvas import AS_TEXT, BLUE, GREY, RED, Axes, axes, handed_back, panels
-from leapwise._types import Floats
+from leapwise._support import Floats
 
 RESIDUAL_KINDS = ("residuals", "qq", "scale", "leverage")
 

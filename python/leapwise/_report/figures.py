@@ -13,7 +13,7 @@ from matplotlib.collections import PathCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from leapwise._plots.canvas import MAX_NAMES
+from leapwise._plots import MAX_NAMES
 
 WIDTH = 10.0  # inches, which is the page's width at 96 pixels each
 

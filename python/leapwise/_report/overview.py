@@ -5,21 +5,20 @@ from typing import Any
 
 import numpy as np
 
+from leapwise._analysis import Analysis
 from leapwise._design import make_design
-from leapwise._design.column import Column, Labels, as_labels
-from leapwise._design.rows import take
-from leapwise._design.table import as_frame
-from leapwise._plots.canvas import AS_TEXT, BLUE, SKY
-from leapwise._report.analysis import Analysis
+from leapwise._display import MAX_ROWS, Description, Table, as_html, number
+from leapwise._display import Column as Cells
+from leapwise._display import column as text_column
+from leapwise._plots import AS_TEXT, BLUE, SKY
 from leapwise._report.figures import figure
-from leapwise._results import Model, display, notes
-from leapwise._results.display import Description, Table, as_html, number
-from leapwise._types import Floats
-from leapwise._words import counted, listed
+from leapwise._results import Model, is_weighted, rows_dropped
+from leapwise._support import Floats, counted, listed
+from leapwise._tables import Column, Labels, as_frame, as_labels, take
 
 _ACROSS = 4
 _MOST_PLOTTED = 19  # predictors; with the response they fill five rows
-_MOST_SUMMARISED = display.MAX_ROWS - 1
+_MOST_SUMMARISED = MAX_ROWS - 1
 _MOST_POINTS = 3000
 _MOST_LEVELS = 8
 
@@ -32,14 +31,14 @@ def overview(analysis: Analysis, model: Model) -> Iterator[str]:
     numeric = {name: c for name, c in everything.items() if not isinstance(c, Labels)}
     factors = {name: c for name, c in everything.items() if isinstance(c, Labels)}
     remarks = [f"The first {len(columns):,} predictors are shown."] * (len(columns) < total)
-    if notes.is_weighted(problem) or problem.triangle.n != len(y):
+    if is_weighted(problem) or problem.triangle.n != len(y):
         remarks.append("Here every row counts once, whatever its weight or frequency.")
     yield as_html(
         Description(
             f"{counted(len(y), 'row')}, with the response and {counted(total, 'predictor')}",
             [_numbers_table(numeric), *([_factors_table(factors)] if factors else [])],
             remarks,
-            [*notes.rows_dropped(problem), "The columns of the final model come first."],
+            [*rows_dropped(problem), "The columns of the final model come first."],
         )
     )
     plotted = list(columns.items())[:_MOST_PLOTTED]
@@ -76,10 +75,10 @@ def _numbers_table(columns: Mapping[str, Floats]) -> Table:
     figures = np.array([_summary(values) for values in columns.values()]).T.tolist()
     headers = ("mean", "sd", "min", "25%", "median", "75%", "max")
     cells = [
-        display.Column(header, [number(value) for value in values])
+        Cells(header, [number(value) for value in values])
         for header, values in zip(headers, figures, strict=True)
     ]
-    return Table([display.column("numbers", columns), *cells])
+    return Table([text_column("numbers", columns), *cells])
 
 
 def _summary(values: Floats) -> list[float]:

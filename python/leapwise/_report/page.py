@@ -5,17 +5,15 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from importlib import resources
 
-from leapwise._design import index_of
-from leapwise._report.analysis import BY_VALIDATION, Analysis
+from leapwise._analysis import BY_VALIDATION, Analysis, choice, is_cut_short, method
+from leapwise._display import Description, Table, as_html, column, number
 from leapwise._report.figures import figure, height_for
-from leapwise._report.method import choice, is_cut_short, method
 from leapwise._report.overview import overview
-from leapwise._resample import Stability, Validation
-from leapwise._results import Model, notes
-from leapwise._results.display import Description, Table, as_html, column, number
-from leapwise._stepwise import Steps
-from leapwise._version import __version__
-from leapwise._words import counted, listed
+from leapwise._results import Model, at_limit
+from leapwise._search import Steps
+from leapwise._studies import Stability, Validation
+from leapwise._support import __version__, counted, listed
+from leapwise._tables import index_of
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 
@@ -85,7 +83,7 @@ def _headline(analysis: Analysis, model: Model) -> Iterator[str]:
         f"{number(model.sigma, 4)}, on {counted(model.n, 'row')}."
     )
     if analysis.settings.size is None and analysis.search is not None:
-        yield from map(_paragraph, notes.at_limit(model.problem, model.size))
+        yield from map(_paragraph, at_limit(model.problem, model.size))
     if (validation := analysis.validation) is not None:
         yield _paragraph(
             f"Its size is {model.size}. Cross-validation found the least error at size "

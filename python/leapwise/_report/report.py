@@ -10,15 +10,19 @@ from typing import Any
 
 import numpy as np
 
-from leapwise._checks import coverage, optional_module
-from leapwise._errors import carrying
-from leapwise._files import check_writable, write_atomically
+from leapwise._analysis import Analysis, Settings
 from leapwise._problem import Problem
-from leapwise._report.analysis import Analysis, Settings
-from leapwise._resample import Stability, Validation
 from leapwise._results import Model, Subsets
-from leapwise._results.frozen import Frozen
-from leapwise._stepwise import Steps
+from leapwise._search import Steps
+from leapwise._studies import Stability, Validation
+from leapwise._support import (
+    Frozen,
+    carrying,
+    check_writable,
+    coverage,
+    optional_module,
+    write_atomically,
+)
 
 SECONDS = 60.0
 REPEATS = 20
@@ -63,6 +67,13 @@ class Report(Frozen):
     def _repr_html_(self) -> str:
         style = "width: 100%; height: 50em; border: 0"
         return f'<iframe sandbox style="{style}" srcdoc="{html.escape(self.html)}"></iframe>'
+
+
+def page_of(*parts: Any) -> str:
+    """The page, which alone needs matplotlib."""
+    from leapwise._report.page import page
+
+    return page(*parts)
 
 
 def report(
@@ -121,7 +132,6 @@ def report(
     Report
     """
     arguments = dict(locals())
-    from leapwise._report.page import page
 
     optional_module("matplotlib", "plot")
     coverage(level)
@@ -134,7 +144,7 @@ def report(
     text = ""
     try:
         done.run()
-        text = page(done, level, title, call, how)
+        text = page_of(done, level, title, call, how)
         if path is not None:
             write_atomically(path, text.encode())
     except BaseException as error:

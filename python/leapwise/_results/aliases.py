@@ -6,11 +6,10 @@ from itertools import islice
 import numpy as np
 
 from leapwise import _core
-from leapwise._criteria import full_fit
-from leapwise._design.names import INTERCEPT
-from leapwise._problem import Problem
-from leapwise._results.display import Description, Displayed, Table, number
-from leapwise._words import counted
+from leapwise._display import Description, Displayed, Table, number
+from leapwise._problem import Problem, full_fit
+from leapwise._support import counted
+from leapwise._tables import INTERCEPT
 
 _SHOWN = 40  # columns in the printout, and partners of each
 

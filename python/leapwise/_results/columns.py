@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from leapwise._terms import Terms
-from leapwise._triangle import Triangle
-from leapwise._types import Floats, Ints
+from leapwise._design import Terms
+from leapwise._moments import Triangle
+from leapwise._support import Floats, Ints
 
 _CELLS_AT_ONCE = 1 << 15  # they stay in the cache
 

@@ -8,13 +8,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from leapwise import _core, _criteria
-from leapwise._checks import coverage
-from leapwise._design.names import INTERCEPT
-from leapwise._problem import Problem
+from leapwise import _core
+from leapwise._problem import (
+    Problem,
+    candidate_count,
+    criterion_of,
+    error_variance,
+    r_squared,
+    residual_df,
+    residual_variance,
+    rss_unit,
+)
 from leapwise._results.columns import columns_of, fitted, restrict_terms, restrict_triangle
-from leapwise._results.frozen import Frozen, read_only
-from leapwise._types import Floats, Ints
+from leapwise._support import Floats, Frozen, Ints, coverage, read_only
+from leapwise._tables import INTERCEPT
 
 
 class Solution(NamedTuple):
@@ -51,13 +58,13 @@ class Estimates(Frozen):
         problem, width = self.problem, len(self._columns)
         own = replace(
             _OwnTerms(**{field.name: getattr(problem, field.name) for field in fields(Problem)}),
-            searched=_criteria.candidate_count(problem),
+            searched=candidate_count(problem),
             triangle=restrict_triangle(problem.triangle, self._columns),
             terms=restrict_terms(problem.terms, self.term_numbers),
             coding=problem.coding.restrict(self.term_numbers),
             min_size=min(problem.min_size, width),
             max_size=min(problem.max_size, width),
-            sigma2=_criteria.error_variance(problem),
+            sigma2=error_variance(problem),
         )
         solution = self._solved._replace(columns=self._estimated)
         numbers = range(len(self.term_numbers))
@@ -88,7 +95,7 @@ class Estimates(Frozen):
     @property
     def df_resid(self) -> float:
         """The residual degrees of freedom."""
-        return float(_criteria.residual_df(self.problem, self.size))
+        return float(residual_df(self.problem, self.size))
 
     @property
     def rss(self) -> float:
@@ -103,12 +110,12 @@ class Estimates(Frozen):
     @property
     def sigma(self) -> float:
         """The residual standard error; NaN with no residual degrees of freedom."""
-        return math.sqrt(_criteria.residual_variance(self.problem, self.size, self.rss))
+        return math.sqrt(residual_variance(self.problem, self.size, self.rss))
 
     @property
     def r2(self) -> float:
         """R², uncentred where there is no intercept."""
-        return float(_criteria.r_squared(self.problem, self.rss))
+        return float(r_squared(self.problem, self.rss))
 
     @property
     def adj_r2(self) -> float:
@@ -151,7 +158,7 @@ class Estimates(Frozen):
 
     def criterion(self, criterion: str | float) -> float:
         """The value of any criterion, such as `"aicc"`, or of AIC with another penalty."""
-        return float(_criteria.criterion_of(criterion, self.problem).value(self.size, self.rss))
+        return float(criterion_of(criterion, self.problem).value(self.size, self.rss))
 
     @cached_property
     def _solved(self) -> Solution:
@@ -161,7 +168,7 @@ class Estimates(Frozen):
         found, scaled, rss = _core.fit(triangle, self.problem.terms, self.term_numbers)
         columns = np.array(found, dtype=np.int64)
         slopes = np.array(scaled) * (triangle.scale[-1] / triangle.scale[columns])
-        return Solution(columns, slopes, rss * _criteria.rss_unit(self.problem))
+        return Solution(columns, slopes, rss * rss_unit(self.problem))
 
     @cached_property
     def _columns(self) -> Ints:

@@ -9,12 +9,23 @@ from typing import Any
 
 import numpy as np
 
-from leapwise import _core, _criteria
-from leapwise._criteria import Criterion
-from leapwise._problem import Problem
-from leapwise._results.frozen import Frozen, read_only
-from leapwise._selection import Selection
-from leapwise._types import Bools, Floats, Ints
+from leapwise import _core
+from leapwise._problem import (
+    Criterion,
+    Problem,
+    Selection,
+    choose,
+    criterion_of,
+    default_criterion,
+    exact_fits_count,
+    full_fit,
+    has_few_rows,
+    over_supported_sizes,
+    r_squared,
+    residual_variance,
+    rss_unit,
+)
+from leapwise._support import Bools, Floats, Frozen, Ints, read_only
 
 TABLE_CRITERIA = ("adj_r2", "cp", "aic", "bic")
 
@@ -78,7 +89,7 @@ class Listing(Frozen):
     @cached_property
     def rss(self) -> Floats:
         """The residual sum of squares of each model; exactly 0 for an exact fit."""
-        return read_only(self.selection.rss * _criteria.rss_unit(self.problem))
+        return read_only(self.selection.rss * rss_unit(self.problem))
 
     @cached_property
     def coefs(self) -> Floats:
@@ -94,7 +105,7 @@ class Listing(Frozen):
 
     def criterion(self, criterion: str | float) -> Floats:
         """The value of a criterion for each model, such as `"aicc"`, which the table lacks."""
-        return _criteria.criterion_of(criterion, self.problem).value(self.sizes, self.rss)
+        return criterion_of(criterion, self.problem).value(self.sizes, self.rss)
 
     @cached_property
     def _columns(self) -> dict[str, Any]:
@@ -109,11 +120,11 @@ class Listing(Frozen):
             "place": np.array(places, dtype=np.int64),
             "terms": [tuple(names[t] for t in row.nonzero()[0].tolist()) for row in self.support],
             "rss": self.rss,
-            "r2": _criteria.r_squared(problem, self.rss),
+            "r2": r_squared(problem, self.rss),
             **{name: self.criterion(name) for name in TABLE_CRITERIA},
-            "sigma": np.sqrt(_criteria.residual_variance(problem, self.sizes, self.rss)),
+            "sigma": np.sqrt(residual_variance(problem, self.sizes, self.rss)),
             "proved": selection.proved,
-            "rss_bound": selection.rss_bound * _criteria.rss_unit(problem),
+            "rss_bound": selection.rss_bound * rss_unit(problem),
             "tied": selection.tied,
         }
         columns |= {name: self.criterion(name) for name in self._marked if name not in columns}
@@ -122,7 +133,7 @@ class Listing(Frozen):
     @cached_property
     def _marked(self) -> tuple[str, ...]:
         """The criteria whose winners a printout or a plot marks."""
-        return ("ebic", "mbic") if _criteria.has_few_rows(self.problem) else TABLE_CRITERIA
+        return ("ebic", "mbic") if has_few_rows(self.problem) else TABLE_CRITERIA
 
     @property
     def _shown(self) -> tuple[str, ...]:
@@ -152,15 +163,15 @@ class Listing(Frozen):
         ranked, problem = self.ranked_by, self.problem
         if ranked is not None and (given is None or str(given).lower() == ranked.name):
             return ranked
-        name = _criteria.default_criterion(problem) if given is None else given
-        return _criteria.over_supported_sizes(_criteria.criterion_of(name, problem), self.selection)
+        name = default_criterion(problem) if given is None else given
+        return over_supported_sizes(criterion_of(name, problem), self.selection)
 
     def _winners(self, criteria: Iterable[Criterion]) -> dict[str, int]:
         """The row that each criterion picks, leaving out those that pick none."""
         winners = {}
         for rule in criteria:
             with suppress(ValueError):
-                winners[rule.name] = _criteria.choose(self.problem, self.sizes, self.rss, rule)
+                winners[rule.name] = choose(self.problem, self.sizes, self.rss, rule)
         return winners
 
     def _proves(self, row: int, criterion: Criterion) -> bool:
@@ -173,12 +184,12 @@ class Listing(Frozen):
         if self.rss[row] > 0:  # an exact fit that could not win hides the other models of its size
             bounds |= dict.fromkeys(self.sizes[self.rss == 0].tolist(), 0.0)
         sizes = np.array(list(bounds), dtype=np.int64)
-        rss = np.array(list(bounds.values())) * _criteria.rss_unit(self.problem)
+        rss = np.array(list(bounds.values())) * rss_unit(self.problem)
         size = self.sizes[row]
         if self.rss[row] == 0:
             return not (rss[sizes < size] == 0).any()
         score = criterion.score(size, self.rss[row]) - criterion.tie_margin(size, self.rss[row])
-        if (rss == 0).any() and _criteria.exact_fits_count(self.problem):
+        if (rss == 0).any() and exact_fits_count(self.problem):
             return False
         return bool((criterion.score(sizes, rss) >= score)[criterion.competes(sizes)].all())
 
@@ -190,7 +201,7 @@ class Listing(Frozen):
         for row in first[~selection.proved[first]]:
             bounds[int(self.sizes[row])] = float(selection.rss_bound[row])
         if self.method != "exact":  # a path steps over sizes that other models may have
-            full = _criteria.full_fit(problem)
+            full = full_fit(problem)
             forced = _core.fit(problem.triangle, problem.terms, problem.terms.forced)[0]
             least_rss = min(full.rss, selection.rss_bound.min(initial=1))
             least = max(problem.min_size, len(forced))

@@ -4,11 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from leapwise import _criteria, _plots
-from leapwise._checks import one_of
-from leapwise._plots.canvas import is_single
+from leapwise import _plots
+from leapwise._plots import is_single
+from leapwise._problem import rss_unit, standing
 from leapwise._results import notes
 from leapwise._results.listing import Listing
+from leapwise._support import one_of
 
 _UNPENALISED = ("rss", "r2")
 
@@ -41,14 +42,14 @@ def _map(found: Listing, criterion: str | float | None, ax: Any) -> Any:
         rule = found._criterion(criterion)
         rule.require_variance()
         name, values = rule.name, rule.value(found.sizes, found.rss)
-        scores = _criteria.standing(found.sizes, found.rss, rule)
+        scores = standing(found.sizes, found.rss, rule)
     order = np.lexsort((found.sizes, scores))
     return _plots.term_map(found.problem.terms.names, found.support[order], values[order], name, ax)
 
 
 def _bounds(found: Listing, ax: Any) -> Any:
     first = np.unique(found.sizes, return_index=True)[1]
-    unit, selection = _criteria.rss_unit(found.problem), found.selection
+    unit, selection = rss_unit(found.problem), found.selection
     absent = {size: b for size, b in found.open_sizes.items() if size not in found.sizes}
     sizes = np.append(found.sizes[first], np.array(list(absent), dtype=np.int64))
     rss = np.append(found.rss[first], np.full(len(absent), np.nan))

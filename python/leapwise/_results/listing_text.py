@@ -4,21 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from leapwise import _criteria
+from leapwise._display import WIDTH, Column, Description, Table, column, fixed, numbers, ranges
+from leapwise._problem import exact_fits_count
 from leapwise._results import notes
 from leapwise._results.aliases import Aliases
-from leapwise._results.display import (
-    WIDTH,
-    Column,
-    Description,
-    Table,
-    column,
-    fixed,
-    numbers,
-    ranges,
-)
 from leapwise._results.listing import Listing
-from leapwise._words import counted, listed
+from leapwise._support import counted, listed
 
 _TITLES = {
     "exact": "Best subsets",
@@ -171,7 +162,7 @@ def _proof(found: Listing) -> list[str]:
 
 def _choices(found: Listing, winners: dict[str, int]) -> list[str]:
     lines, exact = [], found.sizes[found.rss == 0]
-    if len(exact) and _criteria.exact_fits_count(found.problem):
+    if len(exact) and exact_fits_count(found.problem):
         return [f"Size {exact.min()} fits exactly and wins by every criterion, {notes.LEAK}."]
     if winners:
         picks = []

@@ -5,15 +5,14 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, overload
 
 from leapwise import _plots
-from leapwise._checks import one_of
-from leapwise._plots.canvas import is_single
+from leapwise._display import Description, Displayed
+from leapwise._plots import is_single
 from leapwise._results import prediction, saving, term_tests
-from leapwise._results.display import Description, Displayed
 from leapwise._results.estimates import Estimates
 from leapwise._results.residuals import Residuals
 from leapwise._results.summary import QUANTILES, Summary, describe
 from leapwise._results.term_tests import TermNames
-from leapwise._types import Floats
+from leapwise._support import Floats, one_of
 
 if TYPE_CHECKING:
     import pandas as pd

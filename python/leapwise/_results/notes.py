@@ -1,7 +1,7 @@
 """Sentences that the printouts of several results share."""
 
 from leapwise._problem import Problem
-from leapwise._words import counted, listed
+from leapwise._support import counted, listed
 
 LEAK = "which often means that the response has leaked into a column"
 

@@ -6,16 +6,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from leapwise import _core
-from leapwise._checks import one_of
-from leapwise._design import check_index, index_of
-from leapwise._design.table import as_new_rows, as_numbers, read_vector
-from leapwise._memory import require_memory
 from leapwise._problem import Problem
 from leapwise._results.columns import columns_of, fitted
 from leapwise._results.estimates import Estimates
 from leapwise._results.listing import Listing
-from leapwise._types import Bools, Floats
-from leapwise._words import listed
+from leapwise._runtime import require_memory
+from leapwise._support import Bools, Floats, listed, one_of
+from leapwise._tables import as_new_rows, as_numbers, check_index, index_of, read_vector
 
 if TYPE_CHECKING:
     import pandas as pd

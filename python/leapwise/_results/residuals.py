@@ -5,10 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from leapwise import _criteria
-from leapwise._checks import optional_module
+from leapwise._problem import rss_unit
 from leapwise._results.estimates import Estimates
-from leapwise._types import Floats, Ints
+from leapwise._support import Floats, Ints, optional_module
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -41,7 +40,7 @@ class Residuals:
         n, counts = self.frequencies.sum(), self.frequencies * self.weights
         rss = counts @ self.residuals**2
         cancelled = math.sqrt(counts @ self.seen.y**2) + np.abs(model.slopes) @ triangle.scale[:-1]
-        noise = 1e-6 * math.sqrt(_criteria.rss_unit(model.problem)) + 1e-13 * cancelled
+        noise = 1e-6 * math.sqrt(rss_unit(model.problem)) + 1e-13 * cancelled
         if not math.isclose(n, model.n):
             difference = f"{n:,.12g} usable rows where the model had {model.n:,.12g}"
         elif not abs(math.sqrt(rss) - math.sqrt(model.rss)) <= noise:

@@ -10,17 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from leapwise import _criteria
-from leapwise._checks import real_number, whole_number
-from leapwise._design import Coding
-from leapwise._design.upgrade import from_version_1
-from leapwise._files import write_atomically
-from leapwise._problem import Problem
+from leapwise._design import Coding, Terms, from_version_1
+from leapwise._moments import Triangle
+from leapwise._problem import Problem, error_variance, rss_unit
 from leapwise._results.columns import restrict_terms, restrict_triangle
 from leapwise._results.estimates import Estimates, Solution
-from leapwise._terms import Terms
-from leapwise._triangle import Triangle
-from leapwise._types import Floats
+from leapwise._support import Floats, real_number, whole_number, write_atomically
 
 FORMAT = "leapwise-model"
 VERSION = 2
@@ -33,7 +28,7 @@ def write(model: Estimates, path: str | os.PathLike[str]) -> None:
     problem = model.problem
     terms = restrict_terms(problem.terms, model.term_numbers)
     triangle = restrict_triangle(problem.triangle, model._columns)
-    variance = _criteria.error_variance(problem)
+    variance = error_variance(problem)
     slopes = model._coefficients()[int(triangle.intercept) :].tolist()
     content = {
         "format": FORMAT,
@@ -172,7 +167,7 @@ def _solution(content: dict[str, Any], problem: Problem) -> Solution:
     pivots = np.diagonal(np.linalg.qr(triangle.r[:, columns], mode="r"))
     _require(len(pivots) == len(columns) and pivots.all(), "its slopes do not match the rank of r")
     slopes = _vector("slopes", [given[j] for j in columns], len(columns))
-    rss = real_number("rss", content["rss"], 0, 2 * _criteria.rss_unit(problem))
+    rss = real_number("rss", content["rss"], 0, 2 * rss_unit(problem))
     return Solution(np.array(columns, dtype=np.int64), slopes, rss)
 
 

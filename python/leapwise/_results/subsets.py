@@ -6,16 +6,15 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from leapwise._checks import whole_number
-from leapwise._criteria import choose
+from leapwise._display import Description, Displayed, ranges
+from leapwise._problem import choose
 from leapwise._results import listing_plots, notes, prediction
 from leapwise._results.aliases import Aliases
-from leapwise._results.display import Description, Displayed, ranges
 from leapwise._results.listing import Listing
 from leapwise._results.listing_text import describe
 from leapwise._results.model import Model
 from leapwise._results.part import as_part
-from leapwise._types import Floats
+from leapwise._support import Floats, whole_number
 
 if TYPE_CHECKING:
     import pandas as pd

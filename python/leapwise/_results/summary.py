@@ -6,23 +6,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from leapwise import _criteria
+from leapwise._display import Column, Description, Displayed, Table, column, fixed, number, p_value
+from leapwise._problem import rss_unit
 from leapwise._results import notes
-from leapwise._results.display import (
-    Column,
-    Description,
-    Displayed,
-    Table,
-    column,
-    fixed,
-    number,
-    p_value,
-)
 from leapwise._results.estimates import Estimates
-from leapwise._results.frozen import Frozen
 from leapwise._results.term_tests import f_test
-from leapwise._types import Floats
-from leapwise._words import counted, listed
+from leapwise._support import Floats, Frozen, counted, listed
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -84,7 +73,7 @@ class Summary(Frozen, Displayed):
 
     def _overall(self) -> tuple[float, float]:
         model = self.model
-        explained = max(model.r2, 0) * _criteria.rss_unit(model.problem)
+        explained = max(model.r2, 0) * rss_unit(model.problem)
         f, p = f_test(explained, model.size, model.rss, model.df_resid)
         return float(f), float(p)
 

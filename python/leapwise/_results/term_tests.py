@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from leapwise import _core, _criteria
-from leapwise._design.names import Lookup, as_list
-from leapwise._job import Job
+from leapwise import _core
+from leapwise._design import Terms
+from leapwise._problem import criterion_of, residual_df, rss_unit
 from leapwise._results.estimates import Estimates
-from leapwise._terms import Terms
-from leapwise._types import Floats, Ints
+from leapwise._runtime import Job
+from leapwise._support import Floats, Ints
+from leapwise._tables import Lookup, as_list
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -92,14 +93,12 @@ def _table(
     import pandas as pd
 
     problem, df = model.problem, np.abs(sizes - model.size)
-    rss = scaled * _criteria.rss_unit(problem)
+    rss = scaled * rss_unit(problem)
     # Rounding can let the larger model fit a little worse, or one of the same span differently.
     gain = np.where(df > 0, np.maximum(model.rss - rss if adding else rss - model.rss, 0), 0)
-    df_resid = _criteria.residual_df(problem, np.maximum(sizes, model.size))
+    df_resid = residual_df(problem, np.maximum(sizes, model.size))
     f, p_value = f_test(gain, df, np.minimum(rss, model.rss), df_resid)
-    criteria = {
-        c: _criteria.criterion_of(c, problem).value(sizes, rss) for c in ("cp", "aic", "bic")
-    }
+    criteria = {c: criterion_of(c, problem).value(sizes, rss) for c in ("cp", "aic", "bic")}
     return pd.DataFrame(
         {"df": df, "sum_sq": gain, "rss": rss, **criteria, "f": f, "p_value": p_value},
         index=pd.Index([problem.terms.names[term] for term in chosen.tolist()], name="term"),

@@ -1,0 +1,164 @@
+"""`split_inference`: select on one part of the rows, and estimate on the rest."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Unpack
+
+import numpy as np
+
+from leapwise._compare.methods import BestSubset
+from leapwise._design import Options
+from leapwise._display import Description, Table
+from leapwise._results import Model, as_part, at_limit, columns_of
+from leapwise._splits import Splits
+from leapwise._studies import Resampled, Sample, Settings, Study, StudyJob, Training
+from leapwise._support import Floats, Ints, counted, coverage, listed
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SplitInference(Resampled):
+    """Estimates from rows that had no part in choosing the terms.
+
+    Attributes
+    ----------
+    selected : Model
+        The model chosen and fitted on the training rows.
+    model : Model
+        The same terms, fitted on the other rows.
+    splits : sequence of one (train, test)
+        The rows that selected, and those that estimated.
+    """
+
+    selected: Model
+    model: Model
+    level: float
+    _std_err: Floats
+    _df: float
+
+    @property
+    def terms(self) -> tuple[str, ...]:
+        """The names of the terms chosen."""
+        return self.model.terms
+
+    @property
+    def table(self) -> "pd.DataFrame":
+        """By coefficient: `coef`, `std_err`, `t`, `p_value`, and `lower` and `upper` at `level`."""
+        from scipy.special import stdtr
+
+        table = self.model.coef.to_frame().assign(std_err=self._std_err)
+        table["t"] = table["coef"] / np.where(self._std_err > 0, self._std_err, np.nan)
+        table["p_value"] = 2 * stdtr(self._df, -table["t"].abs())
+        return table.join(self.conf_int())
+
+    def conf_int(self, level: float | None = None) -> "pd.DataFrame":
+        """Confidence intervals as columns `lower` and `upper`, by default at the call's `level`."""
+        import pandas as pd
+        from scipy.special import stdtrit
+
+        tail = (1 - (self.level if level is None else coverage(level))) / 2
+        coef, reach = self.model.coef, -stdtrit(self._df, tail) * self._std_err
+        return pd.DataFrame({"lower": coef - reach, "upper": coef + reach})
+
+    def _describe(self) -> Description:
+        lines = [
+            *self._warnings(),
+            f"Chosen on {counted(self.selected.n, 'row')}: {listed(self.terms)}.",
+            f"The estimates and {100 * self.level:g}% intervals are from the other "
+            f"{counted(self.model.n, 'row')} alone, so the selection does not bias them.",
+        ]
+        lines += at_limit(self.problem, self.selected.size)
+        if self.model.aliased:
+            lines.append(
+                f"Those rows give no coefficient for {listed(self.model.aliased, 8)}. Where that "
+                "changes what another coefficient estimates, its name says so."
+            )
+        if self.splits.plan.units.grouped:
+            lines.append("The standard errors allow for correlation within groups.")
+        title = f"Inference after the {self.search} search for {self.problem.coding.response}"
+        return Description(title, [Table.of_frame(self.table)], lines, self._lead())
+
+
+def split_inference(
+    X: Any,
+    y: Any = None,
+    *,
+    test: Any = None,
+    train: Any = None,
+    size: int | None = None,
+    criterion: str | float | None = None,
+    cv: int | None = None,
+    level: float = 0.95,
+    search: str = "exact",
+    seed: int = 0,
+    groups: Any = None,
+    gap: float = 0.0,
+    time_limit: float | None = None,
+    **options: Unpack[Options],
+) -> SplitInference:
+    """Choose the terms on the training rows, and give valid intervals from the test rows.
+
+    Parameters
+    ----------
+    X, y
+        A formula and a frame, or predictors and a response.
+    test, train : float, int, row positions or a mask
+        As in `validate`. By default a random half of the rows estimates.
+    size, criterion, cv : optional
+        How the model is chosen, as in `BestSubset`: by default by 10 folds of the training rows,
+        or by `"mbic"` where the candidate columns are more than half of those rows.
+    level : float
+        The coverage of the intervals.
+    groups : labels or str, optional
+        Rows with the same label stay together, and the standard errors are clustered by them.
+    search, seed, gap, time_limit, **options
+        As in `cross_validate`.
+
+    Returns
+    -------
+    SplitInference
+    """
+    method, level = BestSubset(size, criterion, cv), coverage(level)
+    with StudyJob(options, Settings.of(search, gap, time_limit)) as job:
+        study = Study(X, y, options, job, seed, groups, None)
+        plan = study.reader.single(0.5 if test is None and train is None else test, train)
+        units, (choosing, estimating) = plan.units, plan.split(0)
+        sample = study.sample.learnt_from(units.as_given(choosing))
+        training = Training(sample, units, choosing, study.reader.seed, 0, job.settings, job)
+        selected, _, proved = method._fit(training)
+        model = Model(training.problem_of(estimating), selected.term_numbers, selected=False)
+        model = as_part(model, sample.problem)
+        std_err, df = model.summary().table["std_err"].to_numpy(), model.df_resid
+        if df > 0 and units.grouped and units.of_row is not None:
+            std_err, df = _clustered(model, sample, estimating, units.of_row[estimating])
+        if df <= 0:
+            raise ValueError(
+                f"the test {units.noun}s are too few to estimate the errors of a model of size "
+                f"{selected.size}: make test larger, or lower size or max_size"
+            )
+        head = study.sample.problem, search, job.settings.gap, Splits(plan, np.arange(1))
+        unproved = np.flatnonzero([not proved])
+        return job.finish(SplitInference(*head, unproved, selected, model, level, std_err, df))
+
+
+def _clustered(model: Model, sample: Sample, rows: Ints, groups: Ints) -> tuple[Floats, float]:
+    """The sandwich estimate with Stata's correction, and its degrees of freedom."""
+    triangle, coef = model.problem.triangle, model.coef
+    estimated = coef.notna().to_numpy()
+    held = columns_of(model.problem.terms, model.term_numbers)
+    columns = held[estimated[triangle.intercept :]]
+    X, weight = sample.X[np.ix_(rows, columns)] - triangle.mean[columns], sample.weight(rows)
+    residual = sample.y[rows] - triangle.mean[-1] - X @ model.slopes[columns]
+    root, scale = np.sqrt(weight), triangle.scale[columns]
+    influence = np.linalg.pinv(X * root[:, None] / scale).T / scale * (root * residual)[:, None]
+    if triangle.intercept:
+        own = weight * residual / triangle.weight_sum - influence @ triangle.mean[columns]
+        influence = np.column_stack([own, influence])
+    labels, group = np.unique(groups, return_inverse=True)
+    sums = np.zeros((count := len(labels), influence.shape[1]))
+    np.add.at(sums, group, influence)
+    correction = count / max(count - 1, 1) * (model.n - 1) / model.df_resid
+    std_err = np.full(len(coef), np.nan)
+    std_err[estimated] = np.sqrt(correction) * np.linalg.norm(sums, axis=0)
+    return std_err, count - 1

@@ -1,0 +1,65 @@
+"""The fitted model of ridge, the lasso, PCR or PLS."""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from leapwise._display import Description, Displayed, Table, number
+from leapwise._moments import Triangle
+from leapwise._problem import Problem
+from leapwise._results import fitted, rows_used
+from leapwise._support import Floats, Frozen
+from leapwise._tables import INTERCEPT
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ShrunkModel(Frozen, Displayed):
+    """A ridge, lasso, PCR or PLS fit from `compare`.
+
+    Attributes
+    ----------
+    tuning : dict
+        Its `alpha` or number of `components`.
+    slopes : numpy.ndarray
+        One for each candidate column, in the data's units.
+    """
+
+    problem: Problem
+    method: str
+    tuning: dict[str, float]
+    slopes: Floats
+
+    def __post_init__(self) -> None:
+        # Nothing here needs the factor, which for wide data would give back the rows.
+        triangle = replace(self.problem.triangle, r=self.problem.triangle.r[:0].copy())
+        object.__setattr__(self, "problem", replace(self.problem, triangle=triangle))
+
+    @property
+    def coef(self) -> "pd.Series[float]":
+        """The coefficients by column, `"Intercept"` first."""
+        import pandas as pd
+
+        triangle = self.problem.triangle
+        values = dict(zip(self.problem.terms.columns, self.slopes.tolist(), strict=True))
+        intercept = {INTERCEPT: triangle.mean[-1] - triangle.mean[:-1] @ self.slopes}
+        return pd.Series(intercept | values if triangle.intercept else values, name="coef")
+
+    def predict(self, new: Any) -> Floats:
+        """One prediction for each row of a frame or an array."""
+        X, offset = self.problem.coding.columns(new, range(len(self.problem.terms.names)))
+        values = predictions(self.problem.triangle, self.slopes, X)
+        return values if offset is None else values + offset
+
+    def _describe(self) -> Description:
+        problem, coef = self.problem, self.coef
+        tuning = ", ".join(f"{name} {number(value)}" for name, value in self.tuning.items())
+        title = f"{self.method} of {problem.coding.response}: {tuning}, {rows_used(problem)}"
+        return Description(title, [Table.of({"": coef.index, "coef": coef})])
+
+
+def predictions(triangle: Triangle, slopes: Floats, X: Floats) -> Floats:
+    return fitted(triangle, np.arange(len(slopes)), slopes, X)

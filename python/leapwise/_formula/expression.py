@@ -1,0 +1,254 @@
+"""Expressions such as `log(x)`: parsed to a checked tree and computed from it, never by `eval`."""
+
+import ast
+import inspect
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from leapwise._formula.functions import FUNCTIONS, METHODS, OPERATORS, TESTS, Function
+from leapwise._formula.spellings import function_advice
+from leapwise._formula.transforms import Memory
+from leapwise._support import Ints
+from leapwise._tables import RESERVED, Column, Labels, not_numbers, take
+
+MAX_LENGTH = 5_000
+_MAX_DEPTH = 100
+_ESCAPES = "\\'\"abfnrtvxuUN0123"
+
+TOKEN = re.compile(
+    r"""(?P<text>"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')
+      | `(?P<quoted>[^`]+)`
+      | (?P<number>(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?(?![\w.]))
+      | (?P<function>[\w.]+)(?=\s*\()
+      | (?P<keyword>[\w.]+)(?=\s*=(?!=))
+      | (?P<word>[\w.]+)
+      | (?P<space>\s+)
+      | (?P<sign>%in%|%%|%/%|!=|&&|\|\||.)""",
+    re.VERBOSE | re.DOTALL,
+)
+
+# R's spellings, and `&` and `|` at the precedence that people mean.
+_SIGNS = {"^": "**", "!": " not "}
+_SIGNS |= dict.fromkeys(("&", "&&"), " and ") | dict.fromkeys(("|", "||"), " or ")
+# Python has no operator that binds tighter than `*`, as these do, so see `_Regrouped`.
+_SIGNS |= {"%%": " @ Mod @ ", "%/%": " @ FloorDiv @ ", "%in%": " @ In @ "}
+
+
+@dataclass(frozen=True)
+class Name:
+    column: str
+
+
+@dataclass(frozen=True)
+class Call:
+    function: str
+    arguments: tuple["Node", ...]
+    keywords: tuple[tuple[str, "Node"], ...] = ()
+
+
+Node = Name | Call | float | str | bool
+
+
+def parse(text: str) -> Node:
+    if len(text) > MAX_LENGTH:
+        raise ValueError(f"an expression may have at most {MAX_LENGTH:,} characters")
+    names: dict[str, str] = {}
+    code = "".join(_as_python(token, names) for token in TOKEN.finditer(text)).strip()
+    try:
+        return _convert(_Regrouped().visit(ast.parse(code, mode="eval").body), names, 0)
+    except SyntaxError:
+        problem = "it is not an expression"
+        if any(token["sign"] == ":" for token in TOKEN.finditer(text)):
+            problem += "; in place of ':', write a product as a * b, and a range as c(4, 5, 6)"
+    except (RecursionError, MemoryError):
+        problem = f"it nests more than {_MAX_DEPTH} operations"
+    except (ValueError, OverflowError) as error:
+        problem = str(error)
+    raise ValueError(f"cannot read {text!r} in the formula: {problem}")
+
+
+class _Regrouped(ast.NodeTransformer):
+    """Turns `a * b @ Mod @ c`, which stands for R's `a * b %% c`, into `a * (b % c)`."""
+
+    def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
+        match node:
+            case ast.BinOp(ast.BinOp(a, ast.MatMult(), ast.Name(name)), ast.MatMult(), b):
+                left, right, op = self.visit(a), self.visit(b), getattr(ast, name)()
+                # A product in brackets starts after the whole does. A node made here has no start.
+                bare = getattr(left, "col_offset", None) == node.col_offset
+                if bare and isinstance(left, ast.BinOp) and not isinstance(left.op, ast.Pow):
+                    left.right = ast.BinOp(left.right, op, right)
+                    return left
+                return ast.BinOp(left, op, right)
+        return self.generic_visit(node)
+
+
+def _as_python(token: re.Match[str], names: dict[str, str]) -> str:
+    """Columns and functions get stand-in names, so that any name parses and none is code."""
+
+    def stand_in(name: str) -> str:
+        names[key := f"v{len(names)}"] = name
+        return f" {key} "
+
+    kind, text = token.lastgroup, token[token.lastgroup or 0]
+    if kind in ("word", "function") and text in RESERVED:
+        return f" {RESERVED[text]} "
+    if kind == "function" and text not in FUNCTIONS:
+        column, dot, method = text.rpartition(".")
+        if dot and method in METHODS and column not in ("np", "numpy"):
+            return f"{stand_in(column) if column else ''}.{method}"
+    if kind in ("word", "quoted", "function", "keyword"):
+        return stand_in(text)
+    if kind == "text":  # Python warns of a backslash that escapes nothing
+        return re.sub(r"\\(.)", lambda m: m[0] if m[1] in _ESCAPES else f"\\{m[0]}", text)
+    if kind == "sign" and text in "#@":
+        return "?"  # a comment would silently cut the expression short, and @ is taken
+    return " " if kind == "space" else _SIGNS.get(text, text)
+
+
+def _convert(node: ast.expr, names: Mapping[str, str], depth: int) -> Node:
+    def call(function: str, *arguments: ast.expr, keywords: Any = ()) -> Call:
+        if any(keyword.arg not in names for keyword in keywords):
+            raise ValueError("arguments cannot be unpacked")
+        return Call(
+            function,
+            tuple(_convert(argument, names, depth + 1) for argument in arguments),
+            tuple((names[word.arg], _convert(word.value, names, depth + 1)) for word in keywords),
+        )
+
+    if depth > _MAX_DEPTH:
+        raise ValueError(f"it nests more than {_MAX_DEPTH} operations")
+    match node:
+        case ast.Name(id=key) if key in names:
+            return Name(names[key])
+        case ast.Constant(value=bool() | str() as value):
+            return value
+        case ast.Constant(value=int() | float() as number):
+            return float(number)
+        case ast.List(elts=items) | ast.Tuple(elts=items):
+            return call("c", *items)
+        case ast.UnaryOp(op=op, operand=x):
+            return call(type(op).__name__, x)
+        case ast.BinOp(left=a, op=op, right=b) if type(op).__name__ in OPERATORS:
+            return call(type(op).__name__, a, b)
+        case ast.BoolOp(op=op, values=[a, *rest]):
+            return call(type(op).__name__, a, rest[0] if len(rest) == 1 else ast.BoolOp(op, rest))
+        case ast.Compare(left=a, ops=[op], comparators=[b]) if type(op).__name__ in OPERATORS:
+            return call(type(op).__name__, a, b)
+        case ast.Call(func=ast.Attribute(value=x, attr=method)) if method in METHODS:
+            return call(
+                "np.round" if method == "round" else method, x, *node.args, keywords=node.keywords
+            )
+        case ast.Call(func=ast.Name(id=key), args=[ast.Constant(value=str() as column)]) if (
+            names.get(key) == "Q"
+        ):
+            return Name(column)
+        case ast.Call(func=ast.Name(id=key)) if key in names:
+            if names[key] not in FUNCTIONS:
+                advice = function_advice(names[key], FUNCTIONS)
+                raise ValueError(f"formulas have no function {names[key]!r}; {advice}")
+            return call(names[key], *node.args, keywords=node.keywords)
+        case ast.Compare(ops=[_, _, *_]):
+            raise ValueError("comparisons cannot be chained; write (a < x) & (x < b)")
+    raise ValueError(
+        "formulas take arithmetic, comparisons and a fixed set of functions; "
+        "compute anything else as a column of the frame"
+    )
+
+
+def is_logical(node: Node, is_boolean: Callable[[str], bool]) -> bool:
+    """Whether R would give TRUE and FALSE for it. `is_boolean` says so of a column."""
+    match node:
+        case Name(column):
+            return is_boolean(column)
+        case Call("I", values) | Call("ifelse" | "where" | "np.where", [_, *values]):
+            return all(is_logical(value, is_boolean) for value in values)
+        case Call(function):
+            return function in TESTS
+    return isinstance(node, bool)
+
+
+def columns_of(node: Node) -> Iterator[str]:
+    if isinstance(node, Name):
+        yield node.column
+    elif isinstance(node, Call):
+        for child in (*node.arguments, *(value for _, value in node.keywords)):
+            yield from columns_of(child)
+
+
+def evaluate(
+    text: str, node: Node, columns: Mapping[str, Column], memory: Memory, kept: Ints | None
+) -> Column:
+    """The expression's values in the rows `kept`, in which the columns are complete and finite."""
+    try:
+        with np.errstate(all="ignore"):
+            values = _value(node, columns, memory)
+    except ValueError as error:
+        raise ValueError(f"cannot compute {text!r}: {error}") from None
+    except (TypeError, IndexError, OverflowError, AttributeError) as error:
+        raise ValueError(
+            f"cannot compute {text!r}: one of its arguments is of the wrong kind"
+        ) from error
+    n = len(next(iter(columns.values())))
+    if not isinstance(values, Labels) and (
+        not isinstance(values, np.ndarray) or values.shape[:1] != (n,)
+    ):
+        raise ValueError(f"{text!r} must give a value for each row, not a single one")
+    values = take(values, kept)
+    if isinstance(values, Labels):
+        undefined: Any = values.codes < 0
+    else:
+        undefined = np.any(~np.isfinite(values.reshape(len(values), -1)), axis=1)
+    if undefined.any():
+        row = int(undefined.argmax())
+        example = ", ".join(
+            f"{name} is {take(column, kept)[row]:g}"
+            for name, column in columns.items()
+            if not isinstance(column, Labels)
+        )
+        raise ValueError(
+            f"{text!r} is infinite or undefined in {undefined.sum():,} of the rows, as where "
+            f"{example or 'it first fails'}; change the transform, or drop those rows"
+        )
+    return values
+
+
+def _value(node: Node, columns: Mapping[str, Column], memory: Memory) -> Any:
+    if isinstance(node, Name):
+        return columns[node.column]
+    if not isinstance(node, Call):
+        return node
+    function = OPERATORS.get(node.function) or FUNCTIONS[node.function]
+
+    def argument(child: Node) -> Any:
+        value = _value(child, columns, memory)
+        if isinstance(value, Labels) and not function.takes_labels:
+            raise not_numbers(" and ".join(map(repr, columns_of(child))), value)
+        if isinstance(value, list) and not function.takes_lists:
+            raise ValueError(f"{_usage(node.function, function)} takes no list")
+        if isinstance(value, np.ndarray) and value.ndim > 1:
+            raise ValueError("a transform with several columns cannot be used inside another")
+        return value
+
+    keywords = {name.replace(".", "_"): argument(child) for name, child in node.keywords}
+    arguments = [memory, *map(argument, node.arguments)]
+    try:
+        return function.compute(*arguments, **keywords)
+    except TypeError:
+        try:
+            inspect.signature(function.compute).bind(*arguments, **keywords)
+        except TypeError as error:
+            raise ValueError(f"{error}; it is written {_usage(node.function, function)}") from None
+        raise
+
+
+def _usage(name: str, function: Function) -> str:
+    if name in OPERATORS:
+        return "an operator"
+    _, *parameters = inspect.signature(function.compute).parameters.values()
+    shown = (p.name.replace("_", ".") + "=..." * (p.default is not p.empty) for p in parameters)
+    return f"{name}({', '.join(shown)})"

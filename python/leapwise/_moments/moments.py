@@ -1,0 +1,360 @@
+"""Sufficient statistics of rows seen in chunks."""
+
+import copy
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any, Literal, Self
+
+import numpy as np
+
+from leapwise import _core
+from leapwise._design import Design, Options, make_design
+from leapwise._moments.gram import factor_gram, settle
+from leapwise._moments.triangle import NotFinite, Triangle, contiguous, readable, require_room
+from leapwise._runtime import Job
+from leapwise._support import Floats, cited, counted, whole_number
+from leapwise._tables import (
+    NoRows,
+    array_table,
+    as_array,
+    as_frame,
+    gaps_of,
+    index_of,
+    is_named_column,
+    read_vector,
+    read_weighting,
+)
+
+MAX_NAMES = 20_000  # the summary takes 8 p² bytes
+_STATE_VERSION = 1
+
+
+class Moments:
+    """The sufficient statistics of rows seen in chunks, for any search in place of `X, y`.
+
+    Memory is that of a p × p matrix, however many rows are added. Moments of the same columns
+    can be added with `+` or `sum`, and pickled, so chunks can be read in different processes.
+
+    Parameters
+    ----------
+    names : sequence of str, or int
+        The predictors, or their number, which names them `x0`, `x1`, ...
+    response : str, optional
+        The response's name. By default that of the first `y` that has one, or `"y"`.
+
+    Attributes
+    ----------
+    names : tuple of str
+    weighted : bool
+        Whether any chunk came with `weights`.
+    dropped : dict
+        The rows that each incomplete column cost under `missing="drop"`.
+    n_dropped : int
+        Incomplete rows in all.
+
+    Examples
+    --------
+    >>> moments = lw.Moments(["age", "height", "weight"])
+    >>> for chunk in pd.read_csv("people.csv", chunksize=100_000):
+    ...     moments.update(chunk, "pressure")
+    >>> lw.best_subsets(moments)
+    """
+
+    # As in a Design, and the coarsest of all the chunks. Older pickles lack it.
+    epsilon: Floats | None = None
+
+    def __init__(self, names: Iterable[str] | int, response: str | None = None) -> None:
+        self.names = _read_names(names)
+        if response is not None and (not isinstance(response, str) or response in self.names):
+            raise ValueError(f"response must be a name that is not among names, not {response!r}")
+        self.weighted = False
+        self.dropped: dict[str, int] = {}
+        self.n_dropped = 0
+        self._response = response
+        self._summary: _core.rows.Summary | None = None
+        self._digests: frozenset[bytes] = frozenset()  # of up to p + 2 distinct rows
+        self._unseen = 0  # rows that came as a Gram matrix, taken to be distinct
+        self._noise = np.zeros(len(self.names) + 1)  # of their products: see _gram
+
+    @property
+    def response(self) -> str:
+        """The response's name."""
+        name = self._response or "y"
+        while name in self.names:
+            name += "_"
+        return name
+
+    @property
+    def n(self) -> float:
+        """The rows of positive weight so far, each counted by its frequency."""
+        return 0.0 if self._summary is None else self._summary.n
+
+    def update(
+        self,
+        X: Any,
+        y: Any,
+        weights: Any = None,
+        *,
+        frequencies: Any = None,
+        missing: Literal["error", "drop"] = "error",
+        threads: int | None = None,
+    ) -> Self:
+        """Add a chunk of rows, which may be empty. If this raises, nothing has been added.
+
+        Parameters
+        ----------
+        X : array or frame
+            Numbers. An array has the columns in the order of `names`. Those of a frame are found
+            by name, and any others are ignored.
+        y : array, series or str
+            The response, or the name of its column in `X`.
+        weights, frequencies, missing, threads
+            As in a search.
+
+        Returns
+        -------
+        Moments
+            This object.
+        """
+        options: Options = {"weights": weights, "frequencies": frequencies, "missing": missing}
+        X = X.to_frame() if is_named_column(X, self.names) else X
+        try:
+            design = self._read(X, y, options)
+        except NoRows:
+            self._note(False, *self._all_dropped(X, y, options))
+            return self
+        matrix = readable(design.X)
+        named = y if isinstance(y, str) else getattr(y, "name", None)
+        response = self._response or (design.coding.response if named else None)
+        counts = contiguous(design.weights), contiguous(design.frequencies)
+        require_room(max(len(matrix), len(self.names) + 1), len(self.names))
+        with Job(threads=threads) as job:
+            try:
+                if self._summary is None:
+                    rows = _core.rows.summarize(matrix, design.y, *counts, True, True, job.runtime)
+                else:
+                    rows = self._summary.added(matrix, design.y, *counts, job.runtime)
+            except NotFinite as error:
+                name = (*self.names, self.response)[error.column]
+                rows = None
+            if rows is None:
+                design.refuse_not_finite()
+                raise ValueError(f"the values of {name!r} are too large to compute with")
+            digests = self._digests
+            if len(digests) < len(self.names) + 2:
+                distinct = _core.rows.distinct_rows(matrix, *counts, job.runtime)
+                digests |= {_digest(matrix[row]) for row in distinct}
+        self._summary, self._digests, self._response = rows, digests, response
+        self._note(weights is not None, design.dropped, design.n_dropped, design.epsilon)
+        return self
+
+    def _read(self, X: Any, y: Any, options: Options) -> Design:
+        """The design of a chunk, with its columns in the order of `names`."""
+        if isinstance(X, str):
+            raise TypeError("Moments.update takes X and y, not a formula")
+        found: Sequence[str] = self.names
+        if (table := as_frame("X", X)) is not None:
+            table.require(self.names)
+            given = (y, options["weights"], options["frequencies"])
+            wanted, used = set(self.names), {name for name in given if isinstance(name, str)}
+            if clash := sorted(wanted & used):
+                raise ValueError(f"{clash[0]!r} is among the predictors, so it has no other use")
+            found = [name for name in table.names if name in wanted]
+            options["exclude"] = [n for n in table.names if n not in wanted and n not in used]
+        design = make_design(X, y, options)
+        if design.factors:
+            raise TypeError(
+                f"column {design.factors[0].name!r} is not numeric, and its levels could differ "
+                "between chunks; code it as the same dummy columns in every chunk, and join them "
+                "with term_groups in the search"
+            )
+        if design.X.shape[1] != len(self.names):
+            raise ValueError(
+                f"X has {counted(design.X.shape[1], 'column')}, but these Moments have "
+                f"{len(self.names)}: {cited(self.names)}"
+            )
+        if tuple(found) == self.names:
+            return design
+        position = {name: j for j, name in enumerate(found)}
+        order = [position[name] for name in self.names]
+        epsilon = None if design.epsilon is None else design.epsilon[[*order, -1]]
+        terms = replace(design.terms, columns=self.names)
+        return replace(design, X=design.X[:, order], terms=terms, epsilon=epsilon)
+
+    def _all_dropped(self, X: Any, y: Any, options: Options) -> tuple[dict[str, int], int]:
+        """What each column cost, and the rows lost, in a chunk that has no row left."""
+        frame = as_frame("X", X)
+        table = frame or array_table("X", np.column_stack([as_array("X", X)]))
+        if not table.n:
+            return {}, 0
+        found = self.names if frame else table.names
+        weighting = read_weighting(options, table, None)
+        columns = [(name, table[key]) for name, key in zip(self.names, found, strict=False)]
+        response = table[y] if isinstance(y, str) else read_vector("y", y, table.n)
+        label = y if isinstance(y, str) else self.response
+        gaps = gaps_of([(label, response), *columns, *weighting.named(options)])
+        counting = weighting.counting(table.n)
+        return {name: int(counting[at].sum()) for name, at in gaps.items()}, int(counting.sum())
+
+    def _note(
+        self, weighted: bool, dropped: dict[str, int], n_dropped: int, epsilon: Floats | None = None
+    ) -> None:
+        self.weighted |= weighted
+        if epsilon is not None:
+            self.epsilon = epsilon if self.epsilon is None else np.maximum(self.epsilon, epsilon)
+        self.dropped = dict(Counter(self.dropped) + Counter(dropped))
+        self.n_dropped += n_dropped
+
+    @classmethod
+    def from_gram(
+        cls,
+        gram: Any,
+        n: int,
+        *,
+        sums: Any = None,
+        mean: Any = None,
+        names: Iterable[str] | None = None,
+        response: str | None = None,
+    ) -> Self:
+        """Moments from products that were summed elsewhere, such as in a database.
+
+        Products keep half the digits of the rows. A column within their rounding of depending on
+        others is taken to depend exactly, and a search refuses one that they leave in doubt.
+
+        Parameters
+        ----------
+        gram : array or frame
+            The products of the columns of `Z = [X y]`, with the response last.
+        n : int
+            The number of rows.
+        sums, mean : array
+            Give one. With the column `sums`, `gram` is `Z.T @ Z`. With the column `mean`, it holds
+            the products of `Z - mean`: `n - 1` times the covariance matrix, and the more accurate.
+        names, response : optional
+            By default the columns of a frame, or else `x0`, `x1`, ... and `y`. Where they are a
+            frame's own names, its columns may be in any order.
+
+        Returns
+        -------
+        Moments
+        """
+        n = whole_number("n", n, 1)
+        if (sums is None) == (mean is None):
+            raise TypeError(
+                "give either sums=, if gram is Z'Z, or mean=, if it holds centred products; "
+                "for a search of Z'Z with intercept=False, a mean of zeros will do"
+            )
+        table = as_frame("gram", gram)
+        columns = map(table.source, range(len(table.names))) if table else None
+        products = np.asarray(as_array("gram", gram) if columns is None else list(columns))
+        width = len(products) if products.ndim else 0
+        if products.dtype.kind not in "fiu" or products.shape != (width, width) or width < 2:
+            raise ValueError("gram must be a square matrix of numbers, for [X y] with y last")
+        argument, given = ("mean", mean) if sums is None else ("sums", sums)
+        if table is not None:
+            response = response or table.names[-1]
+            others = [name for name in table.names if name != response][: width - 1]
+            names = others if names is None else names
+            if (labels := index_of(given)) is not None and set(map(str, labels)) == {*table.names}:
+                given = given.rename(str)[list(table.names)]
+        moments = cls(width - 1 if names is None else names, response)
+        if len(moments.names) != width - 1:
+            raise ValueError(f"names must have {width - 1} entries: gram's columns but the last")
+        if np.shape(given) != (width,):
+            raise ValueError(f"{argument} must have {width} entries: one for each column of gram")
+        vector = read_vector(argument, given, width)
+        if not (np.isfinite(products).all() and np.isfinite(vector).all()):
+            raise ValueError(f"gram and {argument} must not hold NaN or infinity")
+        wanted = [*moments.names, moments.response]
+        if table is not None and set(wanted) == set(table.names):
+            order = table.positions(wanted)
+            products, vector = products[np.ix_(order, order)], vector[order]
+        means = vector if sums is None else vector / n
+        r, moments._noise = factor_gram(products, n, means, centered=sums is None)
+        unit = np.ldexp(1.0, -np.frexp(np.where(moments._noise > 0, moments._noise, 1e-260))[1])
+        figures = np.array([means, np.zeros(width), unit])
+        moments._summary = _core.rows.Summary(r * unit, figures, n, n, n, 0.0)
+        moments._unseen = n
+        return moments
+
+    def __add__(self, other: "Moments") -> "Moments":
+        """The moments of the rows of both."""
+        if not isinstance(other, Moments):
+            return NotImplemented
+        if other.names != self.names:
+            raise ValueError(
+                "Moments can be added only if they have the same names in the same order, not "
+                f"{cited(self.names)} and {cited(other.names)}"
+            )
+        if self._response and other._response and self._response != other._response:
+            raise ValueError(f"the responses differ: {self._response!r} and {other._response!r}")
+        total = copy.copy(self)
+        total._summary = self._summary or other._summary
+        if self._summary and other._summary:
+            with Job(threads=1) as job:
+                total._summary = self._summary.merged(other._summary, job.runtime)
+        total._response = self._response or other._response
+        total._digests = frozenset(sorted(self._digests | other._digests)[: len(self.names) + 2])
+        total._unseen += other._unseen
+        total._noise = np.hypot(self._noise, other._noise)
+        total._note(other.weighted, other.dropped, other.n_dropped, other.epsilon)
+        return total
+
+    def __radd__(self, other: int) -> "Moments":
+        """Lets `sum` start from 0."""
+        return copy.copy(self) if isinstance(other, int) and other == 0 else NotImplemented
+
+    def triangle(
+        self, columns: Sequence[int] | None, intercept: bool, runtime: _core.Runtime
+    ) -> Triangle:
+        """What a search reads: the triangle of the predictors at these ascending positions."""
+        if self._summary is None:
+            raise ValueError("these Moments hold no rows; call update(X, y) first")
+        p = len(self.names)
+        kept = [*(range(p) if columns is None else map(int, columns)), p]
+        require_room(len(kept) + 1, len(kept))
+        summary = self._summary.select(kept, runtime)
+        if not intercept:
+            summary = summary.uncentered(runtime)
+        distinct = min(len(self._digests) + self._unseen, len(kept) + 1)
+        epsilon = None if self.epsilon is None else self.epsilon[kept]
+        fields = summary.standardize(distinct, epsilon, runtime)
+        assert fields is not None
+        if not self._unseen:
+            return Triangle(*fields)
+        names = (*self.names, self.response)
+        return settle(Triangle(*fields), self._noise[kept], [names[j] for j in kept])
+
+    def __repr__(self) -> str:
+        rows = f"{self.n:,.15g} {'weighted ' * self.weighted}row{'s' * (self.n != 1)}"
+        return f"Moments of {rows}: {self.response!r} on {cited(self.names)}"
+
+    def __getstate__(self) -> tuple[int, dict[str, Any]]:
+        return _STATE_VERSION, vars(self) | {"_summary": self._summary and self._summary.state()}
+
+    def __setstate__(self, state: tuple[int, dict[str, Any]]) -> None:
+        version, fields = state
+        if version != _STATE_VERSION:
+            raise ValueError("these Moments were pickled by a newer leapwise; upgrade to load them")
+        vars(self).update(fields)
+        self._summary = fields["_summary"] and _core.rows.Summary(*fields["_summary"])
+
+
+def _read_names(names: Iterable[str] | int) -> tuple[str, ...]:
+    if isinstance(names, int | np.integer):
+        return tuple(f"x{j}" for j in range(whole_number("names", names, 1, MAX_NAMES)))
+    if isinstance(names, str) or not isinstance(names, Iterable) or getattr(names, "ndim", 1) > 1:
+        raise TypeError("names must be a list of the predictors' names, or their number")
+    result = tuple(map(str, names))
+    whole_number("the number of names", len(result), 1, MAX_NAMES)
+    if repeated := [name for name, count in Counter(result).items() if count > 1]:
+        raise ValueError(f"names has duplicates: {cited(repeated)}; give each a name of its own")
+    return result
+
+
+def _digest(row: Floats) -> bytes:
+    import hashlib  # loads OpenSSL, which most imports of leapwise never need
+
+    # Adding zero turns -0.0 into 0.0.
+    return hashlib.blake2b((row.astype("<f8") + 0.0).tobytes(), digest_size=8).digest()

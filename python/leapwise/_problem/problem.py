@@ -1,0 +1,127 @@
+"""What a search is asked: the triangle, the terms with their rules, and the sizes wanted."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Any
+
+from leapwise import _core
+from leapwise._design import (
+    Coding,
+    Design,
+    Options,
+    Terms,
+    check_options,
+    make_design,
+    plain_coding,
+)
+from leapwise._moments import Moments, NotFinite, Triangle, triangle_of
+from leapwise._runtime import Job
+from leapwise._support import real_number, whole_number
+
+_ROW_KEYWORDS = ("data", "weights", "frequencies")
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """It holds no rows."""
+
+    triangle: Triangle
+    terms: Terms
+    coding: Coding
+    min_size: int
+    max_size: int  # no more than the columns and the distinct rows allow
+    max_size_given: bool
+    sigma2: float | None
+    dropped: dict[str, int]  # the rows that each incomplete column cost
+    n_dropped: int = 0  # incomplete rows in all
+
+
+def start_job(unit: str, options: Options) -> Job:
+    return Job(unit, options.get("threads"), options.get("progress", "auto"), options.get("stop"))
+
+
+def prepare(X: Any, y: Any, options: Options, job: Job) -> Problem:
+    """The problem that the first two arguments and the keywords of a public function state."""
+    if not isinstance(X, Moments):
+        return pose(make_design(X, y, options), options, job)
+    check_options(options)
+    for key, value in (("y", y), *((key, options.get(key)) for key in _ROW_KEYWORDS)):
+        if value is not None:
+            raise TypeError(f"{key} cannot be given beside Moments; pass it to Moments.update")
+    kept, terms, coding = plain_coding(X.names, X.response, options)
+    coding = replace(coding, weights=X.weighted, incomplete=tuple(X.dropped))
+    columns = None if len(kept) == len(X.names) else kept
+    triangle = X.triangle(columns, coding.intercept, job.runtime)
+    return _problem(triangle, terms, coding, options, dict(X.dropped), X.n_dropped)
+
+
+def pose(design: Design, options: Options, job: Job, triangle: Triangle | None = None) -> Problem:
+    """The problem of a design, whose triangle is computed here unless it is given."""
+    if triangle is None:
+        try:
+            triangle = triangle_of(
+                design.X,
+                design.y,
+                design.weights,
+                design.frequencies,
+                design.intercept,
+                job.runtime,
+                design.epsilon,
+            )
+        except NotFinite as error:
+            column = error.column
+    if triangle is None:
+        design.refuse_not_finite()
+        name = [*design.terms.columns, design.coding.response][column]
+        raise ValueError(f"the values of {name!r} are too large to compute with; rescale them")
+    return _problem(
+        triangle, design.terms, design.coding, options, design.dropped, design.n_dropped
+    )
+
+
+def _problem(
+    triangle: Triangle,
+    terms: Terms,
+    coding: Coding,
+    options: Options,
+    dropped: dict[str, int],
+    n_dropped: int,
+) -> Problem:
+    response = triangle.r[:, -1]
+    if not response[-1] and not response.any():
+        cause = "there is only one sample" if triangle.n == 1 else "there is nothing to explain"
+        raise ValueError(f"the response {coding.response!r} is constant: {cause}")
+    sigma2 = options.get("sigma2")
+    if sigma2 is not None and not 0 < (sigma2 := real_number("sigma2", sigma2)) < math.inf:
+        raise ValueError(f"sigma2 must be positive and finite, not {sigma2}")
+    least, most = _sizes(triangle, terms, options)
+    given = options.get("max_size") is not None
+    return Problem(triangle, terms, coding, least, most, given, sigma2, dropped, n_dropped)
+
+
+def _sizes(triangle: Triangle, terms: Terms, options: Options) -> tuple[int, int]:
+    p = len(terms.of_column)
+    possible = min(p, triangle.distinct - triangle.intercept)
+    least = whole_number("min_size", options["min_size"]) if "min_size" in options else 0
+    given = options.get("max_size")
+    most = p if given is None else whole_number("max_size", given)
+    for argument, size in (("min_size", least), ("max_size", most)):
+        if size > p:
+            raise ValueError(
+                f"{argument} is {size}, but the number of candidate columns is {p}; "
+                "lower it or leave it out"
+            )
+    if least > most:
+        raise ValueError(f"min_size ({least}) must not be above max_size ({most})")
+    if least > possible:
+        raise ValueError(
+            f"min_size is {least}, but the distinct rows allow no size above {possible}; lower it"
+        )
+    if terms.forced and most < possible:
+        forced = len(_core.fit(triangle, terms, terms.forced)[0])
+        if forced > most:
+            raise ValueError(
+                f"max_size is {most}, but the terms that include forces in already have size "
+                f"{forced}; raise max_size, which counts them"
+            )
+    return least, min(most, possible)

@@ -1,0 +1,123 @@
+"""`best_subsets` and `top_models`."""
+
+import os
+from typing import Any, Unpack
+
+from leapwise._design import Options
+from leapwise._problem import (
+    choose,
+    criterion_of,
+    default_criterion,
+    over_supported_sizes,
+    prepare,
+    start_job,
+)
+from leapwise._results import Subsets
+from leapwise._search.exact.driver import search
+
+
+def best_subsets(
+    X: Any,
+    y: Any = None,
+    *,
+    n_best: int = 1,
+    gap: float = 0.0,
+    time_limit: float | None = None,
+    checkpoint: str | os.PathLike[str] | None = None,
+    executor: Any = None,
+    **options: Unpack[Options],
+) -> Subsets:
+    """The model of least RSS at every size, proved.
+
+    Parameters
+    ----------
+    X, y
+        A formula and a frame, predictors and a response, or `Moments` alone.
+    n_best : int
+        How many models to keep of each size.
+    gap : float
+        Accept an RSS of up to `1 + gap` times the least, for less time.
+    time_limit : float, optional
+        Seconds, after which the best models so far are returned with a bound for each size.
+        `math.inf` insists on a search of any length.
+    checkpoint : path, optional
+        A file that the search is saved to as it goes. The same call resumes from it.
+    executor : dask.distributed.Client or concurrent.futures.Executor, optional
+        Workers that share the search.
+    **options
+        The keywords that every search takes, such as `max_size`, `include` and `weights`.
+
+    Raises
+    ------
+    SearchTooLarge
+        If the search clearly needs over an hour and has no `time_limit` or `checkpoint`.
+    Interrupted
+        On Ctrl-C or `stop`. Both errors hold the work so far as `result`.
+    """
+    with start_job("sizes", options) as job:
+        problem = prepare(X, y, options, job)
+        return job.finish(
+            search(
+                problem,
+                job,
+                n_best=n_best,
+                gap=gap,
+                time_limit=time_limit,
+                checkpoint=checkpoint,
+                executor=executor,
+            )
+        )
+
+
+def top_models(
+    X: Any,
+    y: Any = None,
+    *,
+    criterion: str | float | None = None,
+    n_best: int = 1,
+    within: float | None = None,
+    gap: float = 0.0,
+    time_limit: float | None = None,
+    checkpoint: str | os.PathLike[str] | None = None,
+    executor: Any = None,
+    **options: Unpack[Options],
+) -> Subsets:
+    """The best models by a criterion over all sizes, proved.
+
+    The search prunes on the criterion itself, which is much faster than proving every size.
+
+    Parameters
+    ----------
+    X, y
+        A formula and a frame, predictors and a response, or `Moments` alone.
+    criterion : {"aic", "aicc", "bic", "ebic", "mbic", "cp", "adj_r2"} or float, optional
+        A number is a penalty for each parameter, in place of AIC's 2. The default is `"bic"`, or
+        `"mbic"` where the candidate columns are more than half the rows.
+    n_best : int
+        How many models to keep.
+    within : float, optional
+        Also keep every model whose criterion is this close to the best.
+    gap, time_limit, checkpoint, executor, **options
+        As in `best_subsets`.
+    """
+    with start_job("sizes", options) as job:
+        problem = prepare(X, y, options, job)
+        rule = criterion_of(default_criterion(problem) if criterion is None else criterion, problem)
+        rule = over_supported_sizes(rule, job)
+        problem = rule.narrowed()
+        result = job.finish(
+            search(
+                problem,
+                job,
+                n_best=n_best,
+                gap=gap,
+                time_limit=time_limit,
+                checkpoint=checkpoint,
+                executor=executor,
+                criterion=rule,
+                within=within,
+            )
+        )
+        if result.proved:
+            choose(problem, result.sizes, result.rss, rule)  # refuses a nearly saturated winner
+        return result

@@ -1,0 +1,89 @@
+"""Forward selection and backward elimination, each with a model for every size."""
+
+from typing import Any, Unpack
+
+from leapwise import _core
+from leapwise._design import Options
+from leapwise._problem import Problem, Selection, prepare, start_job
+from leapwise._results import Subsets
+from leapwise._runtime import Job, require_memory
+from leapwise._support import flag
+
+
+def forward(X: Any, y: Any = None, *, swap: bool = False, **options: Unpack[Options]) -> Subsets:
+    """Forward selection: from the forced terms, add the best term at each step.
+
+    The best term lowers the RSS most; among terms of different widths it has the least p-value.
+    There may be more columns than rows.
+
+    Parameters
+    ----------
+    X, y
+        A formula and a frame, the predictors and the response, or `Moments` alone.
+    swap : bool
+        After each step, exchange terms for as long as that lowers the RSS (sequential
+        replacement). No size is then worse than without, but the models are no longer nested.
+    **options
+        The keywords that every search takes, such as `max_size`, `include` and `weights`.
+
+    Returns
+    -------
+    Subsets
+        The whole path. `proved` marks the sizes at which no other model can be better.
+    """
+    swap = flag("swap", swap)
+    with start_job("steps", options) as job:
+        problem = prepare(X, y, options, job)
+        require_steps(problem, problem.max_size, 1 + swap)
+        found = Selection(*_core.stepwise.forward(problem, swap, job.runtime))
+        return _finish(Subsets(problem, found, "forward with swaps" if swap else "forward"), job)
+
+
+def backward(X: Any, y: Any = None, **options: Unpack[Options]) -> Subsets:
+    """Backward elimination: from all the terms, drop the least useful at each step.
+
+    That term raises the RSS least; among terms of different widths it has the greatest p-value.
+    Redundant terms leave first, the last of them first.
+
+    Parameters
+    ----------
+    X, y
+        A formula and a frame, the predictors and the response, or `Moments` alone.
+    **options
+        The keywords that every search takes, such as `max_size`, `include` and `weights`.
+
+    Returns
+    -------
+    Subsets
+        The whole path. `proved` marks the sizes at which no other model can be better.
+
+    Raises
+    ------
+    ValueError
+        If the model of all the terms has no residual degrees of freedom.
+    """
+    with start_job("steps", options) as job:
+        problem = prepare(X, y, options, job)
+        require_steps(problem, min(problem.triangle.r.shape), 1)
+        found = Selection(*_core.stepwise.backward(problem, job.runtime))
+        return _finish(Subsets(problem, found, "backward"), job)
+
+
+def require_steps(problem: Problem, steps: int, tables: int) -> None:
+    """Room for a tall triangle's copy, the factor, and so many tables of steps by columns."""
+    r = problem.triangle.r
+    size = r.nbytes * problem.triangle.upper + 8.0 * steps * (2 * steps + tables * r.shape[1])
+    require_memory(size, "these steps", "use forward with a lower max_size, or fewer columns")
+
+
+def _finish(path: Subsets, job: Job) -> Subsets:
+    if not len(job.finish(path)):
+        raise size_missed(path.problem)
+    return path
+
+
+def size_missed(problem: Problem) -> ValueError:
+    return ValueError(
+        f"the steps reach no model with a size from {problem.min_size} to {problem.max_size}: "
+        "widen min_size and max_size, or use best_subsets, which tries every model"
+    )

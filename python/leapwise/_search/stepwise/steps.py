@@ -1,0 +1,190 @@
+"""The result of a stepwise procedure."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from leapwise import _plots
+from leapwise._display import Description, Displayed, Table, number
+from leapwise._problem import Criterion, Problem, residual_df, rss_unit
+from leapwise._results import LEAK, Model, f_test, rows_dropped, rows_used
+from leapwise._search.stepwise.plan import Rule
+from leapwise._support import Floats, Frozen, Ints, counted, listed, read_only
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_ENDINGS = {
+    "no_move": "no term is left that could {move}",
+    "exact": "the fit is exact",
+    "saturated": "the rows ran out: the next step would give a saturated fit",
+    "size_limit": "the next step would pass min_size or max_size",
+    "cycle": "the steps came back to an earlier model",
+    "stopped": "it was interrupted",
+}
+
+
+class Step(NamedTuple):
+    adds: bool
+    terms: Sequence[int]  # several where rules move them together
+    size: int  # after the step
+    rss: float  # scaled
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Steps(Frozen, Displayed):
+    """The steps that `stepwise` took, and the model that they led to.
+
+    Attributes
+    ----------
+    ending : str
+        `stopped_because` as one of the words `"threshold"`, `"no_move"`, `"exact"`,
+        `"saturated"`, `"size_limit"`, `"cycle"` and `"stopped"`.
+    """
+
+    problem: Problem
+    rule: Rule
+    criterion: Criterion
+    _first: tuple[int, ...]
+    _last: tuple[int, ...]
+    _path: tuple[Step, ...]  # the first moves nothing, and describes the start
+    ending: str
+
+    def __len__(self) -> int:
+        return len(self._path) - 1
+
+    @cached_property
+    def model(self) -> Model:
+        """The final model."""
+        return Model(self.problem, self._last, selected=True)
+
+    @cached_property
+    def start(self) -> Model:
+        """The model before the first step."""
+        return Model(self.problem, self._first, selected=False)
+
+    @property
+    def table(self) -> "pd.DataFrame":
+        """One row a step.
+
+        `step` counts from 1, `action` is `"add"` or `"drop"`, and `df` is the size that `term`
+        brings or takes. `f` and `p_value` test it against the larger of the two models. `rss` and
+        the criterion are those after the step.
+        """
+        import pandas as pd
+
+        return pd.DataFrame(self._columns(), copy=True)
+
+    @property
+    def moves(self) -> tuple[str, ...]:
+        """The steps as R prints them, such as `"+ wt"` and `"- hp"`."""
+        return tuple(f"{'+' if s.adds else '-'} {self._name(s)}" for s in self._path[1:])
+
+    @cached_property
+    def sizes(self) -> Ints:
+        """The size of the start, and then after each step."""
+        return read_only(np.array([step.size for step in self._path], dtype=np.int64))
+
+    @cached_property
+    def rss(self) -> Floats:
+        """The RSS of the start, and then after each step."""
+        return read_only(np.array([step.rss * rss_unit(self.problem) for step in self._path]))
+
+    @property
+    def dropped(self) -> dict[str, int]:
+        """With `missing="drop"`, how many rows each column cost."""
+        return dict(self.problem.dropped)
+
+    @property
+    def stopped_because(self) -> str:
+        """Why there was no further step, in words."""
+        if self.ending == "size_limit" and self.criterion.narrowed() is not self.problem:
+            return "the next step would pass min_size or the largest size that the rows support"
+        if self.ending != "threshold":
+            move = {"forward": "enter", "backward": "leave"}.get(self.rule.direction, "move")
+            return _ENDINGS[self.ending].format(move=move)
+        if self.rule.test == "criterion":
+            return f"no step improves {self.criterion.label}"
+        return f"no term has {' or '.join(self._thresholds())}"
+
+    def plot(self, *, ax: Any = None) -> Any:
+        """Plot the criterion after each step, or the RSS where tests chose the steps.
+
+        Parameters
+        ----------
+        ax : matplotlib Axes, optional
+
+        Returns
+        -------
+        matplotlib Axes
+        """
+        moves = ["start", *self.moves]
+        if self.rule.test == "criterion":
+            return _plots.steps(moves, self._values(), self.criterion.name, ax)
+        return _plots.steps(moves, self.rss, "rss", ax)
+
+    def _name(self, step: Step) -> str:
+        return " + ".join(self.problem.terms.names[term] for term in step.terms)
+
+    def _values(self) -> Floats:
+        return self.criterion.value(self.sizes, self.rss)
+
+    def _columns(self) -> dict[str, Any]:
+        sizes, rss, steps = self.sizes, self.rss, self._path[1:]
+        df = np.abs(np.diff(sizes))
+        spare = residual_df(self.problem, np.maximum(sizes[:-1], sizes[1:]))
+        f, p_value = f_test(np.abs(np.diff(rss)), df, np.minimum(rss[:-1], rss[1:]), spare)
+        return {
+            "step": np.arange(1, len(sizes)),
+            "action": ["add" if step.adds else "drop" for step in steps],
+            "term": [self._name(step) for step in steps],
+            "df": df,
+            "rss": rss[1:],
+            "f": f,
+            "p_value": p_value,
+            self.criterion.name: self._values()[1:],
+        }
+
+    def _thresholds(self) -> list[str]:
+        direction, test, enter, remove = self.rule
+        to_enter, to_leave = ("p <", "p >") if test == "p" else ("F >", "F <")
+        entering = [f"{to_enter} {enter:g} to enter"] * (direction != "backward")
+        return entering + [f"{to_leave} {remove:g} to leave"] * (direction != "forward")
+
+    def _describe(self) -> Description:
+        problem, rule, size = self.problem, self.rule, int(self.sizes[-1])
+        by = self.criterion.label if rule.test == "criterion" else " and ".join(self._thresholds())
+        way = "in both directions" if rule.direction == "both" else rule.direction
+        candidates = counted(len(problem.terms.names), "candidate term")
+        start = (
+            f"Start: {listed(self.start.terms, 12)}; rss {number(self.rss[0])}, "
+            f"{self.criterion.name} {number(self._values()[0])}."
+        )
+        remarks = [
+            f"Stopped because {self.stopped_because}.",
+            f"Final model, of size {size}: {listed(self.model.terms)}.",
+        ]
+        spare = float(residual_df(problem, size))
+        if self.rss[-1] == 0:
+            remarks.append(f"It fits exactly, {LEAK}.")
+        elif size > spare and self.criterion.name != "mbic":
+            remarks.append(
+                f"It has more slopes than residual degrees of freedom ({spare:g}), where tests and "
+                "criteria fail. Step by the criterion 'mbic', which allows for that."
+            )
+        if len(self):
+            remarks.append("The p-values take no account of the selection, so they are too small.")
+        return Description(
+            f"Stepwise selection for {problem.coding.response}, {way}, by {by}",
+            [Table.of(self._columns())] if len(self) else [],
+            remarks,
+            [
+                f"{rows_used(problem)}; {candidates}.",
+                *rows_dropped(problem),
+                start,
+            ],
+            abridged=True,
+        )

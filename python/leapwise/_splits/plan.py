@@ -1,0 +1,193 @@
+"""Which rows train and which test, held compactly or drawn when needed.
+
+A round divides the rows once, with a code for each: f > 0 is tested in fold f - 1 and trains the
+other folds, -m trains every fold m times, and 0 is not used.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple, Self, overload
+
+import numpy as np
+from numpy.typing import NDArray
+
+from leapwise import _core
+from leapwise._support import Ints, counted
+
+Codes = NDArray[np.int32]
+
+
+@dataclass(frozen=True, eq=False)
+class Units:
+    """What a split moves as a whole: the groups, or else the rows of positive weight."""
+
+    n: int  # rows of the design
+    n_given: int
+    positions: Ints | None  # of the design's rows among those given; None if they are the same
+    of_row: Ints | None  # -1 for a row that is not used; None if every row is its own unit
+    count: int
+    grouped: bool
+
+    @property
+    def noun(self) -> str:
+        return "group" if self.grouped else "row"
+
+    @property
+    def used(self) -> Ints:
+        """The design's rows that belong to a unit."""
+        return np.arange(self.n) if self.of_row is None else np.flatnonzero(self.of_row >= 0)
+
+    def as_given(self, rows: Ints) -> Ints:
+        return rows if self.positions is None else self.positions[rows]
+
+    def spread(self, codes: Codes) -> Codes:
+        """From rounds by units to rounds by rows."""
+        if self.of_row is None:
+            return codes
+        return np.pad(codes, ((0, 0), (0, 1))).take(self.of_row, axis=1)
+
+    def among(self, rows: Ints) -> Self:
+        """The units of these rows alone."""
+        of_row = np.full(self.n, -1)
+        labels = rows if self.of_row is None else self.of_row[rows]
+        kept, of_row[rows] = np.unique(labels, return_inverse=True)
+        return replace(self, of_row=of_row, count=len(kept))
+
+
+class Split(NamedTuple):
+    """Row positions. A bootstrap sample repeats rows in `train`."""
+
+    train: Ints
+    test: Ints
+
+
+def split_of(codes: Codes, fold: int) -> Split:
+    tested = codes == fold + 1
+    copies = np.where(codes > 0, ~tested, -codes)
+    return Split(np.repeat(np.arange(len(codes)), copies), np.flatnonzero(tested))
+
+
+@dataclass(frozen=True, eq=False)
+class Plan(ABC):
+    units: Units
+    folds: Ints  # of each round
+
+    @abstractmethod
+    def codes(self) -> Codes:
+        """Rounds by the design's rows."""
+
+    @abstractmethod
+    def part(self, start: int, stop: int) -> Self:
+        """These rounds alone."""
+
+    @abstractmethod
+    def describe(self) -> str: ...
+
+    @cached_property
+    def starts(self) -> Ints:
+        """The number of each round's first split, and last the number of splits."""
+        return np.concatenate([[0], self.folds.cumsum()])
+
+    def __len__(self) -> int:
+        return int(self.starts[-1])
+
+    def round_of(self, split: int) -> int:
+        return int(self.starts.searchsorted(split, side="right")) - 1
+
+    def round(self, number: int) -> Codes:
+        codes: Codes = self.part(number, number + 1).codes()[0]
+        return codes
+
+    def split(self, number: int) -> Split:
+        """In the design's rows."""
+        within = self.round_of(number)
+        return split_of(self.round(within), number - self.starts[within])
+
+
+@dataclass(frozen=True, eq=False)
+class Drawn(Plan):
+    scheme: str  # "folds", "holdout" or "bootstrap"
+    count: int  # of folds or of test units
+    seed: int
+    first: int = 0
+
+    def codes(self) -> Codes:
+        scheme, units = getattr(_core.resample.Scheme, self.scheme), self.units
+        return units.spread(
+            _core.resample.draw(
+                scheme, self.count, units.count, self.seed, self.first, len(self.folds)
+            )
+        )
+
+    def part(self, start: int, stop: int) -> Self:
+        return replace(self, folds=self.folds[start:stop], first=self.first + start)
+
+    def describe(self) -> str:
+        if self.scheme == "folds":
+            what = f"{self.count:,} random folds" + " of whole groups" * self.units.grouped
+        elif self.scheme == "holdout":
+            what = f"a random test set of {counted(self.count, self.units.noun)}"
+        else:
+            what = f"a bootstrap sample of the {self.units.noun}s, tested on those left out"
+        return f"{what} (seed {self.seed})"
+
+
+@dataclass(frozen=True, eq=False)
+class Given(Plan):
+    table: Codes
+    description: str = ""
+
+    def codes(self) -> Codes:
+        return self.table
+
+    def part(self, start: int, stop: int) -> Self:
+        return replace(self, folds=self.folds[start:stop], table=self.table[start:stop])
+
+    def describe(self) -> str:
+        if self.description:
+            return self.description
+        if len(self) == 1:
+            return f"a given test set of {counted(int((self.table > 0).sum()), 'row')}"
+        if 1 < len(self.folds) < len(self):
+            return f"{len(self):,} given folds in {len(self.folds):,} repeats"
+        return f"{len(self):,} given {'folds' if len(self.folds) == 1 else 'splits'}"
+
+
+def random_folds(units: Units, rows: Ints, count: int, seed: int, stream: int) -> Drawn:
+    """Folds within a training set, as many as its units allow."""
+    inner = units.among(rows)
+    if inner.count < 2:
+        raise ValueError(
+            f"a training set has one {units.noun}, too few to cross-validate: make it larger"
+        )
+    count = min(count, inner.count)
+    # Streams from 2**32 on are those of no outer repeat.
+    return Drawn(inner, np.array([count]), "folds", count, seed, 2**32 + stream)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Splits(Sequence[Split]):
+    """The `(train, test)` positions of each split, among the rows as given. Usable as `cv`."""
+
+    plan: Plan
+    numbers: Ints  # within the plan; an interrupted study lacks some
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    @overload
+    def __getitem__(self, index: int) -> Split: ...
+    @overload
+    def __getitem__(self, index: slice) -> Self: ...
+    def __getitem__(self, index: int | slice) -> Split | Self:
+        if isinstance(index, slice):
+            return replace(self, numbers=self.numbers[index])
+        return Split(*map(self.plan.units.as_given, self.plan.split(int(self.numbers[index]))))
+
+    def __iter__(self) -> Iterator[Split]:
+        return map(self.__getitem__, range(len(self)))
+
+    def __repr__(self) -> str:
+        return f"<{counted(len(self), 'split')}, each a pair (train, test) of row positions>"

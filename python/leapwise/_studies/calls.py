@@ -1,0 +1,206 @@
+"""`validate` and `cross_validate`."""
+
+import math
+from dataclasses import replace
+from typing import Any, Unpack
+
+import numpy as np
+
+from leapwise._design import Options
+from leapwise._results import Subsets
+from leapwise._runtime import require_memory
+from leapwise._splits import Plan, Splits, expected_splits, inner_plans
+from leapwise._studies.batch import NOT_SEARCHED, UNPROVED, Outcome
+from leapwise._studies.choice import at_most, best_sizes, least_size
+from leapwise._studies.settings import Settings
+from leapwise._studies.study import Study, StudyJob
+from leapwise._studies.validation import Validation
+from leapwise._support import Floats, flag, read_only
+
+_KEPT_BYTES = 500 << 20  # for the `searches` of several splits
+
+
+def validate(
+    X: Any,
+    y: Any = None,
+    *,
+    test: Any = None,
+    train: Any = None,
+    search: str = "exact",
+    seed: int = 0,
+    groups: Any = None,
+    gap: float = 0.0,
+    time_limit: float | None = None,
+    executor: Any = None,
+    **options: Unpack[Options],
+) -> Validation:
+    """Search the training rows, and score the model of each size on the test rows.
+
+    Parameters
+    ----------
+    X, y
+        A formula and a frame, or predictors and a response.
+    test, train : float, int, row positions or a mask
+        Give one; the default is a random third of the rows to test. Positions or masks may be
+        given for both, and must not overlap.
+    search, seed, groups, gap, time_limit, executor, **options
+        As in `cross_validate`.
+
+    Returns
+    -------
+    Validation
+        Its standard errors come from the losses of the test rows.
+    """
+    with StudyJob(options, Settings.of(search, gap, time_limit)) as job:
+        study = Study(X, y, options, job, seed, groups, executor)
+        plan = study.reader.single(1 / 3 if test is None and train is None else test, train)
+        return _validate(study, plan, nested=False)
+
+
+def cross_validate(
+    X: Any,
+    y: Any = None,
+    *,
+    cv: Any = 10,
+    nested: bool = False,
+    search: str = "exact",
+    seed: int = 0,
+    groups: Any = None,
+    gap: float = 0.0,
+    time_limit: float | None = None,
+    executor: Any = None,
+    **options: Unpack[Options],
+) -> Validation:
+    """Search afresh in every fold, choose the size of least test error, and refit it on all rows.
+
+    Parameters
+    ----------
+    X, y
+        A formula and a frame, or predictors and a response.
+    cv : int, "loo", labels, splitter or iterable of (train, test)
+        A number of random folds, leave-one-out, a fold label for each row, a scikit-learn
+        splitter, or pairs of row positions or masks.
+    nested : bool
+        Also choose the size within each training set, for `nested_mse`.
+    search : {"exact", "forward", "backward"}
+    seed : int
+        Fixes the random splits, on any machine and any number of threads.
+    groups : labels or str, optional
+        Rows with the same label stay together. A column's name may be given.
+    gap : float
+        Each exact search may accept an RSS of up to `1 + gap` times the least.
+    time_limit : float, optional
+        Seconds for the whole study, shared among its exact searches. Without one, a study that
+        clearly needs over an hour raises `SearchTooLarge`; `math.inf` insists.
+    executor : dask.distributed.Client or concurrent.futures.Executor, optional
+        Runs the splits.
+    **options
+        The keywords that every search takes. Weights also weight the test error.
+
+    Returns
+    -------
+    Validation
+    """
+    nested = flag("nested", nested)
+    with StudyJob(options, Settings.of(search, gap, time_limit)) as job:
+        study = Study(X, y, options, job, seed, groups, executor)
+        return _validate(study, study.reader.cv(cv), nested=nested)
+
+
+class _Tally:
+    """What is kept of the splits as their batches end."""
+
+    def __init__(self, splits: int, width: int) -> None:
+        self.errors, self.train_mse = np.empty((2, splits, width))
+        self.se = np.full(width, np.nan)
+        self.seen = np.zeros(width + 1, dtype=bool)  # the last stands for -1, which is no model
+        self.status = np.zeros(splits, dtype=np.int8)
+        self.searches: dict[int, Subsets] = {}
+
+    def add(self, outcome: Outcome) -> None:
+        numbers = outcome.numbers
+        self.errors[numbers], self.train_mse[numbers] = outcome.mse, outcome.train_mse
+        self.se = outcome.se[0]
+        self.seen[outcome.sizes] = True
+        searched = numbers[outcome.status != NOT_SEARCHED].tolist()
+        self.searches.update(zip(searched, outcome.searches, strict=False))
+        self.status[numbers] = outcome.status
+
+
+def _validate(study: Study, plan: Plan, *, nested: bool) -> Validation:
+    job, problem = study.job, study.sample.problem
+    job.total = len(plan) + (expected_splits(plan) if nested else 0)
+    study.reserved = job.runtime.threads  # the refit gets as long as a split does
+    width = problem.max_size + 1
+    each = problem.triangle.r.nbytes + 9 * width * len(problem.terms.columns) + 3000
+    keep = len(plan) == 1 or len(plan) * each <= _KEPT_BYTES
+    what = f"the errors of {len(plan):,} splits at {width:,} sizes"
+    require_memory(8.0 * 5 * len(plan) * width, what, "use fewer folds, or lower max_size")
+    tally = _Tally(len(plan), width)
+    study.search_all(plan, study.request(row_errors=len(plan) == 1, keep_searches=keep), tally.add)
+    if not tally.status.any():
+        return job.finish(None)  # type: ignore[return-value]  # it raises: the study was stopped
+
+    result = _validation(study, plan, tally)
+    with job.catching():
+        if nested and job.failure is None:
+            result = _with_nested(result, study, plan, tally)
+        if job.failure is None:
+            result = replace(result, _model=at_most(result.best_size, problem, job, job.settings))
+    return job.finish(result)
+
+
+def _validation(study: Study, plan: Plan, tally: _Tally) -> Validation:
+    done = np.flatnonzero(tally.status)
+    errors, least = tally.errors[done], least_size(study.sample.problem)
+    mse = errors.mean(axis=0)
+    best_sizes(mse, least)
+    shown = tally.seen[:-1]
+    shown[:least], shown[least] = False, True
+    sizes = np.flatnonzero(shown & ~np.isnan(mse))
+    se = tally.se if len(plan) == 1 else np.full(len(mse), np.nan)
+    if len(done) > 1:
+        # Dividing first keeps the squares of huge errors finite.
+        unit = np.where(mse > 0, mse, 1)
+        se = unit * (errors / unit).std(axis=0, ddof=1) / math.sqrt(_separate(plan, len(done)))
+    return Validation(
+        study.sample.problem,
+        study.job.settings.search,
+        study.job.settings.gap,
+        Splits(plan, done),
+        read_only(np.flatnonzero(tally.status[done] == UNPROVED)),
+        read_only(sizes),
+        read_only(se[sizes]),
+        read_only(tally.train_mse[done].mean(axis=0)[sizes]),
+        read_only(errors[:, sizes]),
+        tuple(tally.searches[i] for i in done.tolist()) if tally.searches else None,
+    )
+
+
+def _separate(plan: Plan, splits: int) -> float:
+    """How many test sets the tested rows could fill: testing a row again tells little more."""
+    if len(plan.folds) == 1:
+        return splits
+    tested = plan.codes() > 0
+    return min(splits, float(tested.any(axis=0).sum() * len(plan) / tested.sum()))
+
+
+def _with_nested(result: Validation, study: Study, plan: Plan, outer: _Tally) -> Validation:
+    sums: Floats = np.zeros_like(outer.errors)
+    unproved = outer.status == UNPROVED
+    for part, owners in inner_plans(plan, study.reader.seed):
+        tally = _Tally(len(part), sums.shape[1])
+        study.search_all(part, study.request(), tally.add)
+        if study.job.failure is not None:
+            return result
+        owner = np.repeat(owners, part.folds)
+        np.add.at(sums, owner, tally.errors)
+        unproved[owner[tally.status == UNPROVED]] = True
+    sums[np.isnan(outer.errors)] = np.nan
+    sizes = best_sizes(sums, least_size(study.sample.problem))
+    return replace(
+        result,
+        unproved=read_only(np.flatnonzero(unproved)),
+        nested_mse=float(outer.errors[np.arange(len(sizes)), sizes].mean()),
+        nested_sizes=read_only(sizes),
+    )

@@ -1,0 +1,58 @@
+"""From test errors to a size, and from a size to a model."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from leapwise import _core
+from leapwise._problem import Problem, Selection
+from leapwise._results import Model, Subsets
+from leapwise._runtime import Job
+from leapwise._search import search
+from leapwise._studies.settings import Settings
+from leapwise._support import Floats, Ints
+
+
+def least_size(problem: Problem) -> int:
+    """A training set that lacks a level has smaller models, which all the rows do not."""
+    forced = problem.terms.forced
+    rank = len(_core.fit(problem.triangle, problem.terms, forced)[0]) if forced else 0
+    return max(problem.min_size, rank)
+
+
+def best_sizes(errors: Floats, least: int) -> Ints:
+    """The size of least error along the last axis, which counts from size 0."""
+    eligible = errors[..., least:]
+    if np.isnan(eligible).all(axis=-1).any():
+        raise ValueError(
+            "a training set has no model within min_size and max_size that obeys the rules; "
+            "widen the sizes, or use larger training sets"
+        )
+    return np.asarray(np.nanargmin(eligible, axis=-1) + least, dtype=np.int64)
+
+
+def search_once(problem: Problem, job: Job, settings: Settings) -> Subsets:
+    if settings.search == "exact":
+        limit = None if settings.deadline is None else job.seconds + settings.seconds_left
+        return search(problem, job, gap=settings.gap, time_limit=limit)
+    if settings.search == "forward":
+        found = _core.stepwise.forward(problem, False, job.runtime)
+    else:
+        found = _core.stepwise.backward(problem, job.runtime)
+    return Subsets(problem, Selection(*found), settings.search)
+
+
+def at_most(size: int, problem: Problem, job: Job, settings: Settings) -> Model:
+    """The best model of at most `size` slopes."""
+    terms, size = problem.terms, min(size, problem.max_size)
+    # With single columns and no rules, a smaller model can win only by fitting exactly.
+    plain = len(terms.names) == len(terms.columns) and not (terms.needs or terms.exclusive)
+    starts = [size] * (plain and settings.search == "exact") + [min(problem.min_size, size), 0]
+    for least in dict.fromkeys(starts):
+        narrowed = replace(problem, min_size=least, max_size=size)
+        found = search_once(narrowed, job, settings)
+        if job.failure is not None:
+            raise job.failure
+        if len(found) and (found.rss.min() > 0 or least <= problem.min_size):
+            return replace(found.model(int(found.sizes[found.rss.argmin()])), problem=problem)
+    raise ValueError(f"no model of size {size} or less obeys the rules; choose a larger size")

@@ -1,0 +1,17 @@
+"""Checks of arguments, errors, words and files, which every other package uses."""
+
+from leapwise._support.checks import (
+    coverage,
+    flag,
+    one_of,
+    optional_module,
+    real_number,
+    suggestion,
+    whole_number,
+)
+from leapwise._support.errors import PATIENCE, Interrupted, SearchTooLarge, carrying, too_large
+from leapwise._support.files import check_writable, remove_temporaries, write_atomically
+from leapwise._support.frozen import Frozen, read_only
+from leapwise._support.types import Bools, Floats, Ints
+from leapwise._support.version import __version__
+from leapwise._support.words import cited, counted, listed

@@ -1,0 +1,116 @@
+"""Every figure for a subset is what `ols` gives for it alone, and no subset beats a bound."""
+
+import os
+import sys
+import traceback
+from collections import Counter
+from contextlib import contextmanager, suppress
+from functools import cache
+from unittest.mock import patch
+
+import numpy as np
+
+import leapwise as lw
+from leapwise import _core
+from leapwise._search.exact.request import Request
+
+
+@contextmanager
+def forced_bounds(name):
+    """Makes exact searches use one bound. Yields a function that counts what each has pruned."""
+    start, searches = Request.start, []
+
+    def forced(request, runtime):
+        searches.append(start(request, runtime))
+        searches[-1].use_bounds(getattr(_core.exact.Bounds, name))
+        return searches[-1]
+
+    with patch.object(Request, "start", forced):
+        yield lambda: sum((Counter(search.pruned()) for search in searches), Counter())
+
+
+def long_run(check):
+    """Runs `check` on the seeds that the command line names, on each SIMD target in turn."""
+    first, count = map(int, sys.argv[1:3])
+    targets, tally = _core.supported_targets(), Counter()
+    for seed in range(first, first + count):
+        os.environ["LEAPWISE_SIMD"] = targets[seed % len(targets)]
+        try:
+            tally += check(seed)
+        except Exception as error:
+            tally["failed"] += 1
+            print(seed, traceback.extract_tb(error.__traceback__)[-1].line, error, flush=True)
+    print(dict(tally))
+    sys.exit(tally["failed"] > 0)
+
+
+class Alone:
+    """The fit of some columns, from a table that has no others."""
+
+    def __init__(self, X, y, columns, options):
+        rows = {k: options[k] for k in ("weights", "frequencies", "intercept") if k in options}
+        model = lw.ols(X[:, sorted(columns)] if len(columns) else 0 * X[:, :1], y, **rows)
+        triangle = model.problem.triangle
+        self.size, self.rss, total = model.size, model.rss, triangle.scale[-1] ** 2
+        # Two computations of one fit differ by the rounding of its coefficients.
+        squares = 1 + np.sum((model.slopes * triangle.scale[:-1] / triangle.scale[-1]) ** 2)
+        self.error = 1e-9 * self.rss + 2e-14 * total * np.sqrt(self.rss / total * squares)
+        # Up to about the noise of the response, a fit may be exact in one and not in the other.
+        self.error += total * (1.1 * triangle.noise[-1] ** 2 + min(1e-28 * squares, 1e-12))
+        self.error += (
+            2e-14 * total * min(squares, 1e7 * self.rss / total) * (self.rss > 1e-7 * total)
+        )
+        # Its own rounding may take a fit below a true bound, but never far.
+        self.slack = 2e-6 * self.rss + min(self.error, 1e-3 * self.rss + 1e-12 * total)
+
+    def matches(self, size, rss):
+        return size == self.size and abs(rss - self.rss) <= self.error
+
+
+def check_against_ols(case, fit, rng):
+    """Checks an exact search, the paths, stepwise, add1 and drop1 on one problem."""
+    names, table = case.names, case.table
+
+    @cache
+    def alone(terms):
+        return Alone(case.X, case.y, [j for t in terms for j in case.groups[t]], case.options)
+
+    def of(model):
+        return tuple(sorted(names.index(name) for name in model.terms))
+
+    subsets = np.flatnonzero(table.obeys)
+    if len(subsets) > 256:  # the best of each size, and some others
+        by_rss = subsets[np.argsort(table.rss[subsets])]
+        best = [by_rss[table.size[by_rss] == k][:16] for k in np.unique(table.size)]
+        subsets = np.concatenate([*best, rng.choice(subsets, 64)])
+    rivals = [alone(tuple(t for t in range(len(names)) if s >> t & 1)) for s in subsets.tolist()]
+
+    results = [fit, lw.forward(case.X, case.y, swap=bool(rng.integers(2)), **case.options)]
+    with suppress(ValueError):  # too few rows
+        results.append(lw.backward(case.X, case.y, **case.options))
+    for found in results:
+        first = dict(zip(*np.unique(found.sizes, return_index=True), strict=True))
+        for row, held in enumerate(found.support):
+            own = alone(tuple(np.flatnonzero(held).tolist()))
+            assert own.matches(found.sizes[row], found.rss[row]), (found.method, row)
+        bounds = found.selection.rss_bound * found.problem.triangle.scale[-1] ** 2
+        for rival in rivals:
+            if (row := first.get(rival.size)) is None:
+                assert found is not fit or not fit.proved or rival.size > fit.problem.max_size
+                continue
+            assert rival.rss + rival.slack >= bounds[row], (
+                found.method,
+                rival.size,
+                rival.rss / bounds[row],
+            )
+
+    with suppress(ValueError):  # the forced terms leave no degrees of freedom
+        steps = lw.stepwise(case.X, case.y, criterion="aic", **case.options)
+        assert alone(of(steps.model)).matches(steps.sizes[-1], steps.rss[-1])
+    if len(fit):
+        model = fit.model(int(rng.choice(fit.sizes)))
+        for changes in (model.add1(), model.drop1()):
+            for name, df, rss in zip(changes.index, changes.df, changes.rss, strict=True):
+                changed = alone(tuple(sorted({*of(model)} ^ {names.index(name)})))
+                assert abs(changed.size - model.size) == df, name
+                assert changed.matches(changed.size, rss), name
