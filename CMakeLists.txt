@@ -43,7 +43,7 @@ target_link_libraries(leapwise_core PRIVATE leapwise_settings)  # a host keeps i
 target_include_directories(leapwise_core INTERFACE cpp)
 target_compile_features(leapwise_core INTERFACE cxx_std_20)
 
-# Each *.simd.cpp is compiled once for every target: see cpp/simd/begin.hpp.
+# Each *.simd.cpp is compiled once for every target: see cpp/simd/region.hpp.
 file(GLOB kernels CONFIGURE_DEPENDS cpp/*/*.simd.cpp)
 foreach(target baseline avx2 avx512)
   string(TOUPPER ${target} name)

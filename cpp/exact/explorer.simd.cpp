@@ -11,12 +11,10 @@
 #include "exact/yield.hpp"
 #include "runtime/arena.hpp"
 
-#include "simd/begin.hpp"
-
 #include "exact/tree/branching.hpp"
 #include "exact/tree/settle.hpp"
 
-namespace leapwise::LEAPWISE_TARGET {
+LEAPWISE_BEGIN_SIMD
 namespace {
 
 class Tree final : public Explorer {
@@ -265,6 +263,4 @@ std::unique_ptr<Explorer> make_explorer(const Ground& ground) {
   return std::make_unique<Tree>(ground);
 }
 
-}  // namespace leapwise::LEAPWISE_TARGET
-
-#include "simd/end.hpp"
+LEAPWISE_END_SIMD

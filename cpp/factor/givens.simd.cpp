@@ -1,8 +1,8 @@
 #include "factor/givens.hpp"
 
-#include "simd/begin.hpp"
+#include "simd/doubles.hpp"
 
-namespace leapwise::LEAPWISE_TARGET {
+LEAPWISE_BEGIN_SIMD
 namespace {
 
 // Squares below this may have underflowed. Columns have length 1, so they count as zero.
@@ -125,6 +125,4 @@ int best_exchange(const double* products, const double* squares, const double* t
   return static_cast<int>(where[lane]);
 }
 
-}  // namespace leapwise::LEAPWISE_TARGET
-
-#include "simd/end.hpp"
+LEAPWISE_END_SIMD

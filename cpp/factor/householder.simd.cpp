@@ -1,8 +1,8 @@
 #include "factor/householder.hpp"
 
-#include "simd/begin.hpp"
+#include "simd/doubles.hpp"
 
-namespace leapwise::LEAPWISE_TARGET {
+LEAPWISE_BEGIN_SIMD
 namespace {
 
 // x -= scale (v'x) v for `Count` columns at once, over whole vectors.
@@ -57,6 +57,4 @@ void back_substitute(const double* columns, int stride, const int* pivots, int c
   }
 }
 
-}  // namespace leapwise::LEAPWISE_TARGET
-
-#include "simd/end.hpp"
+LEAPWISE_END_SIMD

@@ -2,9 +2,9 @@
 
 #include <utility>
 
-#include "simd/begin.hpp"
+#include "simd/doubles.hpp"
 
-namespace leapwise::LEAPWISE_TARGET {
+LEAPWISE_BEGIN_SIMD
 namespace {
 
 template <class T>
@@ -129,6 +129,4 @@ void center_and_scale(double* x, Mean mean, double unit, const double* root, int
     store(x + i, ((load(x + i) - mean.origin) - mean.shift) * unit * load(root + i));
 }
 
-}  // namespace leapwise::LEAPWISE_TARGET
-
-#include "simd/end.hpp"
+LEAPWISE_END_SIMD

@@ -4,9 +4,9 @@
 #include <memory>
 
 #include "linalg/products.hpp"
-#include "simd/begin.hpp"
+#include "simd/doubles.hpp"
 
-namespace leapwise::LEAPWISE_TARGET {
+LEAPWISE_BEGIN_SIMD
 namespace {
 
 constexpr int group = 3;  // strips solved together: what the registers hold
@@ -130,6 +130,4 @@ bool cholesky(const double* products, int stride, int width, const double* d, do
   return true;
 }
 
-}  // namespace leapwise::LEAPWISE_TARGET
-
-#include "simd/end.hpp"
+LEAPWISE_END_SIMD

@@ -1,8 +1,8 @@
 #include "linalg/products.hpp"
 
-#include "simd/begin.hpp"
+#include "simd/doubles.hpp"
 
-namespace leapwise::LEAPWISE_TARGET {
+LEAPWISE_BEGIN_SIMD
 namespace {
 
 // Work goes by tiles of four columns. Only AVX-512 has the registers for all 16 pairs at once.
@@ -173,6 +173,4 @@ void absorb(double* r, int stride, Columns b, Runtime& runtime) {
   }
 }
 
-}  // namespace leapwise::LEAPWISE_TARGET
-
-#include "simd/end.hpp"
+LEAPWISE_END_SIMD

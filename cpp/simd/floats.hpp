@@ -1,9 +1,9 @@
-// Single-precision vectors, for the parts of the dual bound that need no accuracy.
+// Single-precision vectors, for work that needs little accuracy.
 #pragma once
 
-#include "simd/rows.hpp"
+#include "simd/doubles.hpp"
 
-namespace leapwise::LEAPWISE_TARGET {
+LEAPWISE_BEGIN_SIMD
 
 typedef float Floats __attribute__((vector_size(LEAPWISE_VECTOR_BYTES), may_alias));
 typedef float HalfFloats __attribute__((vector_size(LEAPWISE_VECTOR_BYTES / 2), may_alias));
@@ -64,4 +64,4 @@ inline float sum(Floats v) {
   return four[0] + four[1];
 }
 
-}  // namespace leapwise::LEAPWISE_TARGET
+LEAPWISE_END_SIMD

@@ -1,58 +1,14 @@
-// Vector operations of the tree. Like all of this folder, it is included in a SIMD region.
-//
-// A lane that holds NaN belongs to no candidate: it fails every comparison and stays NaN.
+// Operations on whole rows of a matrix. An entry that is NaN stands for a column that is absent.
 #pragma once
 
-namespace leapwise::LEAPWISE_TARGET {
+#include <bit>
+#include <cstdint>
+#include <vector>
 
-typedef std::int64_t Bits __attribute__((vector_size(LEAPWISE_VECTOR_BYTES)));
+#include "simd/buffer.hpp"
+#include "simd/doubles.hpp"
 
-inline constexpr double absent = std::numeric_limits<double>::quiet_NaN();
-
-inline Bits lane_numbers() {
-  Bits numbers;
-  for (int i = 0; i < lanes; ++i) numbers[i] = i;
-  return numbers;
-}
-
-inline Vec magnitude(Vec v) { return Vec(Bits(v) & INT64_MAX); }
-
-// larger() and smaller() keep `best` where x is NaN. The masked forms avoid a false warning of GCC.
-#if LEAPWISE_VECTOR_BYTES == 64
-inline Vec larger(Vec x, Vec best) { return _mm512_maskz_max_pd(0xff, x, best); }
-inline Vec smaller(Vec x, Vec best) { return _mm512_maskz_min_pd(0xff, x, best); }
-inline Vec root(Vec v) { return _mm512_maskz_sqrt_pd(0xff, v); }
-inline unsigned at_most(Vec a, Vec b) { return _mm512_cmp_pd_mask(a, b, _CMP_LE_OQ); }
-#elif LEAPWISE_VECTOR_BYTES == 32
-inline Vec larger(Vec x, Vec best) { return _mm256_max_pd(x, best); }
-inline Vec smaller(Vec x, Vec best) { return _mm256_min_pd(x, best); }
-inline Vec root(Vec v) { return _mm256_sqrt_pd(v); }
-inline unsigned at_most(Vec a, Vec b) { return _mm256_movemask_pd(Vec(a <= b)); }
-#elif defined(__x86_64__)
-inline Vec larger(Vec x, Vec best) { return _mm_max_pd(x, best); }
-inline Vec smaller(Vec x, Vec best) { return _mm_min_pd(x, best); }
-inline Vec root(Vec v) { return _mm_sqrt_pd(v); }
-inline unsigned at_most(Vec a, Vec b) { return _mm_movemask_pd(Vec(a <= b)); }
-#else
-inline Vec larger(Vec x, Vec best) { return x > best ? x : best; }
-inline Vec smaller(Vec x, Vec best) { return x < best ? x : best; }
-inline Vec root(Vec v) { return Vec{std::sqrt(v[0]), std::sqrt(v[1])}; }
-inline unsigned at_most(Vec a, Vec b) { return (a[0] <= b[0]) | (a[1] <= b[1]) << 1; }
-#endif
-
-inline int count_bits(unsigned bits) {
-  return lanes == 2 ? (bits & 1) + (bits >> 1) : __builtin_popcount(bits);
-}
-
-inline double largest(Vec v) {
-#if LEAPWISE_VECTOR_BYTES == 64
-  v = larger(v, __builtin_shufflevector(v, v, 4, 5, 6, 7, 0, 1, 2, 3));
-  v = larger(v, __builtin_shufflevector(v, v, 2, 3, 0, 1, 6, 7, 4, 5));
-#elif LEAPWISE_VECTOR_BYTES == 32
-  v = larger(v, __builtin_shufflevector(v, v, 2, 3, 0, 1));
-#endif
-  return v[0] > v[1] ? v[0] : v[1];
-}
+LEAPWISE_BEGIN_SIMD
 
 // The position of the largest of score(0), score(lanes), ..., or -1 if all are NaN. The position
 // rides in the low bits of the score, so near ties go either way.
@@ -176,4 +132,4 @@ class Packer {
   int width_ = 0, count_ = 0;
 };
 
-}  // namespace leapwise::LEAPWISE_TARGET
+LEAPWISE_END_SIMD

@@ -3,7 +3,7 @@
 
 #include "exact/tree/simple_bound.hpp"
 
-namespace leapwise::LEAPWISE_TARGET {
+LEAPWISE_BEGIN_SIMD
 
 // The position with the best score. The bounds count columns, and are weak while they may keep
 // part of a term, so the widest terms go first unless their scores are very low.
@@ -56,4 +56,4 @@ inline int choose_branch(Workspace& w, const Node& node) {
   return chosen;
 }
 
-}  // namespace leapwise::LEAPWISE_TARGET
+LEAPWISE_END_SIMD

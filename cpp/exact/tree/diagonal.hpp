@@ -6,7 +6,7 @@
 #include "exact/tree/simple_bound.hpp"
 #include "simd/floats.hpp"
 
-namespace leapwise::LEAPWISE_TARGET {
+LEAPWISE_BEGIN_SIMD
 
 // Works on M = diag(d) - K, where K is H scaled to a unit diagonal. Every pass builds one row at a
 // time from the rows before it, so it stores little and touches only a triangle.
@@ -130,4 +130,4 @@ inline void tighten(Workspace& w, Node& node, const float* importance, int sweep
   w.spend(std::int64_t(sweeps + 1) * m * (m * m + 64 * m + 2000) / 100);
 }
 
-}  // namespace leapwise::LEAPWISE_TARGET
+LEAPWISE_END_SIMD

@@ -7,7 +7,7 @@
 
 #include "exact/tree/diagonal.hpp"
 
-namespace leapwise::LEAPWISE_TARGET {
+LEAPWISE_BEGIN_SIMD
 
 class DualBound {
  public:
@@ -231,4 +231,4 @@ inline bool close_by_dual(Workspace& w, Node& node) {
   }
 }
 
-}  // namespace leapwise::LEAPWISE_TARGET
+LEAPWISE_END_SIMD

@@ -6,7 +6,7 @@
 
 #include "exact/tree/steps.hpp"
 
-namespace leapwise::LEAPWISE_TARGET {
+LEAPWISE_BEGIN_SIMD
 
 // Offers the model that F and the candidates at these positions span.
 [[gnu::noinline]] inline void offer(Workspace& w, const Node& node, std::span<const int> positions,
@@ -246,4 +246,4 @@ inline bool solve_pairs(Workspace& w, Node& node) {
   return true;
 }
 
-}  // namespace leapwise::LEAPWISE_TARGET
+LEAPWISE_END_SIMD

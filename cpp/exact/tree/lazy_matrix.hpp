@@ -4,9 +4,10 @@
 // the pending list. The walk is depth first, so slots beyond a node's own are its descendants'.
 #pragma once
 
+#include "runtime/arena.hpp"
 #include "simd/rows.hpp"
 
-namespace leapwise::LEAPWISE_TARGET {
+LEAPWISE_BEGIN_SIMD
 
 // out[i][q] = sum over r of z[r][first + i] z[r][q], for i < 8 and q < length.
 inline void eight_products(const double* z, std::size_t width, int from, int to, int first,
@@ -127,4 +128,4 @@ struct LazyMatrix {
   }
 };
 
-}  // namespace leapwise::LEAPWISE_TARGET
+LEAPWISE_END_SIMD

@@ -6,9 +6,11 @@
 // Errors can only loosen a bound; where they would loosen it much, the node is rebuilt from R.
 #pragma once
 
+#include "exact/decisions.hpp"
+#include "exact/explorer.hpp"
 #include "exact/tree/lazy_matrix.hpp"
 
-namespace leapwise::LEAPWISE_TARGET {
+LEAPWISE_BEGIN_SIMD
 
 // H in single precision and scaled by D, with the first `count` of its pending updates applied.
 struct FloatCopy {
@@ -152,4 +154,4 @@ struct Workspace {
   }
 };
 
-}  // namespace leapwise::LEAPWISE_TARGET
+LEAPWISE_END_SIMD

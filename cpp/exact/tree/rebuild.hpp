@@ -4,7 +4,7 @@
 
 #include "exact/tree/node.hpp"
 
-namespace leapwise::LEAPWISE_TARGET {
+LEAPWISE_BEGIN_SIMD
 
 // S is stored up to this width (half a gigabyte), and H is used up to that.
 inline constexpr int widest_stored = 8192, widest_inverse = 1024;
@@ -221,4 +221,4 @@ inline void exclude_idle_terms(Workspace& w) {
   if (node.has_inverse) build_inverse(w, node, of);
 }
 
-}  // namespace leapwise::LEAPWISE_TARGET
+LEAPWISE_END_SIMD

@@ -4,7 +4,7 @@
 #include "exact/tree/dual_bound.hpp"
 #include "exact/tree/easy_sizes.hpp"
 
-namespace leapwise::LEAPWISE_TARGET {
+LEAPWISE_BEGIN_SIMD
 
 // Closes the sizes that F and C together, less a cost, cannot win. True if some stay open.
 inline bool close_by_rss(const Workspace& w, Node& node, double cost = 0) {
@@ -108,4 +108,4 @@ inline bool settle(Workspace& w, Node& node) {
   return node.is_open();
 }
 
-}  // namespace leapwise::LEAPWISE_TARGET
+LEAPWISE_END_SIMD

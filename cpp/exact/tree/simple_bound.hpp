@@ -3,7 +3,7 @@
 
 #include "exact/tree/steps.hpp"
 
-namespace leapwise::LEAPWISE_TARGET {
+LEAPWISE_BEGIN_SIMD
 
 // Calls visit(term, positions) for each term among the candidates.
 template <class Visit>
@@ -64,4 +64,4 @@ inline void close_by_drop_costs(Workspace& w, Node& node) {
   });
 }
 
-}  // namespace leapwise::LEAPWISE_TARGET
+LEAPWISE_END_SIMD

@@ -4,7 +4,7 @@
 
 #include "exact/tree/rebuild.hpp"
 
-namespace leapwise::LEAPWISE_TARGET {
+LEAPWISE_BEGIN_SIMD
 
 [[gnu::noinline, gnu::flatten]] inline void apply_pending(Workspace& w, Node& node,
                                                           LazyMatrix& matrix) {
@@ -266,4 +266,4 @@ inline void prepare_to_branch(Workspace& w, Node& node) {
   if (node.has_inverse && node.H.count > 8) apply_pending(w, node, node.H);
 }
 
-}  // namespace leapwise::LEAPWISE_TARGET
+LEAPWISE_END_SIMD
