@@ -10,7 +10,7 @@ import numpy as np
 
 import leapwise as lw
 from leapwise._design import Names, Options, make_design, settle_rules
-from leapwise._display import Description, Displayed
+from leapwise._display import Description, Displayed, description_of
 from leapwise._formula import width_of
 from leapwise._results import columns_of
 from leapwise._search import Direction
@@ -48,7 +48,7 @@ class _Figures(Displayed):
 
     def __init__(self, result: Displayed, names: Sequence[str], model: lw.Model) -> None:
         vars(self).update({name: getattr(result, name) for name in names})
-        self._description = result._describe()
+        self._description = description_of(result)
         if getattr(result, "model", None) is model:
             self.model = model
 

@@ -9,7 +9,7 @@ from leapwise._display.description import (
     MAX_ROWS,
     WIDTH,
     Description,
-    Table,
+    Grid,
     as_text,
     numbers,
     ranges,
@@ -53,7 +53,7 @@ def test_names_stay_text():
 
 
 def test_a_long_list_loses_its_middle():
-    lines = as_text(Description("Title", [Table.of({"i": range(1000)})], abridged=True)).split()
+    lines = as_text(Description("Title", [Grid.of({"i": range(1000)})], abridged=True)).split()
     assert len(lines) < MAX_ROWS
     assert (lines[2], lines[-11], lines[-1]) == ("0", "...", "999")
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from leapwise._analysis.analysis import BY_VALIDATION, Analysis
-from leapwise._results import Model, Subsets
+from leapwise._results import Model, Subsets, deciding_criterion
 from leapwise._support import counted, listed
 
 _SEARCHES = {
@@ -58,7 +58,7 @@ def choice(analysis: Analysis) -> str:
     if settings.size is not None:
         return f"The final model is the best found of size {settings.size}, as was asked."
     if settings.criterion not in BY_VALIDATION:
-        rule = found._criterion(settings.criterion)
+        rule = deciding_criterion(found, settings.criterion)
         sizes = f" among sizes {found.problem.min_size} to {rule.narrowed().max_size}"
         return f"The final model is the best found by {rule.label}{sizes * bool(rule.largest)}."
     if settings.criterion == "cv":

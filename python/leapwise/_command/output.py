@@ -11,7 +11,7 @@ import pandas as pd
 from leapwise._analysis import BY_VALIDATION, Analysis, choice
 from leapwise._command.table import Source
 from leapwise._command.wording import rephrased
-from leapwise._display import Description, as_text
+from leapwise._display import Description, as_text, description_of
 from leapwise._results import Model, Subsets
 from leapwise._search import Steps
 from leapwise._studies import Stability, Validation
@@ -42,11 +42,11 @@ class Outcome:
 
 def as_tables(outcome: Outcome, first_look: bool) -> str:
     """A first look fits a screen: it names the model, and says what to try next."""
-    parts = [result._describe() for result in outcome.results.values()]
+    parts = [description_of(result) for result in outcome.results.values()]
     if outcome.model is not None and first_look:
         parts.append(Description(f"The best model by bic: {outcome.model.formula}", notes=_NEXT))
     elif outcome.model is not None:
-        summary, analysis = outcome.model.summary()._describe(), outcome.analysis
+        summary, analysis = description_of(outcome.model.summary()), outcome.analysis
         if analysis is not None and analysis.settings.criterion in BY_VALIDATION:
             summary = replace(summary, lead=[choice(analysis)])
         parts.append(summary)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from leapwise import _plots
-from leapwise._display import Description, Table
+from leapwise._display import Description, Grid
 from leapwise._studies import Resampled
 from leapwise._support import Floats
 
@@ -83,7 +83,7 @@ class Comparison(Resampled):
         )
         return Description(
             f"Comparison of methods for {self.problem.coding.response}",
-            [Table.of(names | {name: values[order] for name, values in columns.items()})],
+            [Grid.of(names | {name: values[order] for name, values in columns.items()})],
             [*self._warnings(), note],
             self._lead(),
         )

@@ -7,7 +7,7 @@ import numpy as np
 
 from leapwise._compare.methods import BestSubset
 from leapwise._design import Options
-from leapwise._display import Description, Table
+from leapwise._display import Description, Grid
 from leapwise._results import Model, as_part, at_limit, columns_of
 from leapwise._splits import Splits
 from leapwise._studies import Resampled, Sample, Settings, Study, StudyJob, Training
@@ -77,7 +77,7 @@ class SplitInference(Resampled):
         if self.splits.plan.units.grouped:
             lines.append("The standard errors allow for correlation within groups.")
         title = f"Inference after the {self.search} search for {self.problem.coding.response}"
-        return Description(title, [Table.of_frame(self.table)], lines, self._lead())
+        return Description(title, [Grid.of_frame(self.table)], lines, self._lead())
 
 
 def split_inference(

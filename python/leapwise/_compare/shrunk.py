@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from leapwise._display import Description, Displayed, Table, number
+from leapwise._display import Description, Displayed, Grid, number
 from leapwise._moments import Triangle
 from leapwise._problem import Problem
 from leapwise._results import fitted, rows_used
@@ -58,7 +58,7 @@ class ShrunkModel(Frozen, Displayed):
         problem, coef = self.problem, self.coef
         tuning = ", ".join(f"{name} {number(value)}" for name, value in self.tuning.items())
         title = f"{self.method} of {problem.coding.response}: {tuning}, {rows_used(problem)}"
-        return Description(title, [Table.of({"": coef.index, "coef": coef})])
+        return Description(title, [Grid.of({"": coef.index, "coef": coef})])
 
 
 def predictions(triangle: Triangle, slopes: Floats, X: Floats) -> Floats:

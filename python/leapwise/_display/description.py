@@ -22,17 +22,17 @@ _NARROWEST_WRAP = 30
 
 
 @dataclass(frozen=True)
-class Column:
+class GridColumn:
     header: str
     cells: Sequence[str]
     left: bool = False  # text is aligned left, numbers right
 
 
 @dataclass(frozen=True)
-class Table:
+class Grid:
     """In text, a last column that is aligned left wraps to fit the page."""
 
-    columns: Sequence[Column]
+    columns: Sequence[GridColumn]
     caption: str = ""
 
     @classmethod
@@ -49,7 +49,7 @@ class Table:
 @dataclass(frozen=True)
 class Description:
     title: str
-    tables: Sequence[Table] = ()
+    tables: Sequence[Grid] = ()
     notes: Sequence[str] = ()  # paragraphs below the tables
     lead: Sequence[str] = ()  # paragraphs between the title and the tables
     abridged: bool = False  # for lists of models or steps, and never for coefficients
@@ -68,18 +68,22 @@ class Displayed(ABC):
         return as_html(self._describe())
 
 
-def column(header: str, values: Iterable[Any]) -> Column:
+def description_of(result: Displayed) -> Description:
+    return result._describe()
+
+
+def column(header: str, values: Iterable[Any]) -> GridColumn:
     items = values.tolist() if isinstance(values, np.ndarray) else list(values)
     if all(isinstance(item, bool | np.bool_) for item in items):
-        return Column(header, ["yes" if item else "no" for item in items])
+        return GridColumn(header, ["yes" if item else "no" for item in items])
     if all(isinstance(item, int | np.integer) for item in items):
-        return Column(header, [str(item) for item in items])
+        return GridColumn(header, [str(item) for item in items])
     if all(isinstance(item, int | float | np.number) for item in items):
-        return Column(
+        return GridColumn(
             header, [p_value(p) for p in items] if header == "p_value" else numbers(items)
         )
     cells = [listed(item) if isinstance(item, tuple) else str(item) for item in items]
-    return Column(header, cells, left=True)
+    return GridColumn(header, cells, left=True)
 
 
 def numbers(values: Sequence[float], digits: int = 6) -> list[str]:
@@ -157,7 +161,7 @@ def _paragraphs(texts: Sequence[str]) -> str:
     return "\n".join(line for text in texts for line in _wrapped(printable(text), WIDTH, "  "))
 
 
-def _shown(source: Column, abridged: bool) -> list[str]:
+def _shown(source: GridColumn, abridged: bool) -> list[str]:
     """The header and the cells."""
     cells = list(source.cells)
     if abridged and len(cells) > MAX_ROWS:
@@ -165,7 +169,7 @@ def _shown(source: Column, abridged: bool) -> list[str]:
     return [source.header, *cells]
 
 
-def _table_text(table: Table, abridged: bool) -> str:
+def _table_text(table: Grid, abridged: bool) -> str:
     padded, indent = [], 0
     for source in table.columns:
         cells = [printable(cell) for cell in _shown(source, abridged)]
@@ -180,7 +184,7 @@ def _table_text(table: Table, abridged: bool) -> str:
     return "\n".join([_paragraphs([table.caption]), *lines] if table.caption else lines)
 
 
-def _table_html(table: Table, abridged: bool) -> str:
+def _table_html(table: Grid, abridged: bool) -> str:
     columns = []
     for source in table.columns:
         align = "left" if source.left else "right; white-space: pre"

@@ -7,8 +7,7 @@ import numpy as np
 
 from leapwise._analysis import Analysis
 from leapwise._design import make_design
-from leapwise._display import MAX_ROWS, Description, Table, as_html, number
-from leapwise._display import Column as Cells
+from leapwise._display import MAX_ROWS, Description, Grid, GridColumn, as_html, number
 from leapwise._display import column as text_column
 from leapwise._plots import AS_TEXT, BLUE, SKY
 from leapwise._report.figures import figure
@@ -71,14 +70,14 @@ def _columns(analysis: Analysis, model: Model) -> tuple[Floats, dict[str, Column
     return design.y, columns, len(names)
 
 
-def _numbers_table(columns: Mapping[str, Floats]) -> Table:
+def _numbers_table(columns: Mapping[str, Floats]) -> Grid:
     figures = np.array([_summary(values) for values in columns.values()]).T.tolist()
     headers = ("mean", "sd", "min", "25%", "median", "75%", "max")
     cells = [
-        Cells(header, [number(value) for value in values])
+        GridColumn(header, [number(value) for value in values])
         for header, values in zip(headers, figures, strict=True)
     ]
-    return Table([text_column("numbers", columns), *cells])
+    return Grid([text_column("numbers", columns), *cells])
 
 
 def _summary(values: Floats) -> list[float]:
@@ -87,13 +86,13 @@ def _summary(values: Floats) -> list[float]:
     return [values.mean(), sd, *np.quantile(values, [0, 0.25, 0.5, 0.75, 1])]
 
 
-def _factors_table(columns: Mapping[str, Labels]) -> Table:
+def _factors_table(columns: Mapping[str, Labels]) -> Grid:
     tallies = [
         [f"{level} ({n:,})" for level, n in zip(c.levels, c.counts(), strict=True) if n]
         for c in columns.values()
     ]
     rows = [listed(tally, 12) for tally in tallies]
-    return Table.of({"factors": columns, "levels": map(len, tallies), "rows in each": rows})
+    return Grid.of({"factors": columns, "levels": map(len, tallies), "rows in each": rows})
 
 
 def _grid(caption: str, columns: Sequence[tuple[str, Column]], draw_one: Any) -> str:

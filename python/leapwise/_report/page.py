@@ -6,7 +6,7 @@ from dataclasses import replace
 from importlib import resources
 
 from leapwise._analysis import BY_VALIDATION, Analysis, choice, is_cut_short, method
-from leapwise._display import Description, Table, as_html, column, number
+from leapwise._display import Description, Grid, as_html, column, description_of, number
 from leapwise._report.figures import figure, height_for
 from leapwise._report.overview import overview
 from leapwise._results import Model, at_limit
@@ -136,7 +136,7 @@ def _stability(stability: Stability | None) -> Iterator[str]:
 
 def _model(analysis: Analysis, model: Model, level: float) -> Iterator[str]:
     yield _code(model.formula)
-    yield as_html(_with_intervals(model, level, model.summary(**analysis.rows)._describe()))
+    yield as_html(_with_intervals(model, level, description_of(model.summary(**analysis.rows))))
     if model.df_resid > 0 and not model.exact:
         index = getattr(index_of(analysis.rows["data"]), "name", None) or "index"
         caption = f"Residual diagnostics. The most extreme rows are labelled by {index}."
@@ -148,7 +148,7 @@ def _with_intervals(model: Model, level: float, summary: Description) -> Descrip
     ends = [
         column(f"{name} {100 * level:g}%", values) for name, values in model.conf_int(level).items()
     ]
-    return replace(summary, tables=[Table([*coefficients.columns, *ends]), *others])
+    return replace(summary, tables=[Grid([*coefficients.columns, *ends]), *others])
 
 
 def _reproduction(analysis: Analysis, call: str, how: str) -> Iterator[str]:

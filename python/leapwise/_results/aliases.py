@@ -6,7 +6,7 @@ from itertools import islice
 import numpy as np
 
 from leapwise import _core
-from leapwise._display import Description, Displayed, Table, number
+from leapwise._display import Description, Displayed, Grid, number
 from leapwise._problem import Problem, full_fit
 from leapwise._support import counted
 from leapwise._tables import INTERCEPT
@@ -64,7 +64,7 @@ class Aliases(Displayed, Mapping[str, dict[str, float]]):
         if not self:
             return Description("No column depends on the others")
         names = list(islice(self, _SHOWN))
-        table = Table.of({"column": names, "equals": [_sum(self[name]) for name in names]})
+        table = Grid.of({"column": names, "equals": [_sum(self[name]) for name in names]})
         notes = [f"And {len(self) - _SHOWN:,} more."] if len(self) > _SHOWN else []
         return Description(f"Dependent: {counted(len(self), 'column')}", [table], notes)
 

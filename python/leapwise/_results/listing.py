@@ -208,3 +208,8 @@ class Listing(Frozen):
             sizes = np.arange(least, min(problem.max_size, len(full.columns)) + 1)
             bounds |= dict.fromkeys(np.setdiff1d(sizes, self.sizes).tolist(), least_rss)
         return bounds
+
+
+def deciding_criterion(found: Listing, given: str | float | None) -> Criterion:
+    """The criterion by which `best(given)` chooses."""
+    return found._criterion(given)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from leapwise._display import WIDTH, Column, Description, Table, column, fixed, numbers, ranges
+from leapwise._display import WIDTH, Description, Grid, GridColumn, column, fixed, numbers, ranges
 from leapwise._problem import exact_fits_count
 from leapwise._results import notes
 from leapwise._results.aliases import Aliases
@@ -37,25 +37,25 @@ def describe(found: Listing) -> Description:
     winners = {} if ranked else found._winners(map(found._criterion, found._marked))
     terms_column, in_full = _terms(found)
     figures, status = _figures(found, winners), _status(found)
-    tables = [Table([*figures, *status, terms_column])]
+    tables = [Grid([*figures, *status, terms_column])]
     if "weight" in found._columns:
         tables.append(_shares(found))
     elif not (in_full or ranked):
         if status and found._columns["place"].max() == 1:  # no room is left for the changes
-            tables = [Table([*figures, *status]), _membership(found)]
+            tables = [Grid([*figures, *status]), _membership(found)]
         elif not _is_nested(found):
             tables.append(_membership(found))
     remarks = [*_proof(found), *_choices(found, winners), *_ties(found), *_dependence(found)]
     return Description(title, tables, remarks, lead, abridged=True)
 
 
-def _figures(found: Listing, winners: dict[str, int]) -> list[Column]:
+def _figures(found: Listing, winners: dict[str, int]) -> list[GridColumn]:
     values, ranked = found._columns, found.ranked_by
     columns = [column("size", found.sizes)]
     if ranked is None and values["place"].max() > 1:
         columns.append(column("place", values["place"]))
     rss = found.rss.tolist()
-    columns.append(Column("rss", numbers(rss)))
+    columns.append(GridColumn("rss", numbers(rss)))
     for name in (ranked.name, "delta", "weight") if ranked else ("r2", *found._shown):
         if name not in values or np.isnan(values[name]).all():
             continue
@@ -63,11 +63,11 @@ def _figures(found: Listing, winners: dict[str, int]) -> list[Column]:
         cells = fixed(values[name].tolist(), 4 if small else 2)
         if name in winners:
             cells = [cell + " *"[row == winners[name]] for row, cell in enumerate(cells)]
-        columns.append(Column(name + " " * (name in winners), cells))
+        columns.append(GridColumn(name + " " * (name in winners), cells))
     return columns
 
 
-def _status(found: Listing) -> list[Column]:
+def _status(found: Listing) -> list[GridColumn]:
     selection, cells = found.selection, []
     for rss, bound, proved, tied in zip(
         selection.rss, selection.rss_bound, selection.proved, selection.tied, strict=True
@@ -77,10 +77,10 @@ def _status(found: Listing) -> list[Column]:
             gap = 1 - bound / rss if rss and not found.ranked_by else 0
             words.append(f"unproved, gap {100 * gap:.3g}%" if gap > 0 else "unproved")
         cells.append(", ".join(words))
-    return [Column("status", cells, left=True)] if any(cells) else []
+    return [GridColumn("status", cells, left=True)] if any(cells) else []
 
 
-def _terms(found: Listing) -> tuple[Column, bool]:
+def _terms(found: Listing) -> tuple[GridColumn, bool]:
     """Each model's terms where they are short, and otherwise how it differs from one above."""
     models, places = found._columns["terms"], found._columns["place"]
     if max(sum(len(name) + 2 for name in terms) for terms in models) <= _ROOM_FOR_TERMS:
@@ -95,7 +95,7 @@ def _terms(found: Listing) -> tuple[Column, bool]:
     origin = "first model" if found.ranked_by else "row above"
     if places.max() > 1 and not found.ranked_by:
         origin = "last place 1"
-    return Column(f"terms, as changes from the {origin}", cells, left=True), False
+    return GridColumn(f"terms, as changes from the {origin}", cells, left=True), False
 
 
 def _is_nested(found: Listing) -> bool:
@@ -104,7 +104,7 @@ def _is_nested(found: Listing) -> bool:
     return bool((support[:-1] <= support[1:]).all())
 
 
-def _membership(found: Listing) -> Table:
+def _membership(found: Listing) -> Grid:
     """Terms by sizes: a grid where it fits the page, and otherwise runs of sizes."""
     first = found._columns["place"] == 1
     sizes, support = found.sizes[first], found.support[first]
@@ -114,22 +114,22 @@ def _membership(found: Listing) -> Table:
     caption = "The terms of each size:"
     if max(map(len, names.cells)) + sum(len(str(size)) + 2 for size in sizes) > WIDTH:
         runs = [ranges(sizes[support[:, t]].tolist()) for t in used]
-        return Table([names, column("sizes", runs)], caption)
+        return Grid([names, column("sizes", runs)], caption)
     grid = [
-        Column(str(size), ["x" if held else "." for held in row])
+        GridColumn(str(size), ["x" if held else "." for held in row])
         for size, row in zip(sizes.tolist(), support[:, used].tolist(), strict=True)
         if size
     ]
-    return Table([replace(names, header="size"), *grid], caption)
+    return Grid([replace(names, header="size"), *grid], caption)
 
 
-def _shares(found: Listing) -> Table:
+def _shares(found: Listing) -> Grid:
     shares = found._term_shares()
     used = np.flatnonzero(found.support.any(axis=0))
     used = used[np.argsort(-shares[used].round(12), kind="stable")]
     names = column("term", [found.problem.terms.names[t] for t in used.tolist()])
     caption = "Each term's share of the weights of these models:"
-    return Table([names, Column("share", fixed(shares[used].tolist(), 4))], caption)
+    return Grid([names, GridColumn("share", fixed(shares[used].tolist(), 4))], caption)
 
 
 def _proof(found: Listing) -> list[str]:

@@ -6,7 +6,16 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from leapwise._display import Column, Description, Displayed, Table, column, fixed, number, p_value
+from leapwise._display import (
+    Description,
+    Displayed,
+    Grid,
+    GridColumn,
+    column,
+    fixed,
+    number,
+    p_value,
+)
 from leapwise._problem import rss_unit
 from leapwise._results import notes
 from leapwise._results.estimates import Estimates
@@ -92,14 +101,14 @@ class Summary(Frozen, Displayed):
             column("", model._names()),
             column("coef", values["coef"]),
             column("std_err", values["std_err"]),
-            Column("t", fixed(values["t"].tolist(), 2)),
+            GridColumn("t", fixed(values["t"].tolist(), 2)),
             column("p_value", values["p_value"]),
         ]
-        tables = [Table(columns)]
+        tables = [Grid(columns)]
         if self.residual_quantiles is not None:
             caption = "Weighted residuals:" if notes.is_weighted(model.problem) else "Residuals:"
             pairs = zip(QUANTILES, self.residual_quantiles, strict=True)
-            tables.append(Table([Column(name, [number(q, 4)]) for name, q in pairs], caption))
+            tables.append(Grid([GridColumn(name, [number(q, 4)]) for name, q in pairs], caption))
         lines = _fit_lines(model)
         f, p = self._overall()
         if not math.isnan(f):
@@ -116,7 +125,7 @@ class Summary(Frozen, Displayed):
 
 
 def describe(model: Estimates) -> Description:
-    table = Table.of({"": model._names(), "coef": model._coefficients()})
+    table = Grid.of({"": model._names(), "coef": model._coefficients()})
     lines = _fit_lines(model) + _remarks(model)
     return Description(_title(model), [table], lines, notes.rows_dropped(model.problem))
 

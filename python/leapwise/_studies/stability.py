@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from leapwise import _plots
 from leapwise._design import Options
-from leapwise._display import Description, Table, fixed
+from leapwise._display import Description, Grid, fixed
 from leapwise._runtime import require_memory
 from leapwise._splits import Drawn, Plan, Splits
 from leapwise._studies.batch import UNPROVED, Outcome
@@ -95,13 +95,13 @@ class Stability(Resampled):
         order = np.argsort(-shares, kind="stable")[: min(np.count_nonzero(shares), _SHOWN_TERMS)]
         models = self._models(_SHOWN_MODELS)
         tables = [
-            Table.of({"size": sizes, "repeats": counts, "share": _percent(counts / repeats)}),
-            Table.of(
+            Grid.of({"size": sizes, "repeats": counts, "share": _percent(counts / repeats)}),
+            Grid.of(
                 {"inclusion": _percent(shares[order]), "term": [names[t] for t in order.tolist()]},
                 f"Terms in the {counted(len(self._subsets), 'training-set model')} of the chosen "
                 f"size{f' ({len(order)} of {len(names):,} terms)' * (len(order) < len(names))}:",
             ),
-            Table.of(
+            Grid.of(
                 models | {"share": _percent(models["share"])}, "The commonest of those models:"
             ),
         ]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from leapwise import _plots
-from leapwise._display import Description, Table, number
+from leapwise._display import Description, Grid, number
 from leapwise._results import Model, Subsets, at_limit
 from leapwise._runtime import Job
 from leapwise._studies.choice import at_most
@@ -143,7 +143,7 @@ class Validation(Resampled):
         kind = "Validation" if len(self.splits.plan) == 1 else "Cross-validation"
         return Description(
             f"{kind} of the {self.search} search for {self.problem.coding.response}",
-            [Table.of({"size": self.sizes, **self._columns(), "": chosen})],
+            [Grid.of({"size": self.sizes, **self._columns(), "": chosen})],
             lines,
             self._lead(),
             abridged=True,

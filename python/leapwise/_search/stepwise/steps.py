@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from leapwise import _plots
-from leapwise._display import Description, Displayed, Table, number
+from leapwise._display import Description, Displayed, Grid, number
 from leapwise._problem import Criterion, Problem, residual_df, rss_unit
 from leapwise._results import LEAK, Model, f_test, rows_dropped, rows_used
 from leapwise._search.stepwise.plan import Rule
@@ -179,7 +179,7 @@ class Steps(Frozen, Displayed):
             remarks.append("The p-values take no account of the selection, so they are too small.")
         return Description(
             f"Stepwise selection for {problem.coding.response}, {way}, by {by}",
-            [Table.of(self._columns())] if len(self) else [],
+            [Grid.of(self._columns())] if len(self) else [],
             remarks,
             [
                 f"{rows_used(problem)}; {candidates}.",
