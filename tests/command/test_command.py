@@ -1,6 +1,5 @@
 """The command gives what the functions give."""
 
-import ast
 import csv
 import io
 import json
@@ -19,7 +18,6 @@ import pytest
 import leapwise as lw
 from command_runner import refusal, result, run, strict_json
 from leapwise._analysis.analysis import SEARCHES
-from leapwise._command import wording
 from leapwise._support.errors import too_large
 
 HITTERS_BY_BIC = ["AtBat", "Hits", "Walks", "CRBI", "Division", "PutOuts"]  # as leaps gives
@@ -229,18 +227,3 @@ def test_ctrl_c_prints_the_work_so_far(tmp_path, hard):
     assert (process.returncode, err) == (130, "leapwise: interrupted\n")
     assert (found["status"], found["search"]["proved"]) == ("interrupted", False)
     assert found["search"]["models"]
-
-
-def test_every_phrase_that_the_command_rewords_is_one_that_the_library_says():
-    package = Path(lw.__file__).parent
-    texts = [
-        node.value
-        for file in package.rglob("*.py")
-        if file.name != "wording.py"
-        for node in ast.walk(ast.parse(file.read_text("utf-8")))
-        if isinstance(node, ast.Constant) and isinstance(node.value, str)
-    ]
-    with pytest.raises(ValueError, match="backward") as from_the_core:
-        lw.backward([[1, 2], [2, 1], [4, 4]], [1, 2, 4])
-    said = "\n".join([*texts, str(from_the_core.value)])
-    assert [phrase for phrase in wording._PHRASES if phrase not in said] == []

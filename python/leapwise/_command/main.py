@@ -10,7 +10,7 @@ from leapwise._command.arguments import UsageError, parse
 from leapwise._command.wording import in_flags
 from leapwise._display import printable
 from leapwise._runtime import TooLittleMemory
-from leapwise._support import SearchTooLarge
+from leapwise._support import SearchTooLarge, message_of
 
 FAILED, MISUSED, TOO_LARGE, INTERRUPTED, PIPE_CLOSED = 1, 2, 3, 130, 141
 
@@ -30,18 +30,18 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return _say("interrupted", INTERRUPTED)
     except SearchTooLarge as error:
-        return _say(in_flags(str(error)), TOO_LARGE)
+        return _say(in_flags(message_of(error)), TOO_LARGE)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # for the flush at exit
         return PIPE_CLOSED
     except OSError as error:
         return _say(f"{error.filename}: {error.strerror}" if error.filename else str(error), FAILED)
     except TooLittleMemory as error:
-        return _say(in_flags(str(error)), FAILED)
+        return _say(in_flags(message_of(error)), FAILED)
     except MemoryError:
         return _say("out of memory; use fewer rows, columns or levels", FAILED)
     except (ValueError, TypeError, ImportError) as error:
-        return _say(in_flags(str(error)), FAILED)
+        return _say(in_flags(message_of(error)), FAILED)
     return 0
 
 

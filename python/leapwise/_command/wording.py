@@ -2,6 +2,37 @@
 
 import re
 
+from leapwise._support import Mention, respelt
+
+_SPELLINGS = {
+    "": "",
+    "best_subsets": "--search exact",
+    "top_models": "--search top",
+    "forward": "--search forward",
+    "stepwise": "--search stepwise",
+    "cross_validate": "--cv",
+    "factor": "name it in --factor",
+    "na_values": "--na",
+    "new_weights": "the weights of the new rows, which were not a column of the fit",
+}
+_OPTIONS = (
+    "min_size max_size n_best within time_limit gap threads p_enter p_remove f_enter f_remove "
+    "sigma2 missing include exclude search criterion size cv repeats seed"
+)
+
+
+def _spelt(mention: Mention) -> str:
+    name, wording, value = mention
+    if name == "python":
+        return f"{wording} in Python"
+    if name not in _OPTIONS.split():
+        return _SPELLINGS.get(name, wording)
+    flag = f"--{name.replace('_', '-')}"
+    if isinstance(value, list):
+        value = repr(",".join(value))
+    return flag if value is None else f"{flag} {value}"
+
+
 # Whole phrases, which cannot be mistaken for a column's name.
 _PHRASES = {
     "pass missing='drop'": "use --missing drop",
@@ -32,6 +63,7 @@ _KEYWORD = re.compile(
 
 
 def rephrased(text: str) -> str:
+    text = respelt(text, _spelt)
     for phrase, instead in _PHRASES.items():
         text = text.replace(phrase, instead)
     return text

@@ -21,7 +21,7 @@ def require_memory(size: float, what: str, remedy: str) -> None:
     if size > _UNCHECKED and size > (free := available_memory()):
         raise TooLittleMemory(
             f"{what} would need about {size / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB "
-            f"are available; {remedy}"
+            "are available; " + remedy
         )
 
 

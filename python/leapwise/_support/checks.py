@@ -9,25 +9,27 @@ from types import ModuleType
 
 import numpy as np
 
+from leapwise._support.advice import keyword
+
 
 def whole_number(name: str, value: object, least: int = 0, most: float = math.inf) -> int:
     if isinstance(value, bool) or not isinstance(value, int | numbers.Integral):
-        raise TypeError(f"{name} must be a whole number, not {value!r}")
+        raise TypeError(keyword(name) + f" must be a whole number, not {value!r}")
     return int(real_number(name, value, least, most))
 
 
 def real_number(name: str, value: object, least: float = 0, most: float = math.inf) -> float:
     if isinstance(value, bool) or not isinstance(value, int | float | numbers.Real):
-        raise TypeError(f"{name} must be a number, not {value!r}")
+        raise TypeError(keyword(name) + f" must be a number, not {value!r}")
     if not least <= float(value) <= most:
         allowed = f"at least {least:,}" if most == math.inf else f"from {least:,} to {most:,}"
-        raise ValueError(f"{name} must be {allowed}, not {value}")
+        raise ValueError(keyword(name) + f" must be {allowed}, not {value}")
     return float(value)
 
 
 def flag(name: str, value: object) -> bool:
     if not isinstance(value, bool | np.bool_):
-        raise TypeError(f"{name} must be True or False, not {value!r}")
+        raise TypeError(keyword(name) + f" must be True or False, not {value!r}")
     return bool(value)
 
 
@@ -39,7 +41,9 @@ def coverage(level: float) -> float:
 
 def one_of(name: str, value: object, choices: Collection[str]) -> str:
     if not isinstance(value, str) or value not in choices:
-        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
+        raise ValueError(
+            keyword(name) + f" must be one of {', '.join(map(repr, choices))}, not {value!r}"
+        )
     return value
 
 

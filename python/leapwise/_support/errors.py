@@ -1,6 +1,9 @@
 """Exceptions that carry the work done so far."""
 
+import math
 from typing import Any
+
+from leapwise._support.advice import advice
 
 
 class Interrupted(KeyboardInterrupt):
@@ -37,10 +40,12 @@ def too_large(seconds: float, result: object) -> SearchTooLarge:
     needed = f"{hours:.0f} hours" if hours < 48 else f"{hours / 24:,.0f} days"
     ranked = getattr(result, "ranked_by", None) is not None
     goal = "the best models" if ranked else "every size"
-    by_criterion = "" if ranked else "use top_models for the best by a criterion, "
+    by_criterion = "" if ranked else advice("use {top_models} for the best by a criterion, ")
     return SearchTooLarge(
         f"proving {goal} would take {'years' if hours > 2e4 else f'roughly {needed}'}. "
-        f"Lower max_size, set time_limit for the best models that the time allows, {by_criterion}"
-        "or use forward. time_limit=math.inf insists. This error's .result holds the work so far.",
+        + advice("Lower {max_size}, set {time_limit} for the best models that the time allows, ")
+        + by_criterion
+        + advice("or use {forward}. {time_limit:time_limit=math.inf} insists.", time_limit=math.inf)
+        + advice("{: This error's .result holds the work so far.}"),
         result,
     )
