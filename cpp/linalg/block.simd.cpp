@@ -90,11 +90,6 @@ struct Gather {
   }
 };
 
-inline Vec magnitude(Vec v) {
-  typedef std::int64_t Bits __attribute__((vector_size(sizeof(Vec))));
-  return Vec(Bits(v) & INT64_MAX);
-}
-
 }  // namespace
 
 void gather(const Matrix& from, int first, int columns, const std::int64_t* rows, int count,
