@@ -172,7 +172,7 @@ def test_wrong_splits_are_refused(call, how, message):
 
 
 def test_endless_splits_and_moments_are_refused(monkeypatch):
-    monkeypatch.setattr("leapwise._splits.arguments.MAX_GIVEN_CODES", 3000)
+    monkeypatch.setattr("leapwise._splits.reader.MAX_GIVEN_CODES", 3000)
     with pytest.raises(ValueError, match="over 100 separate splits"):
         lw.cross_validate(X, y, cv=itertools.repeat((range(10), range(10, 20))))
     with pytest.raises(TypeError, match="needs the rows"):

@@ -13,7 +13,7 @@ from leapwise._design import Options, make_design
 from leapwise._problem import full_fit, residual_df
 from leapwise._results import Model, Subsets
 from leapwise._search import Steps, backward, best_subsets, forward, ols, stepwise, top_models
-from leapwise._splits import Reader, take_groups
+from leapwise._splits import SplitReader, take_groups
 from leapwise._studies import SEARCHES as RESAMPLED
 from leapwise._studies import Stability, Validation, cross_validate, stability
 from leapwise._support import one_of, real_number, whole_number
@@ -154,7 +154,7 @@ class Analysis:
     def _folds(self) -> int | None:
         """More than FOLDS if backward elimination has few rows to spare; None if it has none."""
         design = make_design(self.X, self.y, self.data_options)
-        units = Reader(design, self.groups, self.settings.seed).units
+        units = SplitReader(design, self.groups, self.settings.seed).units
         folds = min(FOLDS, units.count)
         if self.settings.resampled_search != "backward":
             return folds

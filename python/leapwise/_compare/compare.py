@@ -14,8 +14,8 @@ from leapwise._compare.shared_setting import SharedSetting
 from leapwise._compare.shrinkage import PCR, PLS, Lasso, Ridge, Shrinkage
 from leapwise._design import Options
 from leapwise._runtime import Job
-from leapwise._splits import Plan, Splits
-from leapwise._studies import Batch, Method, Sample, Settings, Study, StudyJob, Training
+from leapwise._splits import SplitPlan, Splits
+from leapwise._studies import Batch, Method, Sample, Study, StudyJob, StudySettings, TrainingSet
 from leapwise._support import Floats, Ints, one_of, optional_module, read_only
 
 _NAMED: dict[str, Method] = {
@@ -77,7 +77,7 @@ def compare(
     chosen = _read_methods(_NAMED if methods is None else methods)
     if test is not None and cv is not None:
         raise ValueError("give only one of test and cv")
-    with StudyJob(options, Settings.of(search, gap, time_limit)) as job:
+    with StudyJob(options, StudySettings.of(search, gap, time_limit)) as job:
         study = Study(X, y, options, job, seed, groups, executor)
         reader = study.reader
         if cv is None:
@@ -151,7 +151,7 @@ class _Scored(NamedTuple):
 class _Contest:
     sample: Sample
     methods: dict[str, Method]
-    settings: Settings
+    settings: StudySettings
     seed: int
     single: bool
 
@@ -164,10 +164,12 @@ class _Contest:
             scored.append(self._score(batch.plan, split, batch.offset + split, share, job))
         return scored
 
-    def _score(self, plan: Plan, split: int, number: int, share: Settings, job: Job) -> _Scored:
+    def _score(
+        self, plan: SplitPlan, split: int, number: int, share: StudySettings, job: Job
+    ) -> _Scored:
         train, test = plan.split(split)
         sample = self.sample.learnt_from(plan.units.as_given(train))
-        training = Training(sample, plan.units, train, self.seed, number, share, job)
+        training = TrainingSet(sample, plan.units, train, self.seed, number, share, job)
         fits, losses = [], np.empty((len(self.methods), len(test)))
         for i, (name, method) in enumerate(self.methods.items()):
             try:
@@ -200,7 +202,9 @@ def _row_se(differences: Floats, sample: Sample, test: Ints) -> Floats:
     return np.asarray(np.sqrt(spread * (n / (n - 1) if n > 1 else math.nan)))
 
 
-def _comparison(study: Study, plan: Plan, names: list[str], scored: list[_Scored]) -> Comparison:
+def _comparison(
+    study: Study, plan: SplitPlan, names: list[str], scored: list[_Scored]
+) -> Comparison:
     scored.sort(key=lambda split: split.number)
     errors, se = np.array([split.errors for split in scored]), scored[0].row_se
     if len(scored) > 1:

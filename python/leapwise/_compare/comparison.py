@@ -7,7 +7,7 @@ import numpy as np
 
 from leapwise import _plots
 from leapwise._display import Description, Grid
-from leapwise._studies import Resampled
+from leapwise._studies import StudyResult
 from leapwise._support import Floats
 
 if TYPE_CHECKING:
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Comparison(Resampled):
+class Comparison(StudyResult):
     """The test errors of several methods on the same splits.
 
     Attributes

@@ -10,7 +10,7 @@ from leapwise._design import Options
 from leapwise._display import Description, Grid
 from leapwise._results import Model, as_part, at_limit, columns_of
 from leapwise._splits import Splits
-from leapwise._studies import Resampled, Sample, Settings, Study, StudyJob, Training
+from leapwise._studies import Sample, Study, StudyJob, StudyResult, StudySettings, TrainingSet
 from leapwise._support import Floats, Ints, counted, coverage, listed
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class SplitInference(Resampled):
+class SplitInference(StudyResult):
     """Estimates from rows that had no part in choosing the terms.
 
     Attributes
@@ -120,12 +120,12 @@ def split_inference(
     SplitInference
     """
     method, level = BestSubset(size, criterion, cv), coverage(level)
-    with StudyJob(options, Settings.of(search, gap, time_limit)) as job:
+    with StudyJob(options, StudySettings.of(search, gap, time_limit)) as job:
         study = Study(X, y, options, job, seed, groups, None)
         plan = study.reader.single(0.5 if test is None and train is None else test, train)
         units, (choosing, estimating) = plan.units, plan.split(0)
         sample = study.sample.learnt_from(units.as_given(choosing))
-        training = Training(sample, units, choosing, study.reader.seed, 0, job.settings, job)
+        training = TrainingSet(sample, units, choosing, study.reader.seed, 0, job.settings, job)
         selected, _, proved = method._fit(training)
         model = Model(training.problem_of(estimating), selected.term_numbers, selected=False)
         model = as_part(model, sample.problem)

@@ -13,14 +13,14 @@ from leapwise._studies import (
     SEARCHES,
     UNPROVED,
     Batch,
+    BatchSearch,
     Fitted,
     Method,
-    Request,
-    Settings,
-    Training,
-    at_most,
+    StudySettings,
+    TrainingSet,
     best_sizes,
     least_size,
+    search_at_most,
     search_once,
 )
 from leapwise._support import one_of, optional_module, whole_number
@@ -28,7 +28,7 @@ from leapwise._support import one_of, optional_module, whole_number
 
 @dataclass(frozen=True)
 class Ols(Method):
-    def _fit(self, training: Training) -> Fitted:
+    def _fit(self, training: TrainingSet) -> Fitted:
         problem = training.problem
         return training.least_squares(Model(problem, range(len(problem.terms.names)), False))
 
@@ -65,7 +65,7 @@ class BestSubset(Method):
         if self.search is not None:
             one_of("search", self.search, SEARCHES)
 
-    def _fit(self, training: Training) -> Fitted:
+    def _fit(self, training: TrainingSet) -> Fitted:
         search, job, proved = self.search or training.settings.search, training.job, True
         settings = replace(training.settings, search=search)
         by_default = self.size is None and self.cv is None and has_few_rows(training.problem)
@@ -77,13 +77,13 @@ class BestSubset(Method):
                 size, proved = self._cross_validated(training, settings)
             elif size > (columns := len(training.sample.terms.columns)):
                 raise ValueError(f"size is {size}, but there are only {columns} candidate columns")
-            model = at_most(size, training.problem, job, settings)
+            model = search_at_most(size, training.problem, job, settings)
         return training.least_squares(model, proved and (model.proved or search != "exact"))
 
-    def _cross_validated(self, training: Training, settings: Settings) -> tuple[int, bool]:
+    def _cross_validated(self, training: TrainingSet, settings: StudySettings) -> tuple[int, bool]:
         plan, job = training.inner_plan(self.cv or 10), training.job
         batch = Batch(plan, 0, len(plan), 0, job.runtime.threads, 1)
-        outcome = Request(training.sample, settings).run(training.sample, batch, job)
+        outcome = BatchSearch(training.sample, settings).run(training.sample, batch, job)
         if job.failure is not None:
             raise job.failure
         size = best_sizes(outcome.mse.mean(axis=0), least_size(training.problem))
@@ -112,7 +112,7 @@ class Stepwise(Method):
         rule_of(self.direction or "both", "aic")
         one_of("start", self.start or "full", ("full", "empty"))
 
-    def _fit(self, training: Training) -> Fitted:
+    def _fit(self, training: TrainingSet) -> Fitted:
         problem = training.problem
         wide = has_few_rows(problem) and residual_df(problem, len(full_fit(problem).columns)) <= 0
         direction = self.direction or ("both" if wide else "backward")
@@ -128,7 +128,7 @@ class Regressor(Method):
 
     estimator: Any
 
-    def _fit(self, training: Training) -> Fitted:
+    def _fit(self, training: TrainingSet) -> Fitted:
         model, sample = (
             optional_module("sklearn.base", "sklearn").clone(self.estimator),
             training.sample,

@@ -16,7 +16,7 @@ from leapwise._compare.shared_setting import SharedSetting
 from leapwise._compare.shrunk import ShrunkModel, predictions
 from leapwise._moments import Triangle
 from leapwise._splits import MAX_FOLDS
-from leapwise._studies import Fitted, Method, Training
+from leapwise._studies import Fitted, Method, TrainingSet
 from leapwise._support import Floats, optional_module, real_number, whole_number
 
 _MOST_PLS_COMPONENTS = 50  # that tuning tries; the path has long reached least squares by then
@@ -53,7 +53,7 @@ class Shrinkage(Method):
             return np.zeros((len(scale) - 1, len(grid)))
         return np.asarray(self._path(triangle, grid) * (scale[-1] / scale[:-1, None]))
 
-    def _fit(self, training: Training) -> Fitted:
+    def _fit(self, training: TrainingSet) -> Fitted:
         sample, triangle = training.sample, training.problem.triangle
         value = getattr(self, self._parameter)
         # Paths warn when they meet dependent columns or an exact fit, both ordinary here.

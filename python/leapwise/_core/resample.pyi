@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from leapwise._core import Runtime
 from leapwise._moments import Triangle
-from leapwise._studies import Batch, Request, Sample
+from leapwise._studies import Batch, BatchSearch, Sample
 from leapwise._support import Floats, Ints
 
 class Scheme:
@@ -21,14 +21,14 @@ def draw(
 
 def run(
     sample: Sample,
-    request: Request,
+    request: BatchSearch,
     batch: Batch,
     codes: NDArray[np.int32],
     folds: Sequence[int],
     runtime: Runtime,
     /,
 ) -> tuple[Any, ...]:
-    """The fields of the core's Outcome, with flat tables."""
+    """The fields of the core's BatchScores, with flat tables."""
 
 def triangle(sample: Sample, rows: Ints, runtime: Runtime, /) -> tuple[Any, ...]:
     """The fields of the Triangle of these rows, which may repeat."""

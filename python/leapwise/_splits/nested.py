@@ -4,21 +4,21 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from leapwise._splits.plan import Codes, Given, Plan, random_folds
+from leapwise._splits.plan import Codes, GivenPlan, SplitPlan, random_folds
 
 _MOST_INNER = 20  # more would cost the square of the folds
 _DEFAULT_FOLDS = 10
 _CODES_AT_ONCE = 4 << 20
 
 
-def expected_splits(plan: Plan) -> int:
+def expected_splits(plan: SplitPlan) -> int:
     """About how many inner splits there are in all."""
     folds = plan.folds
     each = np.where((folds > 2) & (folds <= _MOST_INNER + 1), folds - 1, _DEFAULT_FOLDS)
     return int(each @ folds)
 
 
-def inner_plans(plan: Plan, seed: int) -> Iterator[tuple[Given, list[int]]]:
+def inner_plans(plan: SplitPlan, seed: int) -> Iterator[tuple[GivenPlan, list[int]]]:
     """Plans of inner rounds, with the outer split that each of their rounds belongs to."""
     rounds: list[Codes] = []
     owners: list[int] = []
@@ -27,11 +27,11 @@ def inner_plans(plan: Plan, seed: int) -> Iterator[tuple[Given, list[int]]]:
         owners += [split] * (len(rounds) - len(owners))
         if len(rounds) * plan.units.n >= _CODES_AT_ONCE or split == len(plan) - 1:
             table = np.array(rounds, dtype=np.int32)
-            yield Given(plan.units, table.max(axis=1).astype(np.int64), table), owners
+            yield GivenPlan(plan.units, table.max(axis=1).astype(np.int64), table), owners
             rounds, owners = [], []
 
 
-def _inner_rounds(plan: Plan, split: int, seed: int) -> list[Codes]:
+def _inner_rounds(plan: SplitPlan, split: int, seed: int) -> list[Codes]:
     number = plan.round_of(split)
     codes, folds = plan.round(number), int(plan.folds[number])
     if folds > 2:  # the other folds
@@ -42,7 +42,7 @@ def _inner_rounds(plan: Plan, split: int, seed: int) -> list[Codes]:
         return [inner]
     train, test = plan.split(split)
     units = plan.units
-    if isinstance(plan, Given) and folds == 1 and train.max() < test.min():
+    if isinstance(plan, GivenPlan) and folds == 1 and train.max() < test.min():
         # The rows are in time order, so the last third is tested, one part after another.
         unit = train if units.of_row is None else units.of_row[train]
         _, first_rows, unit = np.unique(unit, return_index=True, return_inverse=True)

@@ -70,7 +70,7 @@ def split_of(codes: Codes, fold: int) -> Split:
 
 
 @dataclass(frozen=True, eq=False)
-class Plan(ABC):
+class SplitPlan(ABC):
     units: Units
     folds: Ints  # of each round
 
@@ -107,7 +107,7 @@ class Plan(ABC):
 
 
 @dataclass(frozen=True, eq=False)
-class Drawn(Plan):
+class RandomPlan(SplitPlan):
     scheme: str  # "folds", "holdout" or "bootstrap"
     count: int  # of folds or of test units
     seed: int
@@ -135,7 +135,7 @@ class Drawn(Plan):
 
 
 @dataclass(frozen=True, eq=False)
-class Given(Plan):
+class GivenPlan(SplitPlan):
     table: Codes
     description: str = ""
 
@@ -155,7 +155,7 @@ class Given(Plan):
         return f"{len(self):,} given {'folds' if len(self.folds) == 1 else 'splits'}"
 
 
-def random_folds(units: Units, rows: Ints, count: int, seed: int, stream: int) -> Drawn:
+def random_folds(units: Units, rows: Ints, count: int, seed: int, stream: int) -> RandomPlan:
     """Folds within a training set, as many as its units allow."""
     inner = units.among(rows)
     if inner.count < 2:
@@ -164,14 +164,14 @@ def random_folds(units: Units, rows: Ints, count: int, seed: int, stream: int) -
         )
     count = min(count, inner.count)
     # Streams from 2**32 on are those of no outer repeat.
-    return Drawn(inner, np.array([count]), "folds", count, seed, 2**32 + stream)
+    return RandomPlan(inner, np.array([count]), "folds", count, seed, 2**32 + stream)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Splits(Sequence[Split]):
     """The `(train, test)` positions of each split, among the rows as given. Usable as `cv`."""
 
-    plan: Plan
+    plan: SplitPlan
     numbers: Ints  # within the plan; an interrupted study lacks some
 
     def __len__(self) -> int:

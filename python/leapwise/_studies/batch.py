@@ -11,16 +11,16 @@ from leapwise._moments import Triangle
 from leapwise._problem import Selection
 from leapwise._results import Subsets
 from leapwise._runtime import Job
-from leapwise._splits import Plan
+from leapwise._splits import SplitPlan
 from leapwise._studies.sample import Sample
-from leapwise._studies.settings import Settings
+from leapwise._studies.settings import StudySettings
 from leapwise._support import Floats, Ints, too_large
 
 NOT_SEARCHED, UNPROVED = 0, 1  # the core's Status
 
 
 class Batch(NamedTuple):
-    plan: Plan  # the rounds that hold the splits
+    plan: SplitPlan  # the rounds that hold the splits
     first: int  # among the splits of those rounds
     end: int
     offset: int  # the number in the study of the first split of those rounds
@@ -28,7 +28,7 @@ class Batch(NamedTuple):
     required: int  # the rounds that are searched even once the time is up
 
 
-class Outcome(NamedTuple):
+class BatchScores(NamedTuple):
     """Splits by sizes from 0. Size k is the best model of at most k slopes, or NaN if none."""
 
     numbers: Ints
@@ -42,11 +42,11 @@ class Outcome(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Request:
+class BatchSearch:
     """How to search each training set, and what to keep of it."""
 
     sample: Sample
-    settings: Settings
+    settings: StudySettings
     row_errors: bool = False
     keep_terms: bool = False
     keep_searches: bool = False
@@ -56,7 +56,7 @@ class Request:
         packed = self.keep_terms * (len(self.sample.terms.names) + 7) // 8
         return (self.sample.problem.max_size + 1) * (28 + packed)
 
-    def __call__(self, batch: Batch, job: Job) -> Outcome:
+    def __call__(self, batch: Batch, job: Job) -> BatchScores:
         if self.sample.source is None:
             return self.run(self.sample, batch, job)
         parts = []
@@ -74,9 +74,11 @@ class Request:
             train = plan.units.as_given(plan.split(one.first).train)
             parts.append(self.run(self.sample.learnt_from(train), one, job))
         *tables, searches = zip(*parts, strict=True)
-        return Outcome._make([*map(np.concatenate, tables), [s for part in searches for s in part]])
+        return BatchScores._make(
+            [*map(np.concatenate, tables), [s for part in searches for s in part]]
+        )
 
-    def run(self, sample: Sample, batch: Batch, job: Job) -> Outcome:
+    def run(self, sample: Sample, batch: Batch, job: Job) -> BatchScores:
         """With the sample's transforms as they are."""
         plan, count = batch.plan, batch.end - batch.first
         *tables, terms, status, kept, seconds_needed = _core.resample.run(
@@ -95,4 +97,4 @@ class Request:
         ]
         numbers = np.arange(batch.first, batch.end) + batch.offset
         terms = terms.reshape(*shape, len(terms) // mse.size)
-        return Outcome(numbers, mse, train_mse, se, sizes, terms, status, searches)
+        return BatchScores(numbers, mse, train_mse, se, sizes, terms, status, searches)

@@ -9,10 +9,10 @@ import numpy as np
 from leapwise._design import Options
 from leapwise._results import Subsets
 from leapwise._runtime import require_memory
-from leapwise._splits import Plan, Splits, expected_splits, inner_plans
-from leapwise._studies.batch import NOT_SEARCHED, UNPROVED, Outcome
-from leapwise._studies.choice import at_most, best_sizes, least_size
-from leapwise._studies.settings import Settings
+from leapwise._splits import SplitPlan, Splits, expected_splits, inner_plans
+from leapwise._studies.batch import NOT_SEARCHED, UNPROVED, BatchScores
+from leapwise._studies.choice import best_sizes, least_size, search_at_most
+from leapwise._studies.settings import StudySettings
 from leapwise._studies.study import Study, StudyJob
 from leapwise._studies.validation import Validation
 from leapwise._support import Floats, flag, read_only
@@ -51,7 +51,7 @@ def validate(
     Validation
         Its standard errors come from the losses of the test rows.
     """
-    with StudyJob(options, Settings.of(search, gap, time_limit)) as job:
+    with StudyJob(options, StudySettings.of(search, gap, time_limit)) as job:
         study = Study(X, y, options, job, seed, groups, executor)
         plan = study.reader.single(1 / 3 if test is None and train is None else test, train)
         return _validate(study, plan, nested=False)
@@ -102,7 +102,7 @@ def cross_validate(
     Validation
     """
     nested = flag("nested", nested)
-    with StudyJob(options, Settings.of(search, gap, time_limit)) as job:
+    with StudyJob(options, StudySettings.of(search, gap, time_limit)) as job:
         study = Study(X, y, options, job, seed, groups, executor)
         return _validate(study, study.reader.cv(cv), nested=nested)
 
@@ -117,7 +117,7 @@ class _Tally:
         self.status = np.zeros(splits, dtype=np.int8)
         self.searches: dict[int, Subsets] = {}
 
-    def add(self, outcome: Outcome) -> None:
+    def add(self, outcome: BatchScores) -> None:
         numbers = outcome.numbers
         self.errors[numbers], self.train_mse[numbers] = outcome.mse, outcome.train_mse
         self.se = outcome.se[0]
@@ -127,7 +127,7 @@ class _Tally:
         self.status[numbers] = outcome.status
 
 
-def _validate(study: Study, plan: Plan, *, nested: bool) -> Validation:
+def _validate(study: Study, plan: SplitPlan, *, nested: bool) -> Validation:
     job, problem = study.job, study.sample.problem
     job.total = len(plan) + (expected_splits(plan) if nested else 0)
     study.reserved = job.runtime.threads  # the refit gets as long as a split does
@@ -146,11 +146,13 @@ def _validate(study: Study, plan: Plan, *, nested: bool) -> Validation:
         if nested and job.failure is None:
             result = _with_nested(result, study, plan, tally)
         if job.failure is None:
-            result = replace(result, _model=at_most(result.best_size, problem, job, job.settings))
+            result = replace(
+                result, _model=search_at_most(result.best_size, problem, job, job.settings)
+            )
     return job.finish(result)
 
 
-def _validation(study: Study, plan: Plan, tally: _Tally) -> Validation:
+def _validation(study: Study, plan: SplitPlan, tally: _Tally) -> Validation:
     done = np.flatnonzero(tally.status)
     errors, least = tally.errors[done], least_size(study.sample.problem)
     mse = errors.mean(axis=0)
@@ -177,7 +179,7 @@ def _validation(study: Study, plan: Plan, tally: _Tally) -> Validation:
     )
 
 
-def _separate(plan: Plan, splits: int) -> float:
+def _separate(plan: SplitPlan, splits: int) -> float:
     """How many test sets the tested rows could fill: testing a row again tells little more."""
     if len(plan.folds) == 1:
         return splits
@@ -185,7 +187,7 @@ def _separate(plan: Plan, splits: int) -> float:
     return min(splits, float(tested.any(axis=0).sum() * len(plan) / tested.sum()))
 
 
-def _with_nested(result: Validation, study: Study, plan: Plan, outer: _Tally) -> Validation:
+def _with_nested(result: Validation, study: Study, plan: SplitPlan, outer: _Tally) -> Validation:
     sums: Floats = np.zeros_like(outer.errors)
     unproved = outer.status == UNPROVED
     for part, owners in inner_plans(plan, study.reader.seed):

@@ -9,7 +9,7 @@ from leapwise._problem import Problem, Selection
 from leapwise._results import Model, Subsets
 from leapwise._runtime import Job
 from leapwise._search import search
-from leapwise._studies.settings import Settings
+from leapwise._studies.settings import StudySettings
 from leapwise._support import Floats, Ints
 
 
@@ -31,7 +31,7 @@ def best_sizes(errors: Floats, least: int) -> Ints:
     return np.asarray(np.nanargmin(eligible, axis=-1) + least, dtype=np.int64)
 
 
-def search_once(problem: Problem, job: Job, settings: Settings) -> Subsets:
+def search_once(problem: Problem, job: Job, settings: StudySettings) -> Subsets:
     if settings.search == "exact":
         limit = None if settings.deadline is None else job.seconds + settings.seconds_left
         return search(problem, job, gap=settings.gap, time_limit=limit)
@@ -42,8 +42,19 @@ def search_once(problem: Problem, job: Job, settings: Settings) -> Subsets:
     return Subsets(problem, Selection(*found), settings.search)
 
 
-def at_most(size: int, problem: Problem, job: Job, settings: Settings) -> Model:
-    """The best model of at most `size` slopes."""
+def best_of_at_most(found: Subsets, size: int) -> Model | None:
+    """The listed model of least RSS with at most `size` slopes. Ties go to the smaller.
+
+    A path passes over the terms that do not fit its `max_size`, so it must have run to `size`.
+    """
+    eligible = np.flatnonzero(found.sizes <= size)
+    if not len(eligible):
+        return None
+    return found.model(int(found.sizes[eligible[found.rss[eligible].argmin()]]))
+
+
+def search_at_most(size: int, problem: Problem, job: Job, settings: StudySettings) -> Model:
+    """Search for the best model of at most `size` slopes."""
     terms, size = problem.terms, min(size, problem.max_size)
     # With single columns and no rules, a smaller model can win only by fitting exactly.
     plain = len(terms.names) == len(terms.columns) and not (terms.needs or terms.exclusive)
@@ -53,6 +64,7 @@ def at_most(size: int, problem: Problem, job: Job, settings: Settings) -> Model:
         found = search_once(narrowed, job, settings)
         if job.failure is not None:
             raise job.failure
-        if len(found) and (found.rss.min() > 0 or least <= problem.min_size):
-            return replace(found.model(int(found.sizes[found.rss.argmin()])), problem=problem)
+        model = best_of_at_most(found, size)
+        if model is not None and (not model.exact or least <= problem.min_size):
+            return replace(model, problem=problem)
     raise ValueError(f"no model of size {size} or less obeys the rules; choose a larger size")

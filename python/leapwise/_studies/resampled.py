@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from leapwise._display import Displayed
 from leapwise._problem import Problem
 from leapwise._results import rows_dropped, rows_used
-from leapwise._splits import Drawn, Splits
+from leapwise._splits import RandomPlan, Splits
 from leapwise._support import Frozen, Ints, counted
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Resampled(Frozen, Displayed):
+class StudyResult(Frozen, Displayed):
     problem: Problem  # of all the rows
     search: str
     gap: float
@@ -24,7 +24,7 @@ class Resampled(Frozen, Displayed):
 
     def _lead(self) -> list[str]:
         problem, plan = self.problem, self.splits.plan
-        repeated = isinstance(plan, Drawn) and len(plan.folds) > 1
+        repeated = isinstance(plan, RandomPlan) and len(plan.folds) > 1
         times = f"{len(plan.folds):,} repeats of " * repeated
         candidates = counted(len(problem.terms.names), "candidate term")
         return [

@@ -11,7 +11,7 @@ SEARCHES = ("exact", "forward", "backward")
 
 
 @dataclass(frozen=True)
-class Settings:
+class StudySettings:
     search: str
     gap: float
     deadline: float | None  # by time.time(), which a worker elsewhere can read too

@@ -11,11 +11,11 @@ from leapwise import _plots
 from leapwise._design import Options
 from leapwise._display import Description, Grid, fixed
 from leapwise._runtime import require_memory
-from leapwise._splits import Drawn, Plan, Splits
-from leapwise._studies.batch import UNPROVED, Outcome
+from leapwise._splits import RandomPlan, SplitPlan, Splits
+from leapwise._studies.batch import UNPROVED, BatchScores
 from leapwise._studies.choice import best_sizes, least_size
-from leapwise._studies.resampled import Resampled
-from leapwise._studies.settings import Settings
+from leapwise._studies.resampled import StudyResult
+from leapwise._studies.settings import StudySettings
 from leapwise._studies.study import Study, StudyJob
 from leapwise._support import Bools, Floats, Ints, counted, flag, one_of, read_only
 
@@ -26,7 +26,7 @@ _SHOWN_TERMS, _SHOWN_MODELS = 30, 5
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Stability(Resampled):
+class Stability(StudyResult):
     """The size that each repeat chose, and the training-set models of that size.
 
     Attributes
@@ -105,7 +105,7 @@ class Stability(Resampled):
                 models | {"share": _percent(models["share"])}, "The commonest of those models:"
             ),
         ]
-        if isinstance(plan, Drawn) and plan.scheme == "bootstrap":
+        if isinstance(plan, RandomPlan) and plan.scheme == "bootstrap":
             noise = "The bootstrap measures the noise of sampling: how other rows might choose."
         else:
             noise = (
@@ -167,7 +167,7 @@ def stability(
     bootstrap = flag("bootstrap", bootstrap)
     if (cv is not None) + (test is not None) + int(bootstrap) > 1:
         raise ValueError("give only one of cv, test and bootstrap")
-    with StudyJob(options, Settings.of(search, gap, time_limit)) as job:
+    with StudyJob(options, StudySettings.of(search, gap, time_limit)) as job:
         study = Study(X, y, options, job, seed, groups, executor)
         if bootstrap:
             plan = study.reader.bootstrap(repeats)
@@ -175,7 +175,7 @@ def stability(
             plan = study.reader.holdout(test, None, repeats)
         else:
             plan = study.reader.cv(10 if cv is None else cv, repeats)
-        if len(plan.folds) == 1 and not isinstance(plan, Drawn) and repeats != 1:
+        if len(plan.folds) == 1 and not isinstance(plan, RandomPlan) and repeats != 1:
             raise ValueError(
                 f"{'cv' if test is None else 'test'} gives the same splits every time, which shows "
                 "nothing about stability: pass a number, or a 2-D array with a row for each repeat"
@@ -207,7 +207,7 @@ class _Repeats(NamedTuple):
     tried: Bools  # one row, by size
 
 
-def _reduced(outcome: Outcome, plan: Plan, least: int) -> list[_Repeats]:
+def _reduced(outcome: BatchScores, plan: SplitPlan, least: int) -> list[_Repeats]:
     numbers = outcome.numbers
     rounds = slice(plan.round_of(numbers[0]), plan.round_of(numbers[-1]) + 1)
     starts, folds = plan.starts[rounds] - numbers[0], plan.folds[rounds]
@@ -222,7 +222,7 @@ def _reduced(outcome: Outcome, plan: Plan, least: int) -> list[_Repeats]:
     return [_Repeats(numbers[splits], subsets, unproved, sizes, errors, tried[None])]
 
 
-def _stability(study: Study, plan: Plan, parts: list[_Repeats]) -> Stability:
+def _stability(study: Study, plan: SplitPlan, parts: list[_Repeats]) -> Stability:
     parts.sort(key=lambda part: part.numbers[0])
     whole = _Repeats._make(map(np.concatenate, zip(*parts, strict=True)))
     tried = np.flatnonzero(whole.tried.any(axis=0) & ~np.isnan(whole.errors).all(axis=0))

@@ -9,10 +9,10 @@ from leapwise._design import Options, make_design
 from leapwise._moments import Moments
 from leapwise._problem import pose, rss_unit
 from leapwise._runtime import Job, require_memory
-from leapwise._splits import Plan, Reader, take_groups
-from leapwise._studies.batch import Batch, Request
+from leapwise._splits import SplitPlan, SplitReader, take_groups
+from leapwise._studies.batch import Batch, BatchSearch
 from leapwise._studies.sample import Sample
-from leapwise._studies.settings import Settings
+from leapwise._studies.settings import StudySettings
 from leapwise._support import SearchTooLarge, too_large
 
 _BATCH_BYTES = 16 << 20
@@ -25,7 +25,7 @@ Result = TypeVar("Result")
 class StudyJob(Job):
     """Counts splits across batches, and gives up on a study that is clearly too long."""
 
-    def __init__(self, options: Options, settings: Settings) -> None:
+    def __init__(self, options: Options, settings: StudySettings) -> None:
         progress = options.get("progress", "auto")
         super().__init__("splits", options.get("threads"), progress, options.get("stop"))
         self.settings = settings
@@ -72,15 +72,15 @@ class Study:
         if isinstance(groups, str):
             X, y, data_options, groups = take_groups(X, y, data_options, groups)
         design = make_design(X, y, data_options)
-        self.reader = Reader(design, groups, seed)
+        self.reader = SplitReader(design, groups, seed)
         self.sample = Sample.of(design, pose(design, options, job), (X, y, data_options))
         rss_unit(self.sample.problem)  # refuses a response whose squares would overflow
 
-    def request(self, **keep: bool) -> Request:
-        return Request(self.sample, self.job.settings, **keep)
+    def request(self, **keep: bool) -> BatchSearch:
+        return BatchSearch(self.sample, self.job.settings, **keep)
 
     def search_all(
-        self, plan: Plan, request: Request, collect: Callable[[Any], object], **how: bool
+        self, plan: SplitPlan, request: BatchSearch, collect: Callable[[Any], object], **how: bool
     ) -> None:
         """Run the core on every split. Transforms that learn need Python between the splits."""
         learns = self.sample.source is not None
@@ -94,7 +94,7 @@ class Study:
 
     def run(
         self,
-        plan: Plan,
+        plan: SplitPlan,
         work: Callable[[Batch, Job], Result],
         collect: Callable[[Result], object],
         capacity: int,
@@ -151,7 +151,7 @@ class Study:
                     break
 
 
-def _working_bytes(sample: Sample, plan: Plan, threads: int) -> float:
+def _working_bytes(sample: Sample, plan: SplitPlan, threads: int) -> float:
     """A triangle for each thread, and for tall data two summaries for each block of folds."""
     triangle, (rows, columns) = sample.problem.triangle, sample.X.shape
     copies = min(threads, len(plan))
@@ -166,7 +166,7 @@ def _counted(work: Callable[[Batch, Job], Result], batch: Batch, job: Job) -> tu
 
 
 def _on_worker(
-    work: Callable[[Batch, Job], Result], settings: Settings, batch: Batch
+    work: Callable[[Batch, Job], Result], settings: StudySettings, batch: Batch
 ) -> tuple[tuple[int, Result], BaseException | None]:
     job = StudyJob({"threads": 1, "progress": False}, settings)
     job.total, job.core_counts_splits = batch.end - batch.first + batch.later, True

@@ -13,9 +13,9 @@ from leapwise._moments import Triangle
 from leapwise._problem import Problem
 from leapwise._results import Model, as_part, fitted
 from leapwise._runtime import Job
-from leapwise._splits import Plan, Units, random_folds, split_of
+from leapwise._splits import SplitPlan, Units, random_folds, split_of
 from leapwise._studies.sample import Sample
-from leapwise._studies.settings import Settings
+from leapwise._studies.settings import StudySettings
 from leapwise._support import Floats, Ints
 
 
@@ -26,13 +26,13 @@ class Fitted(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Training:
+class TrainingSet:
     sample: Sample  # its transforms have learnt from `rows`
     units: Units
     rows: Ints
     seed: int
     number: int  # of the split
-    settings: Settings
+    settings: StudySettings
     job: Job
     _folds: dict[int, list[tuple[Triangle, Ints]]] = field(default_factory=dict)
 
@@ -45,7 +45,7 @@ class Training:
         sample = self.sample
         return sample.problem_of(Triangle(*_core.resample.triangle(sample, rows, self.job.runtime)))
 
-    def inner_plan(self, folds: int) -> Plan:
+    def inner_plan(self, folds: int) -> SplitPlan:
         return random_folds(self.units, self.rows, folds, self.seed, self.number)
 
     def inner_folds(self, folds: int) -> list[tuple[Triangle, Ints]]:
@@ -90,4 +90,4 @@ class Method(ABC):
     """A way to fit a training set, which sees no other rows."""
 
     @abstractmethod
-    def _fit(self, training: Training) -> Fitted: ...
+    def _fit(self, training: TrainingSet) -> Fitted: ...

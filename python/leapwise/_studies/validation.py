@@ -10,9 +10,9 @@ from leapwise import _plots
 from leapwise._display import Description, Grid, number
 from leapwise._results import Model, Subsets, at_limit
 from leapwise._runtime import Job
-from leapwise._studies.choice import at_most
-from leapwise._studies.resampled import Resampled
-from leapwise._studies.settings import Settings
+from leapwise._studies.choice import search_at_most
+from leapwise._studies.resampled import StudyResult
+from leapwise._studies.settings import StudySettings
 from leapwise._support import Floats, Ints, listed, whole_number
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Validation(Resampled):
+class Validation(StudyResult):
     """The test error of each size. Size k means the best model found with at most k slopes.
 
     Attributes
@@ -106,9 +106,9 @@ class Validation(Resampled):
             Seconds, as in `best_subsets`.
         """
         size = whole_number("size", size, 0, self.problem.max_size)
-        settings = Settings.of(self.search, self.gap, time_limit)
+        settings = StudySettings.of(self.search, self.gap, time_limit)
         with Job("sizes", progress="auto") as job:
-            return at_most(size, self.problem, job, settings)
+            return search_at_most(size, self.problem, job, settings)
 
     def plot(self, *, ax: Any = None) -> Any:
         """Plot the test and training errors against size, and return the axes."""

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from leapwise._design import Design
-from leapwise._splits.plan import Codes, Drawn, Given, Plan, Units
+from leapwise._splits.plan import Codes, GivenPlan, RandomPlan, SplitPlan, Units
 from leapwise._support import Ints, counted, one_of, whole_number
 from leapwise._tables import Weighting, as_array, check_index, is_from, take
 
@@ -18,7 +18,7 @@ MAX_GIVEN_CODES = 250_000_000  # rows times rounds, of splits that have to be st
 MAX_SEED = 2**53
 
 
-class Reader:
+class SplitReader:
     """Reads the splits of one design."""
 
     def __init__(self, design: Design, groups: Any, seed: int) -> None:
@@ -37,13 +37,13 @@ class Reader:
         if count < 2:
             raise ValueError(f"there is only one {self.units.noun}, which cannot be split")
 
-    def cv(self, cv: Any, repeats: int = 1) -> Plan:
+    def cv(self, cv: Any, repeats: int = 1) -> SplitPlan:
         units = self.units
         if isinstance(cv, str):
             one_of("cv", cv, ["loo"])
             _check_counts(1, units.count)
             each = units.spread(np.arange(1, units.count + 1, dtype=np.int32)[None])
-            return Given(
+            return GivenPlan(
                 units, np.array([units.count]), each, f"each {units.noun} left out in turn"
             )
         if isinstance(cv, numbers.Number):
@@ -69,7 +69,7 @@ class Reader:
         rounds = [cv] if depth == 1 else _rows_of(cv)
         return self._given("cv", (self._labels("cv", labels) + 1 for labels in rounds))
 
-    def holdout(self, test: Any, train: Any = None, repeats: int = 1) -> Plan:
+    def holdout(self, test: Any, train: Any = None, repeats: int = 1) -> SplitPlan:
         if train is not None and test is not None:
             if isinstance(train, numbers.Number) or isinstance(test, numbers.Number):
                 raise TypeError("give test or train; both together must be positions or masks")
@@ -85,19 +85,19 @@ class Reader:
         sets = _rows_of(given) if isinstance(given, Iterable) and _depth(given) == 2 else [given]
         return self._given(argument, (sign * (2 * self._copies(argument, s) - 1) for s in sets))
 
-    def single(self, test: Any, train: Any) -> Plan:
+    def single(self, test: Any, train: Any) -> SplitPlan:
         plan = self.holdout(test, train)
         if len(plan) > 1:
             raise ValueError("test and train must give one split here, not a 2-D array of them")
         return plan
 
-    def bootstrap(self, repeats: int) -> Plan:
+    def bootstrap(self, repeats: int) -> SplitPlan:
         return self._drawn("bootstrap", 1, repeats)
 
-    def _drawn(self, scheme: str, count: int, repeats: int) -> Drawn:
+    def _drawn(self, scheme: str, count: int, repeats: int) -> RandomPlan:
         folds = count if scheme == "folds" else 1
         _check_counts(whole_number("repeats", repeats, 1), folds)
-        return Drawn(self.units, np.full(repeats, folds), scheme, count, self.seed)
+        return RandomPlan(self.units, np.full(repeats, folds), scheme, count, self.seed)
 
     def _count(self, argument: str, value: Any) -> int:
         total, noun = self.units.count, self.units.noun
@@ -228,7 +228,7 @@ class Reader:
                 labels, folds, tested = np.zeros_like(labels), 0, 0
         yield from apart()
 
-    def _given(self, argument: str, rounds: Iterable[Ints]) -> Given:
+    def _given(self, argument: str, rounds: Iterable[Ints]) -> GivenPlan:
         table: list[Codes] = []
         for codes in rounds:
             table.append(codes.astype(np.int32))
@@ -244,7 +244,7 @@ class Reader:
         if not table:
             raise ValueError(f"{argument} gives no splits; a generator can be used only once")
         stacked = np.array(table)
-        return Given(self.units, stacked.max(axis=1).astype(np.int64), stacked)
+        return GivenPlan(self.units, stacked.max(axis=1).astype(np.int64), stacked)
 
     def _check_round(self, argument: str, codes: Codes) -> None:
         if codes.max() < 1 or (codes.max() == 1 and codes.min() >= 0):
