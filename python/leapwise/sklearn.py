@@ -9,19 +9,17 @@ from typing import Any, Literal, Self, cast
 import numpy as np
 
 import leapwise as lw
-from leapwise._design import Names, Options, make_design, settle_rules
+from leapwise._design import Incomplete, Names, Options, kept_columns, make_design
 from leapwise._display import Description, Displayed, description_of
-from leapwise._formula import width_of
 from leapwise._results import columns_of
 from leapwise._search import Direction
 from leapwise._support import Bools, Floats, one_of, optional_module, whole_number
 from leapwise._tables import (
-    Incomplete,
     Numbered,
     as_array,
     as_frame,
     as_new_rows,
-    as_vector,
+    by_position,
     is_from,
     is_series,
 )
@@ -62,14 +60,6 @@ class _Figures(Displayed):
 def _unmasked(values: Any) -> Any:
     """scikit-learn would read the values under a mask."""
     return as_array("an array", values) if isinstance(values, np.ma.MaskedArray) else values
-
-
-def _by_position(argument: str, values: Any) -> Any:
-    """scikit-learn pairs rows by position, and not by a pandas index."""
-    if values is None:
-        return None
-    vector = as_vector(argument, values)
-    return vector.array if is_from("pandas", "Series", vector) else vector
 
 
 def _require_counts(frequencies: Any) -> None:
@@ -149,8 +139,8 @@ class _SubsetRegressor(SelectorMixin, RegressorMixin, BaseEstimator):  # type: i
         options |= {name: getattr(self, name) for name in (*_RULES, "min_size", "threads")}
         features = np.arange(len(names))
         if self.exclude is not None:
-            features = features[settle_rules(names, cast(Options, options)).units]
-        weights = _by_position("sample_weight", sample_weight)
+            features = features[kept_columns(names, cast(Options, options))]
+        weights = by_position("sample_weight", sample_weight)
         options |= {
             "intercept": self.fit_intercept,
             "frequencies": None if weights is None else np.asarray(weights, float),
@@ -159,13 +149,13 @@ class _SubsetRegressor(SelectorMixin, RegressorMixin, BaseEstimator):  # type: i
             options["max_size"] = self._largest(X, y, options, len(features))
             self.model_ = model = self._select(X, y, options)
         except Incomplete as error:
-            raise ValueError(f"{error.args[0]}; {_FILL_IN}") from None
+            raise ValueError(f"{error.where}; {_FILL_IN}") from None
 
         coding = model.problem.coding
         widths, is_candidate = np.ones(len(names), dtype=np.intp), np.zeros(len(names), dtype=bool)
         is_candidate[features] = True
         if not isinstance(names, Numbered):
-            widths[features] = list(map(width_of, coding.blocks))
+            widths[features] = coding.blocks.widths
         candidates = np.flatnonzero(np.repeat(is_candidate, widths))
         self.coef_ = np.zeros(widths.sum())
         self.coef_[candidates] = model.slopes
@@ -174,9 +164,7 @@ class _SubsetRegressor(SelectorMixin, RegressorMixin, BaseEstimator):  # type: i
         self.intercept_, self.size_ = model.intercept, model.size
         self._names, self._coding = names, coding.restrict(model.term_numbers)
         self._chosen = candidates[columns_of(model.problem.terms, model.term_numbers)]
-        self._has_factors = len(self.coef_) > len(names) or any(
-            part.variable.levels for block in coding.blocks_of(model.term_numbers) for part in block
-        )
+        self._has_factors = len(self.coef_) > len(names) or bool(coding.levels(model.term_numbers))
         return self
 
     def _read(self, X: Any, y: Any) -> tuple[Any, Any, Sequence[str]]:
@@ -189,7 +177,7 @@ class _SubsetRegressor(SelectorMixin, RegressorMixin, BaseEstimator):  # type: i
         self.feature_names_in_ = np.array(table.names, dtype=object)
         if is_from("pandas", "DataFrame", X) and X.columns.tolist() != list(table.names):
             del self.feature_names_in_  # scikit-learn takes only text for names
-        return X, _by_position("y", y), table.names
+        return X, by_position("y", y), table.names
 
     def _largest(self, X: Any, y: Any, options: Any, features: int) -> int | None:
         """An earlier step of a pipeline may leave fewer columns than a limit allows."""
@@ -293,7 +281,7 @@ class BestSubsetRegressorCV(_SubsetRegressor):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """As `BestSubsetRegressor.fit`. Rows with the same label in `groups` share a fold."""
-        return self._fit(X, y, sample_weight, groups=_by_position("groups", groups))
+        return self._fit(X, y, sample_weight, groups=by_position("groups", groups))
 
     def _select(self, X: Any, y: Any, options: dict[str, Any]) -> lw.Model:
         one_of("rule", self.rule, ("min", "1se"))

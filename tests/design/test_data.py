@@ -284,5 +284,5 @@ def test_columns_read_in_bulk_equal_those_read_singly(monkeypatch, library, form
         return model.formula, dict(model.coef), model.predict(data), model.press(data), errors
 
     together = figures()
-    monkeypatch.setattr("leapwise._tables.bulk._MOST_ROWS", 0)
+    monkeypatch.setattr("leapwise._tables.table._MOST_BULK_ROWS", 0)
     np.testing.assert_equal(together, figures())

@@ -178,6 +178,12 @@ def test_from_gram_refuses_a_column_lost_in_its_offset(offset):
         of_moments(from_rows(X, y, raw=True))
 
 
+def test_gaps_in_an_array_are_counted_under_the_given_names():
+    X, y = np.array([[1, np.nan], [2, 5], [3, 4]]), np.arange(3.0)
+    moments = lw.Moments(["a", "b"]).update(X, y, missing="drop")
+    assert moments.update(X[:1], y[:1], missing="drop").dropped == {"b": 2}
+
+
 def test_a_chunk_with_no_rows_adds_nothing():
     X, y = sample()
     moments = lw.Moments(6).update(X[:0], y[:0]).update(X, y).update(X, y, np.zeros(900))

@@ -26,8 +26,7 @@ def predict(model: Model, cells: Cells, interval: Any, level: float) -> pd.DataF
     spelt = matched(list(cells.frame.columns), names)
     cells = replace(cells, frame=cells.frame.set_axis(spelt, axis=1))
     require(cells, names)
-    variables = {part.variable for block in coding.blocks_of(model.term_numbers) for part in block}
-    levels = {name: set(v.levels) for v in variables if v.levels for name in v.sources}
+    levels = {name: set(own) for name, own in coding.levels(model.term_numbers).items()}
     columns = {name: _values(cells, name, levels.get(name)) for name in names}
     new = pd.DataFrame(columns or {"": 0}, cells.frame.index)
     if interval is None:

@@ -11,8 +11,9 @@ import pandas as pd
 from leapwise._command.columns import Column, interpret
 from leapwise._command.reading import Cells
 from leapwise._display import Description
+from leapwise._formula import mentions
 from leapwise._support import counted, listed
-from leapwise._tables import Table, as_frame, as_labels, cleaned, mentions, read_column
+from leapwise._tables import Table, as_frame, as_labels, cleaned, read_column
 
 _LEFT_OUT = {
     "dates": "dates or times",

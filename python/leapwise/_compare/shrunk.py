@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from leapwise._design import INTERCEPT
 from leapwise._display import Description, Displayed, Grid, number
 from leapwise._moments import Triangle
 from leapwise._problem import Problem
 from leapwise._results import fitted, rows_used
 from leapwise._support import Floats, Frozen
-from leapwise._tables import INTERCEPT
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from leapwise._design.coding import Coding
+from leapwise._design.rows import Weighting, keep_rows, not_finite
 from leapwise._design.terms import Terms
-from leapwise._support import Floats, Ints
-from leapwise._tables import Matrix, Weighting, gaps_of, keep_rows, not_finite, refuse_infinite
+from leapwise._support import Bools, Floats, Ints
+from leapwise._tables import Matrix, refuse_infinite
 
 
 class Factor(NamedTuple):
@@ -38,9 +39,13 @@ class Design:
     def intercept(self) -> bool:
         return self.coding.intercept
 
+    @property
+    def counting(self) -> Bools:
+        """False for the rows that a weight or frequency of zero deletes."""
+        return Weighting(self.weights, self.frequencies).counting(len(self.y))
+
     def refuse_not_finite(self) -> None:
         """Raise the error that names every column with missing or infinite values, if any has."""
         columns = [(self.coding.response, self.y), *not_finite(self.X, self.terms.columns)]
-        counting = Weighting(self.weights, self.frequencies).counting(len(self.y))
-        keep_rows(gaps_of(columns), counting, drop=False)
+        keep_rows(columns, counting := self.counting, drop=False)
         refuse_infinite((name, values[counting]) for name, values in columns)

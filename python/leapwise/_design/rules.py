@@ -13,11 +13,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from leapwise._design.naming import Lookup, as_list
 from leapwise._design.options import Options
 from leapwise._design.terms import Terms
-from leapwise._tables import Lookup, as_list, pick
+from leapwise._tables import pick
 
-_RULES = ("include", "exclude", "term_groups", "requires", "at_most_one")
+_RULES = {"include", "exclude", "term_groups", "requires", "at_most_one"}
 
 Links = Mapping[int, Iterable[int]]
 
@@ -35,7 +36,7 @@ class Rules:
         return Terms(self.names, columns, of_column, self.forced, self.needs, self.exclusive)
 
 
-def reach(starts: Iterable[int], links: Links) -> dict[int, int]:
+def _reach(starts: Iterable[int], links: Links) -> dict[int, int]:
     """All that the links lead to, each with what led to it. A start maps to itself."""
     found = {start: start for start in starts}
     todo = list(found)
@@ -47,21 +48,21 @@ def reach(starts: Iterable[int], links: Links) -> dict[int, int]:
     return found
 
 
-def links_of(pairs: Iterable[tuple[int, int]]) -> Links:
+def _links_of(pairs: Iterable[tuple[int, int]]) -> Links:
     links = defaultdict(list)
     for a, b in pairs:
         links[a].append(b)
     return links
 
 
-def settle_rules(
+def resolve_rules(
     names: Sequence[str],
     options: Options,
     margins: Sequence[tuple[int, int]] = (),
     aliases: Mapping[str, Sequence[int]] | None = None,
 ) -> Rules:
     """`margins` pairs each interaction with its parts; an alias names several units at once."""
-    if not margins and all(options.get(rule) is None for rule in _RULES):
+    if not margins and (_RULES.isdisjoint(options) or all(options.get(r) is None for r in _RULES)):
         return Rules(range(len(names)), np.arange(len(names), dtype=np.int32), names)
     book = _Rulebook(names, aliases or {}, options.get("term_groups") or {})
     for a, b in margins:
@@ -70,11 +71,11 @@ def settle_rules(
         for a, b in product(book.find("requires", name), book.find("requires", needed)):
             book.add_need(a, b, "requires")
     exclusive = book.exclusive(options.get("at_most_one"))
-    forced = reach(book.find("include", options.get("include")), links_of(book.needs))
+    forced = _reach(book.find("include", options.get("include")), _links_of(book.needs))
     excluded = book.excluded(options.get("exclude"))
     book.refuse_contradictions(forced, excluded, exclusive)
 
-    gone = reach(excluded, links_of((b, a) for a, b in book.needs))
+    gone = _reach(excluded, _links_of((b, a) for a, b in book.needs))
     units = [unit for unit in range(len(names)) if book.head(unit) not in gone]
     number = {head: t for t, head in enumerate(u for u in units if book.head(u) == u)}
     lists = (tuple(number[t] for t in rivals if t in number) for rivals in exclusive)
@@ -86,6 +87,11 @@ def settle_rules(
         tuple((number[a], number[b]) for a, b in book.needs if a in number),
         tuple(rivals for rivals in lists if len(rivals) > 1),
     )
+
+
+def kept_columns(names: Sequence[str], options: Options) -> Sequence[int]:
+    """The positions of the columns of X that the rules leave as candidates."""
+    return resolve_rules(names, options).units
 
 
 class _Rulebook:
@@ -107,7 +113,7 @@ class _Rulebook:
             self._lookup = Lookup(names, {**aliases, **members})
 
     def _add_group(self, name: str, members: Any) -> list[int]:
-        units = sorted(set(self._units(f"term_groups[{name!r}]", members)))
+        units = sorted(set(self._lookup.find(f"term_groups[{name!r}]", members)))
         if not units:
             raise ValueError(f"term_groups[{name!r}] is empty; list its columns")
         for unit in units:
@@ -120,9 +126,6 @@ class _Rulebook:
         self.groups[units[0]] = name
         return units
 
-    def _units(self, argument: str, names: Any) -> list[int]:
-        return [u for name in as_list(argument, names) for u in self._lookup.find(argument, name)]
-
     def head(self, unit: int) -> int:
         return self._heads.get(unit, unit)
 
@@ -130,14 +133,14 @@ class _Rulebook:
         return self.groups.get(head, self._names[head])
 
     def find(self, argument: str, names: Any) -> list[int]:
-        return sorted({self.head(unit) for unit in self._units(argument, names)})
+        return sorted({self.head(unit) for unit in self._lookup.find(argument, names)})
 
     def add_need(self, a: int, b: int, argument: str) -> None:
         if a != b:
             self.needs.setdefault((a, b), argument)
 
     def excluded(self, names: Any) -> list[int]:
-        units = set(self._units("exclude", names))
+        units = set(self._lookup.find("exclude", names))
         heads = {self.head(unit) for unit in units}
         for unit, head in self._heads.items():
             if head in heads and unit not in units:
@@ -178,9 +181,9 @@ class _Rulebook:
                 raise _contradiction(causes)
         self._refuse_rivals(forced, exclusive, True)
         # An interaction of two rivals merely never enters, but a requirement was meant to be met.
-        required = links_of(pair for pair, source in self.needs.items() if source == "requires")
+        required = _links_of(pair for pair, source in self.needs.items() if source == "requires")
         for term in required if exclusive else ():
-            self._refuse_rivals(reach([term], required), exclusive, False)
+            self._refuse_rivals(_reach([term], required), exclusive, False)
 
     def _refuse_rivals(
         self, held: dict[int, int], exclusive: list[tuple[int, ...]], included: bool

@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 
+from leapwise._design.blocks import Blocks, Part
 from leapwise._design.coding import Coding
-from leapwise._formula import TOKEN, Part, Variable, is_logical, parse
+from leapwise._formula import Variable, with_replaced
 
 # Version 1 read R's operators at the precedence of Python's, and rounded as NumPy does.
 _MEANT = {"%%": "%", "%in%": " in ", "round": "np.round"}
@@ -11,7 +12,7 @@ _MEANT = {"%%": "%", "%in%": " in ", "round": "np.round"}
 
 def from_version_1(coding: Coding) -> Coding:
     """Splines need no change, because version 1 stored their knots without the repeats."""
-    blocks = coding.blocks_of(coding.term_of_block.tolist())
+    blocks = list(coding.blocks)
     # Version 1 read a test as one column of numbers even where R gives it two.
     numbers = {v for block in blocks if len(block) > 1 or not coding.intercept for v, _ in block}
     variables = {part.variable for block in blocks for part in block}
@@ -19,7 +20,7 @@ def from_version_1(coding: Coding) -> Coding:
     return replace(
         coding,
         outcome=_respelt(coding.outcome),
-        blocks=tuple(tuple(Part(new[v], kept) for v, kept in block) for block in blocks),
+        blocks=Blocks.of(tuple(Part(new[v], kept) for v, kept in block) for block in blocks),
         offsets=tuple(map(_respelt, coding.offsets)),
     )
 
@@ -27,11 +28,7 @@ def from_version_1(coding: Coding) -> Coding:
 def _respelt(variable: Variable, as_number: bool = False) -> Variable:
     if variable.expression is None:
         return variable
-    text = TOKEN.sub(
-        lambda token: _MEANT.get(token["sign"] or token["function"], token[0]), variable.name
-    )
-    if parse(text) == variable.expression:
-        text = variable.name
-    node = parse(text)
-    logical = as_number and is_logical(node, lambda _: False)
-    return replace(variable, name=text, expression=node, logical=logical)
+    meant = Variable.parsed(with_replaced(variable.name, _MEANT))
+    if meant.expression != variable.expression:
+        variable = replace(variable, name=meant.name, expression=meant.expression)
+    return replace(variable, logical=as_number and variable.is_logical(lambda _: False))

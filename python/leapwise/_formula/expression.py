@@ -1,19 +1,14 @@
-"""Expressions such as `log(x)`: parsed to a checked tree and computed from it, never by `eval`."""
+"""Expressions such as `log(x)`: parsed to a tree that holds only what may be computed."""
 
 import ast
-import inspect
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
-from leapwise._formula.functions import FUNCTIONS, METHODS, OPERATORS, TESTS, Function
-from leapwise._formula.spellings import function_advice
-from leapwise._formula.transforms import Memory
-from leapwise._support import Ints
-from leapwise._tables import RESERVED, Column, Labels, not_numbers, take
+from leapwise._formula.functions import FUNCTIONS, METHODS, OPERATORS
+from leapwise._formula.other_tools import function_advice
+from leapwise._formula.quoting import RESERVED
 
 MAX_LENGTH = 5_000
 _MAX_DEPTH = 100
@@ -69,6 +64,13 @@ def parse(text: str) -> Node:
     except (ValueError, OverflowError) as error:
         problem = str(error)
     raise ValueError(f"cannot read {text!r} in the formula: {problem}")
+
+
+def with_replaced(text: str, replacements: Mapping[str, str]) -> str:
+    """The expression with some operators and functions replaced, but never a name or a text."""
+    return TOKEN.sub(
+        lambda token: replacements.get(token["sign"] or token["function"], token[0]), text
+    )
 
 
 class _Regrouped(ast.NodeTransformer):
@@ -160,95 +162,9 @@ def _convert(node: ast.expr, names: Mapping[str, str], depth: int) -> Node:
     )
 
 
-def is_logical(node: Node, is_boolean: Callable[[str], bool]) -> bool:
-    """Whether R would give TRUE and FALSE for it. `is_boolean` says so of a column."""
-    match node:
-        case Name(column):
-            return is_boolean(column)
-        case Call("I", values) | Call("ifelse" | "where" | "np.where", [_, *values]):
-            return all(is_logical(value, is_boolean) for value in values)
-        case Call(function):
-            return function in TESTS
-    return isinstance(node, bool)
-
-
 def columns_of(node: Node) -> Iterator[str]:
     if isinstance(node, Name):
         yield node.column
     elif isinstance(node, Call):
         for child in (*node.arguments, *(value for _, value in node.keywords)):
             yield from columns_of(child)
-
-
-def evaluate(
-    text: str, node: Node, columns: Mapping[str, Column], memory: Memory, kept: Ints | None
-) -> Column:
-    """The expression's values in the rows `kept`, in which the columns are complete and finite."""
-    try:
-        with np.errstate(all="ignore"):
-            values = _value(node, columns, memory)
-    except ValueError as error:
-        raise ValueError(f"cannot compute {text!r}: {error}") from None
-    except (TypeError, IndexError, OverflowError, AttributeError) as error:
-        raise ValueError(
-            f"cannot compute {text!r}: one of its arguments is of the wrong kind"
-        ) from error
-    n = len(next(iter(columns.values())))
-    if not isinstance(values, Labels) and (
-        not isinstance(values, np.ndarray) or values.shape[:1] != (n,)
-    ):
-        raise ValueError(f"{text!r} must give a value for each row, not a single one")
-    values = take(values, kept)
-    if isinstance(values, Labels):
-        undefined: Any = values.codes < 0
-    else:
-        undefined = np.any(~np.isfinite(values.reshape(len(values), -1)), axis=1)
-    if undefined.any():
-        row = int(undefined.argmax())
-        example = ", ".join(
-            f"{name} is {take(column, kept)[row]:g}"
-            for name, column in columns.items()
-            if not isinstance(column, Labels)
-        )
-        raise ValueError(
-            f"{text!r} is infinite or undefined in {undefined.sum():,} of the rows, as where "
-            f"{example or 'it first fails'}; change the transform, or drop those rows"
-        )
-    return values
-
-
-def _value(node: Node, columns: Mapping[str, Column], memory: Memory) -> Any:
-    if isinstance(node, Name):
-        return columns[node.column]
-    if not isinstance(node, Call):
-        return node
-    function = OPERATORS.get(node.function) or FUNCTIONS[node.function]
-
-    def argument(child: Node) -> Any:
-        value = _value(child, columns, memory)
-        if isinstance(value, Labels) and not function.takes_labels:
-            raise not_numbers(" and ".join(map(repr, columns_of(child))), value)
-        if isinstance(value, list) and not function.takes_lists:
-            raise ValueError(f"{_usage(node.function, function)} takes no list")
-        if isinstance(value, np.ndarray) and value.ndim > 1:
-            raise ValueError("a transform with several columns cannot be used inside another")
-        return value
-
-    keywords = {name.replace(".", "_"): argument(child) for name, child in node.keywords}
-    arguments = [memory, *map(argument, node.arguments)]
-    try:
-        return function.compute(*arguments, **keywords)
-    except TypeError:
-        try:
-            inspect.signature(function.compute).bind(*arguments, **keywords)
-        except TypeError as error:
-            raise ValueError(f"{error}; it is written {_usage(node.function, function)}") from None
-        raise
-
-
-def _usage(name: str, function: Function) -> str:
-    if name in OPERATORS:
-        return "an operator"
-    _, *parameters = inspect.signature(function.compute).parameters.values()
-    shown = (p.name.replace("_", ".") + "=..." * (p.default is not p.empty) for p in parameters)
-    return f"{name}({', '.join(shown)})"

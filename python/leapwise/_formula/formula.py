@@ -10,10 +10,11 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from leapwise._formula.blocks import Variable
 from leapwise._formula.expression import TOKEN, Call, Name, Node, parse
-from leapwise._formula.spellings import name_advice, sign_advice
-from leapwise._tables import Table, mentions, quoted
+from leapwise._formula.other_tools import name_advice, sign_advice
+from leapwise._formula.quoting import mentions, quoted
+from leapwise._formula.variable import Variable
+from leapwise._tables import Table
 
 MAX_EXPANSION = 100_000  # terms of a formula, and columns that factors and formulas create
 MAX_ORDER = 10  # variables in one interaction
@@ -30,6 +31,11 @@ class Formula:
     offsets: tuple[Variable, ...] = ()
     intercept: bool = True
 
+    @property
+    def variables(self) -> list[Variable]:
+        predictors = (variable for term in self.terms for variable in term)
+        return list(dict.fromkeys([self.response, *self.offsets, *predictors]))
+
 
 def read_formula(text: str, table: Table, reserved: Collection[str]) -> Formula:
     """`.` stands for the columns that are neither on the left nor `reserved`."""
@@ -40,7 +46,7 @@ def read_formula(text: str, table: Table, reserved: Collection[str]) -> Formula:
             f"the formula {text!r} needs a response, a ~ and terms, as in 'y ~ a + b' or 'y ~ .'"
         )
     try:
-        return _Reader(text, tilde.start(), table, reserved).formula()
+        return _FormulaReader(text, tilde.start(), table, reserved).formula()
     except RecursionError:
         raise ValueError("the formula nests too many brackets; write it as a sum") from None
     except ValueError as error:
@@ -68,7 +74,7 @@ def _parser() -> Any:
     return parser
 
 
-class _Reader:
+class _FormulaReader:
     def __init__(self, text: str, tilde: int, table: Table, reserved: Collection[str]) -> None:
         self._text, self._table = text, table
         self._variables: dict[Node, Variable] = {}

@@ -8,7 +8,7 @@ import numpy as np
 
 from leapwise._formula import transforms
 from leapwise._formula.transforms import Memory, statistic
-from leapwise._support import Floats, cited
+from leapwise._support import Floats, advice, cited
 from leapwise._tables import Column, Labels, as_labels, is_missing, label
 
 
@@ -101,7 +101,9 @@ def _equal(memory: Memory, a: Any, b: Any) -> Any:
 
 def _factor(memory: Memory, x: Column, ref: object = None) -> Labels:
     if not isinstance(x, Labels) and np.any((np.abs(x) >= 2**53) & np.isfinite(x)):
-        raise ValueError("codes this long would be rounded; give the column a categorical dtype")
+        raise ValueError(
+            advice("codes this long would be rounded; {factor:give the column a categorical dtype}")
+        )
     x = as_labels(x)
     if ref is None or (first := _position(memory, x, ref)) is None:
         return x

@@ -8,8 +8,10 @@ from numpy.typing import ArrayLike
 
 from leapwise._support import Bools, Floats, Ints, whole_number
 
+# Far above any useful value, so that a slip gets an error and not a huge array.
 MAX_DEGREE = 50
 MAX_DF = 1_000
+MAX_WIDTH = MAX_DF + MAX_DEGREE  # columns of one transform
 
 Learnt = tuple[tuple[float, ...], ...]
 

@@ -3,28 +3,17 @@
 import copy
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from typing import Any, Literal, Self
 
 import numpy as np
 
 from leapwise import _core
-from leapwise._design import Design, Options, make_design
+from leapwise._design import NoRows, Options, chunk_design
 from leapwise._moments.gram import factor_gram, settle
 from leapwise._moments.triangle import NotFinite, Triangle, contiguous, readable, require_room
 from leapwise._runtime import Job
-from leapwise._support import Floats, cited, counted, whole_number
-from leapwise._tables import (
-    NoRows,
-    array_table,
-    as_array,
-    as_frame,
-    gaps_of,
-    index_of,
-    is_named_column,
-    read_vector,
-    read_weighting,
-)
+from leapwise._support import Floats, cited, whole_number
+from leapwise._tables import as_array, as_frame, index_of, read_vector
 
 MAX_NAMES = 20_000  # the summary takes 8 p² bytes
 _STATE_VERSION = 1
@@ -118,11 +107,10 @@ class Moments:
             This object.
         """
         options: Options = {"weights": weights, "frequencies": frequencies, "missing": missing}
-        X = X.to_frame() if is_named_column(X, self.names) else X
         try:
-            design = self._read(X, y, options)
-        except NoRows:
-            self._note(False, *self._all_dropped(X, y, options))
+            design = chunk_design(X, y, self.names, options)
+        except NoRows as error:
+            self._note(False, error.dropped, error.n_dropped)
             return self
         matrix = readable(design.X)
         named = y if isinstance(y, str) else getattr(y, "name", None)
@@ -148,54 +136,6 @@ class Moments:
         self._summary, self._digests, self._response = rows, digests, response
         self._note(weights is not None, design.dropped, design.n_dropped, design.epsilon)
         return self
-
-    def _read(self, X: Any, y: Any, options: Options) -> Design:
-        """The design of a chunk, with its columns in the order of `names`."""
-        if isinstance(X, str):
-            raise TypeError("Moments.update takes X and y, not a formula")
-        found: Sequence[str] = self.names
-        if (table := as_frame("X", X)) is not None:
-            table.require(self.names)
-            given = (y, options["weights"], options["frequencies"])
-            wanted, used = set(self.names), {name for name in given if isinstance(name, str)}
-            if clash := sorted(wanted & used):
-                raise ValueError(f"{clash[0]!r} is among the predictors, so it has no other use")
-            found = [name for name in table.names if name in wanted]
-            options["exclude"] = [n for n in table.names if n not in wanted and n not in used]
-        design = make_design(X, y, options)
-        if design.factors:
-            raise TypeError(
-                f"column {design.factors[0].name!r} is not numeric, and its levels could differ "
-                "between chunks; code it as the same dummy columns in every chunk, and join them "
-                "with term_groups in the search"
-            )
-        if design.X.shape[1] != len(self.names):
-            raise ValueError(
-                f"X has {counted(design.X.shape[1], 'column')}, but these Moments have "
-                f"{len(self.names)}: {cited(self.names)}"
-            )
-        if tuple(found) == self.names:
-            return design
-        position = {name: j for j, name in enumerate(found)}
-        order = [position[name] for name in self.names]
-        epsilon = None if design.epsilon is None else design.epsilon[[*order, -1]]
-        terms = replace(design.terms, columns=self.names)
-        return replace(design, X=design.X[:, order], terms=terms, epsilon=epsilon)
-
-    def _all_dropped(self, X: Any, y: Any, options: Options) -> tuple[dict[str, int], int]:
-        """What each column cost, and the rows lost, in a chunk that has no row left."""
-        frame = as_frame("X", X)
-        table = frame or array_table("X", np.column_stack([as_array("X", X)]))
-        if not table.n:
-            return {}, 0
-        found = self.names if frame else table.names
-        weighting = read_weighting(options, table, None)
-        columns = [(name, table[key]) for name, key in zip(self.names, found, strict=False)]
-        response = table[y] if isinstance(y, str) else read_vector("y", y, table.n)
-        label = y if isinstance(y, str) else self.response
-        gaps = gaps_of([(label, response), *columns, *weighting.named(options)])
-        counting = weighting.counting(table.n)
-        return {name: int(counting[at].sum()) for name, at in gaps.items()}, int(counting.sum())
 
     def _note(
         self, weighted: bool, dropped: dict[str, int], n_dropped: int, epsilon: Floats | None = None

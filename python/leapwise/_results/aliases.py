@@ -6,10 +6,10 @@ from itertools import islice
 import numpy as np
 
 from leapwise import _core
+from leapwise._design import INTERCEPT
 from leapwise._display import Description, Displayed, Grid, number
 from leapwise._problem import Problem, full_fit
 from leapwise._support import counted
-from leapwise._tables import INTERCEPT
 
 _SHOWN = 40  # columns in the printout, and partners of each
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from leapwise import _core
+from leapwise._design import INTERCEPT
 from leapwise._problem import (
     Problem,
     candidate_count,
@@ -21,7 +22,6 @@ from leapwise._problem import (
 )
 from leapwise._results.columns import columns_of, fitted, restrict_terms, restrict_triangle
 from leapwise._support import Floats, Frozen, Ints, coverage, read_only
-from leapwise._tables import INTERCEPT
 
 
 class Solution(NamedTuple):

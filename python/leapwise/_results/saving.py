@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from leapwise._design import Coding, Terms, from_version_1
+from leapwise._design import Coding, Terms, coding_from_json, coding_to_json
 from leapwise._moments import Triangle
 from leapwise._problem import Problem, error_variance, rss_unit
 from leapwise._results.columns import restrict_terms, restrict_triangle
@@ -55,7 +55,7 @@ def write(model: Estimates, path: str | os.PathLike[str]) -> None:
         "scale": triangle.scale.tolist(),
         "noise": triangle.noise.tolist(),
         "r": [row[i:].tolist() for i, row in enumerate(triangle.r)],
-        "coding": problem.coding.restrict(model.term_numbers).to_json(),
+        "coding": coding_to_json(problem.coding.restrict(model.term_numbers)),
     }
     content["sha256"] = checksum(content)
     lines = (f' "{key}": {json.dumps(value, allow_nan=False)}' for key, value in content.items())
@@ -85,9 +85,8 @@ def read(path: str | os.PathLike[str]) -> Parts:
 
 
 def _parts(content: dict[str, Any]) -> Parts:
-    coding = Coding.from_json(content["coding"])
+    coding = coding_from_json(content["coding"], content["version"])
     if content["version"] == 1:
-        coding = from_version_1(coding)
         # Version 1 made its dependencies exact in r, and took any longer residual for real.
         content = content | {"noise": [2e-13] * (len(coding.of_column) + 1)}
     terms = _terms(content, coding)

@@ -7,12 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from leapwise import _core
-from leapwise._design import Terms
+from leapwise._design import Lookup, Terms
 from leapwise._problem import criterion_of, residual_df, rss_unit
 from leapwise._results.estimates import Estimates
 from leapwise._runtime import Job
 from leapwise._support import Floats, Ints
-from leapwise._tables import Lookup, as_list
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,8 +27,7 @@ _BROKEN = (
 def numbers_of(terms: Terms, given: Iterable[TermNames]) -> list[int]:
     """The terms with these names, given singly or in lists, each once."""
     lookup = Lookup(terms.names)
-    names = (name for item in given for name in as_list("terms", item))
-    return list(dict.fromkeys(term for name in names for term in lookup.find("terms", name)))
+    return list(dict.fromkeys(term for names in given for term in lookup.find("terms", names)))
 
 
 def broken_rule(terms: Terms, held: Set[int]) -> str | None:

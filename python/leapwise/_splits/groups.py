@@ -3,7 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from leapwise._tables import as_frame, as_list, mentions, split_column
+from leapwise._design import as_list
+from leapwise._formula import mentions
+from leapwise._tables import as_frame, split_column
 
 
 def take_groups(X: Any, y: Any, options: Mapping[str, Any], name: str) -> tuple[Any, Any, Any, Any]:

@@ -9,7 +9,7 @@ import numpy as np
 from leapwise._design import Design
 from leapwise._splits.plan import Codes, GivenPlan, RandomPlan, SplitPlan, Units
 from leapwise._support import Ints, counted, one_of, whole_number
-from leapwise._tables import Weighting, as_array, check_index, is_from, take
+from leapwise._tables import as_array, check_index, is_from, take
 
 MAX_REPEATS = 1_000_000
 MAX_FOLDS = 1_000_000
@@ -25,7 +25,7 @@ class SplitReader:
         self._design = design
         self.seed = whole_number("seed", seed, 0, MAX_SEED)
         n = count = len(design.y)
-        counting = Weighting(design.weights, design.frequencies).counting(n)
+        counting = design.counting
         self._unused = np.flatnonzero(~counting)
         of_row = None
         if groups is not None:

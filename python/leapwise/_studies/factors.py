@@ -51,11 +51,9 @@ class _Layout:
         # For each product of variables, the levels or columns of each that X has.
         self.kept: dict[frozenset[Variable], dict[Variable, set[int]]] = {}
         used: dict[Variable, set[int]] = defaultdict(set)
-        width = 0
-        for block in design.coding.blocks:
-            if isinstance(block, str):  # a column of numbers that is in no interaction
-                width += 1
-                continue
+        starts = design.coding.blocks.starts
+        for at, block in design.coding.blocks.coded.items():
+            width = int(starts[at])
             ranges = dict(block)
             kept = self.kept.setdefault(frozenset(ranges), defaultdict(set))
             for variable, values in ranges.items():

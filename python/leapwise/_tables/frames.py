@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from leapwise._tables.column import DOUBLE, as_array, epsilon_of, is_from, is_plain
+from leapwise._tables.arrays import DOUBLE, as_array, epsilon_of, is_from, is_plain
 
 Answer = TypeVar("Answer")
 

@@ -1,20 +1,17 @@
 """`best_subsets_many`: one set of predictors, and many responses."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any, Unpack
 
 import numpy as np
 
-from leapwise._design import Design, Options, coarse, make_design
-from leapwise._formula import Variable
+from leapwise._design import Options, Responses
 from leapwise._moments import NotFinite, triangles_of
 from leapwise._problem import Problem, pose, start_job
 from leapwise._results import Subsets
 from leapwise._runtime import Job
 from leapwise._search.exact.driver import search
 from leapwise._support import PATIENCE, SearchTooLarge, real_number, too_large
-from leapwise._tables import DOUBLE, Table, array_table, as_array, as_frame, as_numbers, check_index
 
 # The pace of the searches so far is trusted after this many seconds.
 _TRIAL = 10.0
@@ -51,13 +48,13 @@ def best_subsets_many(
         raise TypeError(
             "best_subsets_many takes the predictors as an array or frame, not a formula"
         )
-    responses = _read_responses(Y)
+    responses = Responses(X, Y, options)
     count = len(responses.names)
     results: list[Subsets] = []
     limit = None if time_limit is None else real_number("time_limit", time_limit)
     with start_job("responses", options) as job:
         with job.catching():
-            for problem in _problems(X, Y, responses, options, job):
+            for problem in _problems(responses, options, job):
                 now, left = job.seconds, count - len(results)
                 until = None if limit is None else now + max(limit - now, 0) / left
                 try:
@@ -73,58 +70,21 @@ def best_subsets_many(
         return job.finish(results)
 
 
-def _read_responses(Y: Any) -> Table:
-    if (table := as_frame("Y", Y)) is None:
-        Y = as_array("Y", Y)
-        if len(Y.shape) != 2:
-            raise ValueError(f"Y must have one column for each response, not shape {Y.shape}")
-        table = array_table("Y", Y, [f"y{k}" for k in range(Y.shape[1])])
-    if not table.names:
-        raise ValueError("Y has no columns")
-    return table
-
-
-def _problems(X: Any, Y: Any, responses: Table, options: Options, job: Job) -> Iterator[Problem]:
-    design = make_design(X, np.zeros(responses.n), options)
-    check_index("Y", Y, design.index)
-    if shared := set(responses.names) & set(design.coding.inputs or ()):
-        raise ValueError(f"{min(shared)!r} is a column of both X and Y; leave it out of one")
-    columns = [as_numbers(f"column {name!r} of Y", responses[name]) for name in responses.names]
-    whole = [bool(np.isfinite(column).all()) for column in columns]
-    rows = slice(None) if design.rows is None else design.rows
-    together = np.array([column[rows] for column, ok in zip(columns, whole, strict=True) if ok]).T
-    epsilons = (_with_epsilon(design, each).epsilon for each in responses.epsilons()[whole])
+def _problems(responses: Responses, options: Options, job: Job) -> Iterator[Problem]:
+    shared = responses.shared
+    alike = {k: responses.design(k) for k, complete in enumerate(responses.complete) if complete}
     triangles = triangles_of(
-        design.X,
-        together,
-        design.weights,
-        design.frequencies,
-        design.intercept,
+        shared.X,
+        np.array([design.y for design in alike.values()]).T,
+        shared.weights,
+        shared.frequencies,
+        shared.intercept,
         job.runtime,
-        epsilons,
+        (design.epsilon for design in alike.values()),
     )
-    each = zip(responses.names, columns, whole, responses.epsilons(), strict=True)
-    for name, column, is_whole, epsilon in each:
-        if not is_whole:  # it is refused, or has rows of its own
-            own = make_design(X, _named(column, name, design), options)
-            yield pose(_with_epsilon(own, epsilon), options, job)
-            continue
-        own = replace(design, y=column[rows], coding=replace(design.coding, outcome=Variable(name)))
+    for k in range(len(responses.names)):
         try:
-            triangle = next(triangles, None)
+            triangle = next(triangles, None) if k in alike else None
         except NotFinite:
             triangle = None  # pose finds it again, and names the column
-        yield pose(_with_epsilon(own, epsilon), options, job, triangle)
-
-
-def _with_epsilon(design: Design, of_response: float) -> Design:
-    """The response was read as float64, but is no finer than it was stored."""
-    known = design.epsilon
-    of_x = np.full(len(design.terms.columns), DOUBLE) if known is None else known[:-1]
-    return replace(design, epsilon=coarse(np.append(of_x, of_response)))
-
-
-def _named(column: Any, name: str, design: Design) -> Any:
-    import pandas as pd
-
-    return pd.Series(column, design.index, name=name)
+        yield pose(alike.get(k) or responses.design(k), options, job, triangle)

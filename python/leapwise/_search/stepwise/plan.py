@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from leapwise._design import Names
+from leapwise._design import Lookup, Names
 from leapwise._problem import Criterion, Problem, exact_fits_count
 from leapwise._support import one_of, real_number
-from leapwise._tables import Lookup, as_list
 
 Direction = Literal["both", "forward", "backward"]
 
@@ -95,4 +94,4 @@ def _start(start: Names | None, direction: str, problem: Problem) -> list[int] |
             )
         return [] if start == "empty" else None
     lookup = Lookup(problem.terms.names)
-    return sorted({term for name in as_list("start", start) for term in lookup.find("start", name)})
+    return sorted(set(lookup.find("start", start)))

@@ -3,30 +3,18 @@
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from itertools import product
 
+from leapwise._design.blocks import Block, Blocks, Part, column_names, width_of
+from leapwise._design.naming import Lookup, as_list, distinct
 from leapwise._design.options import MAX_CREATED_CELLS, Options
-from leapwise._design.rules import Rules, settle_rules
-from leapwise._formula import MAX_EXPANSION, Block, Part, Product, Variable, column_names, width_of
-from leapwise._tables import INTERCEPT, Lookup, as_list, distinct, quoted
+from leapwise._design.rules import Rules, resolve_rules
+from leapwise._formula import MAX_EXPANSION, Product, Variable
 
-Learnt = Mapping[Variable, Variable]  # from a formula's variable to that with its levels
+Known = Mapping[Variable, Variable]  # from a formula's variable to that with its levels
 
 
 def term_names(terms: Sequence[Product]) -> Sequence[str]:
     names = [":".join(v.name for v in term) if len(term) > 1 else term[0].name for term in terms]
     return distinct(names, lambda: [":".join(v.code for v in term) for term in terms])
-
-
-def block_names(blocks: Sequence[Block | str]) -> Sequence[str]:
-    def names(spelt_out: bool = True) -> list[str]:
-        result = []
-        for block in blocks:
-            if isinstance(block, str):
-                result.append(quoted(block) if spelt_out else block)
-            else:
-                result += column_names(block, spelt_out)
-        return result
-
-    return distinct(names(False), names, [INTERCEPT])
 
 
 def margins(units: Sequence[Collection[Hashable]], options: Options) -> list[tuple[int, int]]:
@@ -53,28 +41,28 @@ def lacking_margins(terms: Sequence[Product], intercept: bool, options: Options)
     return {v for term in terms for v in term if frozenset(term) - {v} not in present}
 
 
-def _block(term: Product, learnt: Learnt, spanned: Callable[[frozenset[Variable]], bool]) -> Block:
+def _block(term: Product, known: Known, spanned: Callable[[frozenset[Variable]], bool]) -> Block:
     """A factor loses its first level where the rest of the term is `spanned` by other terms."""
     parts = []
     for variable in term:
-        known = learnt[variable]
-        if known.levels is None:
-            parts.append(Part(known, range(known.width)))
+        own = known[variable]
+        if own.levels is None:
+            parts.append(Part(own, range(own.width)))
         else:
-            reduced = len(known.levels) > 1 and spanned(frozenset(term) - {variable})
-            parts.append(Part(known, range(reduced, len(known.levels))))
+            reduced = len(own.levels) > 1 and spanned(frozenset(term) - {variable})
+            parts.append(Part(own, range(reduced, len(own.levels))))
     return tuple(parts)
 
 
 def whole_blocks(
-    terms: Sequence[Product], rules: Rules, learnt: Learnt, intercept: bool
-) -> list[Block | str]:
+    terms: Sequence[Product], rules: Rules, known: Known, intercept: bool, n: int
+) -> Blocks:
     """Blocks that span all their levels in every allowed model, with few columns to spare.
 
-    A variable that is not in `learnt` is a column of numbers, which its name stands for.
+    A variable that is not in `known` is a plain column of numbers.
     """
     pairs = zip(rules.units, rules.term_of.tolist(), strict=True)
-    number = {frozenset(terms[unit]): term for unit, term in pairs if terms[unit][0] in learnt}
+    number = {frozenset(terms[unit]): term for unit, term in pairs if terms[unit][0] in known}
     forced, needs = set(rules.forced), set(rules.needs)
 
     def block(term: Product) -> Block:
@@ -84,28 +72,30 @@ def whole_blocks(
             own, other = number[frozenset(term)], number.get(rest)
             return other == own or other in forced or (own, other) in needs
 
-        return _block(term, learnt, spanned)
+        return _block(term, known, spanned)
 
-    kept = (terms[unit] for unit in rules.units)
-    return [block(term) if term[0] in learnt else term[0].name for term in kept]
+    kept = [terms[unit] for unit in rules.units]
+    coded = {at: block(term) for at, term in enumerate(kept) if term[0] in known}
+    _check_expansion(coded.values(), n)
+    return Blocks([term[0].name for term in kept], coded)
 
 
 def before_splitting(terms: Sequence[Product], options: Options) -> Rules:
-    """The exclusion of whole terms, which must be settled before any level is known."""
+    """The exclusion of whole terms, which must be decided before any level is known."""
     names = term_names(terms)
     lookup = Lookup(names)
     whole = [name for name in as_list("exclude", options.get("exclude")) if lookup.get(name)]
-    return settle_rules(names, {"exclude": whole}, margins(terms, options))
+    return resolve_rules(names, {"exclude": whole}, margins(terms, options))
 
 
 def split_blocks(
     terms: Sequence[Product],
     used: Sequence[int],
-    learnt: Learnt,
+    known: Known,
     intercept: bool,
     options: Options,
     n: int,
-) -> tuple[Rules, list[Block]]:
+) -> tuple[Rules, Blocks]:
     """R's dummies for the `used` terms, each a term of its own."""
     whole = {}
     # R takes the rest of a term as spanned if it is any part of an earlier term.
@@ -115,18 +105,18 @@ def split_blocks(
         rests = {own - {variable} for variable in own}
         spanned = rests & earlier
         # Without an intercept, the first factor keeps all its levels and stands in for one.
-        if not intercept and (factors := [v for v in terms[unit] if learnt[v].levels]):
+        if not intercept and (factors := [v for v in terms[unit] if known[v].levels]):
             intercept, spanned = True, spanned - {own - {factors[0]}}
-        whole[unit] = _block(terms[unit], learnt, spanned.__contains__)
+        whole[unit] = _block(terms[unit], known, spanned.__contains__)
         earlier |= {own, *rests}
-    check_expansion(list(whole.values()), n)
+    _check_expansion(whole.values(), n)
 
     blocks: list[Block] = []
     names: list[str] = []
     aliases, factor_names = {}, []
     for unit, (term, name) in enumerate(zip(terms, term_names(terms), strict=True)):
         # An excluded term stays whole and unread, for the rules to refer to.
-        unread = tuple(Part(learnt.get(variable, variable), range(1)) for variable in term)
+        unread = tuple(Part(known.get(variable, variable), range(1)) for variable in term)
         dummies = _dummies(whole[unit]) if unit in whole else [unread]
         aliases[name] = range(len(blocks), len(blocks) + len(dummies))
         blocks += dummies
@@ -135,8 +125,8 @@ def split_blocks(
         factor_names += [name] * is_split
     unique = distinct(names, lambda: [_dummy_name(block, True) for block in blocks], factor_names)
     keys = [[(v, kept.start if v.levels else None) for v, kept in block] for block in blocks]
-    rules = settle_rules(unique, options, margins(keys, options), aliases)
-    return rules, [blocks[unit] for unit in rules.units]
+    rules = resolve_rules(unique, options, margins(keys, options), aliases)
+    return rules, Blocks.of(blocks[unit] for unit in rules.units)
 
 
 def _dummies(block: Block) -> list[Block]:
@@ -154,13 +144,12 @@ def _dummy_name(block: Block, spelt_out: bool = False) -> str:
     )
 
 
-def check_expansion(blocks: Sequence[Block | str], n: int) -> None:
+def _check_expansion(blocks: Collection[Block], n: int) -> None:
     """Refuse, before any is made, too many columns that are not simply those of the table."""
     created = [
         block
         for block in blocks
-        if not isinstance(block, str)
-        and (len(block) > 1 or block[0].variable.levels or block[0].variable.expression)
+        if len(block) > 1 or block[0].variable.levels or block[0].variable.expression
     ]
     count = sum(map(width_of, created))
     if count > MAX_EXPANSION or count * n > MAX_CREATED_CELLS:

@@ -4,43 +4,33 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from leapwise._design.blocks import Blocks
 from leapwise._design.coding import Coding
 from leapwise._design.design import Design
+from leapwise._design.naming import INTERCEPT, distinct
 from leapwise._design.options import Options
-from leapwise._design.precision import coarse
-from leapwise._design.rules import settle_rules
+from leapwise._design.precision import joined_epsilon
+from leapwise._design.rows import Kept, Named, Weighting, keep_rows, not_finite
+from leapwise._design.rules import resolve_rules
 from leapwise._design.terms import Terms
 from leapwise._formula import Variable
 from leapwise._runtime import require_memory
 from leapwise._support import Floats
-from leapwise._tables import (
-    INTERCEPT,
-    Kept,
-    Matrix,
-    Numbered,
-    Table,
-    distinct,
-    gaps_of,
-    keep_rows,
-    not_finite,
-    pick,
-    read_weighting,
-    take,
-)
+from leapwise._tables import Matrix, Numbered, Table, is_missing, pick, take
 
 
 def plain_coding(
     names: Sequence[str], response: str, options: Options
 ) -> tuple[Sequence[int], Terms, Coding]:
     """For columns of numbers: those that are candidates, their terms and their coding."""
-    rules = settle_rules(names, options)
+    rules = resolve_rules(names, options)
     kept = names if len(rules.units) == len(names) else pick(names, rules.units)
     columns = kept
     if not isinstance(kept, Numbered) and INTERCEPT in kept:
         columns = distinct(kept, lambda: kept, [INTERCEPT])
     coding = Coding(
         Variable(response),
-        kept,
+        Blocks(kept, {}),
         rules.term_of,
         bool(options.get("intercept", True)),
         names,
@@ -51,36 +41,35 @@ def plain_coding(
 
 
 def matrix_design(
-    X: Matrix,
-    table: Table,
-    y: Floats,
-    response: str,
-    index: Any,
-    options: Options,
-    epsilon: Floats | None,
+    X: Matrix, table: Table, y: Floats, response: str, of_y: float, index: Any, options: Options
 ) -> Design:
-    """`epsilon` has an entry for each column of X and then for y."""
+    """X holds the table's columns, and `of_y` is the machine epsilon of y as it was given."""
     units, terms, coding = plain_coding(table.names, response, options)
+    of_X = table.epsilons()
     if len(units) < X.shape[1]:
         _require_copy(X, len(X) * len(units))
-        X = X[:, units]
-        epsilon = None if epsilon is None else coarse(epsilon[[*units, -1]])
+        X, of_X = X[:, units], None if of_X is None else of_X[units]
     weights = frequencies = None
     kept = Kept(None, {}, 0)
     drop = options.get("missing") == "drop"
     if drop or coding.weights or coding.frequencies:
-        weights, frequencies = weighting = read_weighting(options, table, index)
-        counting = weighting.counting(table.n)
-        gaps = gaps_of(weighting.named(options))
-        if drop or gaps:
-            gaps |= gaps_of([(response, y), *not_finite(X, pick(table.names, units))])
-        if gaps or not counting.any():
-            kept = keep_rows(gaps, counting, drop)
+        weights, frequencies = weighting = Weighting.read(options, table, index)
+        counting, columns = weighting.counting(table.n), [*weighting.named(options)]
+        if scanned := drop or _has_gaps(columns):
+            columns += [(response, y), *not_finite(X, pick(table.names, units))]
+        # Rows of zero weight are not worth a copy of X, so they stay unless some row has a gap.
+        if not counting.any() or (scanned and _has_gaps(columns)):
+            kept = keep_rows(columns, counting, drop)
             _require_copy(X, 0 if kept.rows is None else len(kept.rows) * X.shape[1])
             X, y = take(X, kept.rows), take(y, kept.rows)
-            weights, frequencies = take(weights, kept.rows), take(frequencies, kept.rows)
+            weights, frequencies = weighting.of_rows(kept.rows)
             coding = replace(coding, incomplete=tuple(kept.dropped))
+    epsilon = joined_epsilon(of_X, len(units), of_y)
     return Design(X, y, weights, frequencies, terms, coding, table.n, index, *kept, epsilon=epsilon)
+
+
+def _has_gaps(columns: Named) -> bool:
+    return any(is_missing(values).any() for _, values in columns)
 
 
 def _require_copy(X: Matrix, cells: int) -> None:

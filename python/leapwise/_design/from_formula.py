@@ -1,87 +1,77 @@
 """The design of a table whose columns need coding: a formula's, or a frame with factors."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from leapwise._design.coding import Coding
-from leapwise._design.design import Design, Factor
-from leapwise._design.options import Options
-from leapwise._design.rules import settle_rules
-from leapwise._design.units import (
+from leapwise._design.contrasts import (
     before_splitting,
-    block_names,
-    check_expansion,
     lacking_margins,
     margins,
     split_blocks,
     term_names,
     whole_blocks,
 )
-from leapwise._formula import Block, Formula, Memory, Variable, build, is_logical
+from leapwise._design.design import Design, Factor
+from leapwise._design.options import Options
+from leapwise._design.precision import coded_epsilon
+from leapwise._design.rows import Weighting, keep_rows
+from leapwise._design.rules import resolve_rules
+from leapwise._design.text_factors import check_text
+from leapwise._formula import Formula, Memory, Variable
 from leapwise._support import Ints
-from leapwise._tables import (
-    Column,
-    Labels,
-    Table,
-    Weighting,
-    as_labels,
-    check_text,
-    gaps_of,
-    keep_rows,
-    read_bulk,
-    read_weighting,
-    refuse_infinite,
-    take,
-)
+from leapwise._tables import Column, Labels, Table, as_labels, refuse_infinite, take
 
-_MOST_REPEATED = 10_000_000  # rows that a transform learns from, once repeated by frequency
+# Transforms learn from rows repeated by their frequencies, which are scaled down to this many rows
+# in all. More would keep quantiles exact for larger counts, at 8 bytes each.
+_MOST_REPEATED = 10_000_000
 
 
-def tabular_design(
+def formula_design(
     formula: Formula,
     table: Table,
     inputs: Sequence[str] | None,
     options: Options,
     learn_from: Ints | None,
 ) -> Design:
+    """`inputs` are the columns of X, or None if the user wrote the formula."""
+    # Which variables are needed, and which of them are plain numbers that are read together.
     terms, split = formula.terms, bool(options.get("split_factors", False))
     intercept = formula.intercept and bool(options.get("intercept", True))
     if split:
         rules = before_splitting(terms, options)
     else:
-        rules = settle_rules(term_names(terms), options, margins(terms, options))
+        rules = resolve_rules(term_names(terms), options, margins(terms, options))
     predictors = dict.fromkeys(variable for unit in rules.units for variable in terms[unit])
     joined = {variable for term in terms if len(term) > 1 for variable in term}
     # In a formula a logical is a factor, as in R. That is one column of 0 and 1 beside its margins.
-    boolean = table.is_boolean
-    logical = {
-        v
-        for v in (predictors if not intercept else joined & predictors.keys())
-        if (is_logical(v.expression, boolean) if v.expression else boolean(v.name))
-    }
+    doubtful = joined & predictors.keys() if intercept else predictors
+    logical = {variable for variable in doubtful if variable.is_logical(table.is_boolean)}
     logical = logical and logical & lacking_margins(terms, intercept, options)
     joined.update(formula.offsets, logical)
     lone = [v.name for v in predictors if v.expression is None and v not in joined]
-    bulk = read_bulk(table, [] if split else lone)
-    others = (v for v in predictors if v.expression or v.name not in bulk.position)
+    bulk = table.read_bulk([] if split else lone)
+    plain = set(bulk.names)
+    others = (v for v in predictors if v.expression or v.name not in plain)
     variables = list(dict.fromkeys([formula.response, *others, *formula.offsets]))
 
-    weighting = read_weighting(options, table, table.index)
+    # Which rows are used.
+    weighting = Weighting.read(options, table, table.index)
     sources = {name: table[name] for variable in variables for name in variable.sources}
-    gaps = gaps_of([*sources.items(), *weighting.named(options)])
-    kept = keep_rows(gaps, weighting.counting(table.n), options.get("missing") == "drop")
-    weights, frequencies = (take(values, kept.rows) for values in weighting)
+    columns = [*sources.items(), *weighting.named(options)]
+    kept = keep_rows(columns, weighting.counting(table.n), options.get("missing") == "drop")
+    weights, frequencies = weighting.of_rows(kept.rows)
     refuse_infinite((name, take(column, kept.rows)) for name, column in sources.items())
     n = table.n if kept.rows is None else len(kept.rows)
 
+    # The values of each variable, and what they teach about it.
     computed = any(variable.expression is not None for variable in variables)
     teaching = _teaching_rows(table.n, weighting, learn_from) if computed else None
     incomplete = None if kept.rows is None else np.bincount(kept.rows, minlength=table.n) == 0
     count = n if frequencies is None else max(n, frequencies.sum())
-    learnt, values = {}, {}
+    known, values = {}, {}
     for variable in variables:
         memory = Memory(teaching, incomplete=incomplete)
         column = variable.compute(sources, memory, kept.rows)
@@ -90,23 +80,24 @@ def tabular_design(
             column = variable.as_single(role, column)
         if variable in logical and inputs is None:
             column = as_labels(column)
-        known = replace(variable, learnt=memory.learnt, logical=variable in logical)
-        learnt[variable], column = _settled(known, column, count)
-        values[learnt[variable]] = column
+        levels, width = _levels_and_width(variable.name, column, count)
+        known[variable] = own = Variable(
+            variable.name, variable.expression, levels, width, memory.learnt, variable in logical
+        )
+        values[own] = column.with_levels(levels or ()) if isinstance(column, Labels) else column
 
-    blocks: Sequence[Block | str]
+    # The columns.
     if split:
-        rules, blocks = split_blocks(terms, rules.units, learnt, intercept, options, n)
+        rules, blocks = split_blocks(terms, rules.units, known, intercept, options, n)
     else:
-        blocks = whole_blocks(terms, rules, learnt, intercept)
-        check_expansion(blocks, n)
+        blocks = whole_blocks(terms, rules, known, intercept, n)
     coding = Coding(
-        learnt[formula.response],
-        tuple(blocks),
+        known[formula.response],
+        blocks,
         rules.term_of,
         intercept,
         inputs,
-        tuple(learnt[offset] for offset in formula.offsets),
+        tuple(known[offset] for offset in formula.offsets),
         _remembered(options.get("weights")),
         _remembered(options.get("frequencies")),
         tuple(kept.dropped),
@@ -116,17 +107,18 @@ def tabular_design(
     for offset in coding.offsets:
         y = y - values[offset]
     return Design(
-        build(blocks, values, bulk.of_rows(kept.rows), n),
+        blocks.build(take(bulk.matrix, kept.rows if plain else None), values, n),
         y,
         weights,
         frequencies,
-        rules.terms(tuple(block_names(blocks)), coding.of_column),
+        rules.terms(tuple(blocks.column_names()), coding.of_column),
         coding,
         table.n,
         table.index,
         *kept,
         tuple(Factor(v.name, c.codes) for v, c in values.items() if isinstance(c, Labels)),
         any(variable.learnt for variable in values),
+        coded_epsilon(coding, table),
     )
 
 
@@ -144,14 +136,13 @@ def _teaching_rows(n: int, weighting: Weighting, learn_from: Ints | None) -> Int
     return np.repeat(rows, np.ceil(counts).astype(np.int64))
 
 
-def _settled(variable: Variable, column: Column, count: float) -> tuple[Variable, Column]:
-    """The variable with its width or with the levels that occur, and its values to match."""
+def _levels_and_width(name: str, column: Column, rows: float) -> tuple[tuple[str, ...] | None, int]:
+    """The levels that occur in a factor, and the number of columns of anything else."""
     if not isinstance(column, Labels):
-        return replace(variable, width=column.shape[1] if column.ndim == 2 else 1), column
+        return None, column.shape[1] if column.ndim == 2 else 1
     if not column.declared:
-        check_text(variable.name, column, count)
-    levels = tuple(column.used())
-    return replace(variable, levels=levels), column.with_levels(levels)
+        check_text(name, column, rows)
+    return tuple(column.used()), 1
 
 
 def _remembered(weights: object) -> str | bool:

@@ -1,0 +1,131 @@
+"""Which rows count, and how much: weights, frequencies and missing values."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Final, NamedTuple
+
+import numpy as np
+
+from leapwise._support import Bools, Floats, Ints, advice
+from leapwise._tables import (
+    Column,
+    Matrix,
+    Table,
+    as_numbers,
+    check_index,
+    is_missing,
+    read_vector,
+    rows_by_column,
+    take,
+)
+
+WEIGHT_KEYWORDS = ("weights", "frequencies")
+_SCANNED_CELLS = 1 << 20  # more at once would save calls, and need a larger mask
+_FOR_MISSING: Final = (
+    "; pass {missing} to drop incomplete rows, or fill in or {exclude} those columns{na_level:}"
+)
+
+Named = Iterable[tuple[str, Column]]
+
+
+class NoRows(ValueError):
+    """No row counts. That is an error in a fit, but not in one chunk of many."""
+
+    def __init__(
+        self, message: str, dropped: dict[str, int] | None = None, n_dropped: int = 0
+    ) -> None:
+        super().__init__(message)
+        self.dropped, self.n_dropped = dropped or {}, n_dropped
+
+
+class Incomplete(ValueError):
+    """Values are missing. `where` says so without the remedy, for a caller that has its own."""
+
+    where = ""
+
+
+class Kept(NamedTuple):
+    """The complete rows that count."""
+
+    rows: Ints | None  # their positions among the rows given; None if all are kept
+    dropped: dict[str, int]  # the rows that each incomplete column cost
+    n_dropped: int  # incomplete rows in all
+
+
+class Weighting(NamedTuple):
+    """The weights and frequencies of the rows. NaN is a missing value."""
+
+    weights: Floats | None
+    frequencies: Floats | None
+
+    @classmethod
+    def read(cls, options: Mapping[str, Any], table: Table, index: Any) -> "Weighting":
+        return cls(*(_read_weights(key, options.get(key), table, index) for key in WEIGHT_KEYWORDS))
+
+    def named(self, options: Mapping[str, Any]) -> Named:
+        """Those that were given, each under the name of its column or else of its keyword."""
+        return [
+            (options[key] if isinstance(options.get(key), str) else key, values)
+            for key, values in zip(WEIGHT_KEYWORDS, self, strict=True)
+            if values is not None
+        ]
+
+    def counting(self, n: int) -> Bools:
+        """False for the rows that a zero deletes."""
+        counts = np.ones(n, dtype=bool)
+        for values in self:
+            if values is not None:
+                counts &= values != 0
+        return counts
+
+    def of_rows(self, rows: Ints | None) -> "Weighting":
+        return Weighting(take(self.weights, rows), take(self.frequencies, rows))
+
+
+def _read_weights(argument: str, given: Any, table: Table, index: Any) -> Floats | None:
+    if given is None:
+        return None
+    if isinstance(given, str):
+        values = as_numbers(f"{argument}={given!r}", table[given])
+    else:
+        values = read_vector(argument, given, table.n)
+        check_index(argument, given, index)
+    if (bad := (values < 0) | (values == np.inf)).any():
+        row = int(bad.argmax())
+        raise ValueError(
+            f"{argument} must be finite and not negative, but row {row} has {values[row]:g}"
+        )
+    return values
+
+
+def weight_columns(options: Mapping[str, Any]) -> list[str]:
+    return [name for key in WEIGHT_KEYWORDS if isinstance(name := options.get(key), str)]
+
+
+def not_finite(X: Matrix, names: Sequence[str]) -> list[tuple[str, Floats]]:
+    """The columns that hold NaN or infinity, found in blocks so that X is never copied."""
+    finite = np.ones(X.shape[1], dtype=bool)
+    step = max(1, _SCANNED_CELLS // max(1, X.shape[1]))
+    for start in range(0, len(X), step):
+        finite &= np.isfinite(X[start : start + step]).all(axis=0)
+    return [(names[j], np.asarray(X[:, j], np.float64)) for j in np.flatnonzero(~finite).tolist()]
+
+
+def keep_rows(columns: Named, counting: Bools, drop: bool) -> Kept:
+    """The rows that count and are complete in the columns. Others are refused unless `drop`."""
+    keep, dropped = counting.copy(), {}
+    for name, column in columns:
+        if (missing := is_missing(column)).any() and (count := int(counting[missing].sum())):
+            dropped[name] = count
+            keep &= ~missing
+    if dropped and not drop:
+        where = f"there are missing values (NaN) in {rows_by_column(dropped)}"
+        error = Incomplete(where + advice(_FOR_MISSING, missing="drop"))
+        error.where = where
+        raise error
+    n_kept = int(np.count_nonzero(keep))
+    n_dropped = int(np.count_nonzero(counting)) - n_kept
+    if not n_kept:
+        gaps = f"missing values in {rows_by_column(dropped)}"
+        cause = gaps if dropped else "zero weights or frequencies"
+        raise NoRows(f"no rows are left, because of {cause}", dropped, n_dropped)
+    return Kept(None if n_kept == len(keep) else np.flatnonzero(keep), dropped, n_dropped)
