@@ -10,8 +10,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import leapwise as lw
-from leapwise._design import coding_from_json, coding_to_json
 from leapwise._design.make import make_design
+from leapwise._results.saved.coding_record import coding_from_json, coding_to_json
 
 NEW = {
     "wt": [1, 3, 6],
@@ -127,7 +127,7 @@ def test_any_name_stays_a_name():
         assert_allclose(lw.ols(model.formula, frame).slopes, model.slopes)
     formula = "y ~ log(`a\nb`) + I(class * Sepal.Length * µ * 1st) + bs(df, df=3) + np.log(np)"
     made = make_design(formula, frame, {})
-    loaded = coding_from_json(json.loads(json.dumps(coding_to_json(made.coding))), 2)
+    loaded = coding_from_json(json.loads(json.dumps(coding_to_json(made.coding))))
     assert_array_equal(loaded.columns(frame, range(4))[0], made.X)
     assert_allclose(made.X[:, 1], frame[["class", "Sepal.Length", "µ", "1st"]].prod(axis=1))
 
@@ -270,7 +270,7 @@ def test_a_damaged_coding_is_a_value_error_or_still_a_coding(mtcars):
         good = node[key]
         for node[key] in (None, -1, 10**30, [], {}, "open('x')"):
             try:
-                loaded = coding_from_json(record, 2)
+                loaded = coding_from_json(record)
                 X, _ = loaded.columns(mtcars[:3], np.unique(loaded.term_of_block))
             except ValueError:
                 refused += 1

@@ -7,7 +7,7 @@ import pytest
 import statsmodels.api as sm
 
 import leapwise as lw
-from leapwise._problem.criteria import NAMES, criterion_of, exact_fits_count, rss_unit
+from leapwise._problem import CRITERIA, criterion_of, exact_fits_count, rss_unit
 
 
 def test_values_are_those_of_r(mtcars):
@@ -50,7 +50,7 @@ def test_cp_counts_the_coefficients_of_a_factor(mtcars):
         assert values == pytest.approx([5, 6.741735, 6.755112], abs=1e-6)
 
 
-@pytest.mark.parametrize("name", [*NAMES, 3.5])
+@pytest.mark.parametrize("name", [*CRITERIA, 3.5])
 def test_the_score_table_ranks_as_the_reported_value_does(mtcars, name):
     fit = lw.best_subsets("mpg ~ . - carb", mtcars, weights="carb")
     criterion = criterion_of(name, fit.problem)
@@ -71,7 +71,7 @@ def test_weighted_criteria_agree_with_statsmodels(mtcars):
 def test_the_smallest_exact_fit_wins():
     X = np.random.default_rng(0).normal(size=(100, 5))
     fit = lw.best_subsets(X, 2 * X[:, 0] + 3 * X[:, 1])
-    for name in NAMES:
+    for name in CRITERIA:
         best = fit.best(name)
         assert (best.terms, best.exact, best.proved) == (("x0", "x1"), True, True)
     assert "leaked" in repr(fit)

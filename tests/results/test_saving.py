@@ -1,6 +1,7 @@
 """Saving a model and loading it."""
 
 import copy
+import hashlib
 import json
 import os
 import random
@@ -12,7 +13,6 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import leapwise as lw
-from leapwise._results.saving import checksum
 
 SAMPLE = Path(__file__).parents[1] / "expected" / "model_v1.json"
 NEW = {"wt": [3.0, 2.0], "hp": [150.0, 90.0], "cyl": [6, 4], "drat": [3.5, 4.0], "qsec": [17, 19]}
@@ -21,6 +21,13 @@ NEW = {"wt": [3.0, 2.0], "hp": [150.0, 90.0], "cyl": [6, 4], "drat": [3.5, 4.0],
 def reloaded(model, folder):
     model.save(folder / "model.json")
     return lw.load_model(folder / "model.json")
+
+
+def checksum(content):
+    """As docs/models.md states it."""
+    rest = json.dumps({key: value for key, value in content.items() if key != "sha256"})
+    canonical = json.dumps(json.loads(rest, parse_int=float), sort_keys=True)
+    return hashlib.sha256(canonical.encode()).hexdigest()
 
 
 def signed(content, path):
@@ -59,6 +66,24 @@ def test_a_model_of_wide_arrays_saves_small(tmp_path):
     assert (tmp_path / "model.json").stat().st_size < 3000
     assert_array_equal(loaded.predict(X), model.predict(X))
     assert np.isnan(loaded.cp)
+
+
+def test_a_loaded_model_is_charged_for_the_candidates_that_were_searched(mtcars, tmp_path):
+    model = lw.best_subsets("mpg ~ .", mtcars, include=["am"]).model(3)
+    loaded = reloaded(reloaded(model, tmp_path), tmp_path)
+    assert loaded.criterion("ebic") - loaded.bic == pytest.approx(2 * np.log(120))  # C(10, 3)
+    assert loaded.criterion("mbic") == model.criterion("mbic")
+
+
+def test_the_model_of_a_training_set_is_saved_with_its_contrasts(mtcars, tmp_path):
+    data = mtcars.assign(g=mtcars.cyl.map({4: "a", 6: "b", 8: "c"}), twice=2 * mtcars.wt)
+    fours = np.flatnonzero(data.g == "a")
+    model = lw.compare("mpg ~ g + wt + twice", data, test=fours, methods="ols").models["ols"]
+    names = ["Intercept + gc", "gb - gc", "gc", "wt", "twice"]
+    loaded = reloaded(model, tmp_path)
+    assert json.loads((tmp_path / "model.json").read_text())["coefficient_names"] == names
+    assert loaded.coef.index.tolist() == loaded.summary().table.index.tolist() == names
+    assert loaded.drop("twice").coef.index.tolist() == names[:-1]
 
 
 def test_aliased_columns_and_extreme_units_survive(mtcars, tmp_path):

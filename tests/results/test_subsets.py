@@ -10,7 +10,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import leapwise as lw
-from leapwise._problem.criteria import NAMES
+from leapwise._problem import CRITERIA
 from leapwise._problem.selection import Selection
 
 
@@ -146,7 +146,7 @@ def test_a_path_never_claims_a_false_proof(seed):
     y = X @ rng.choice([0, 0.3, 2], 5) + rng.normal(size=25)
     groups = {"term_groups": {"pair": ["x0", "x1"]}}
     exact, path = lw.best_subsets(X, y, **groups), lw.forward(X, y, **groups)
-    for name in NAMES:
+    for name in CRITERIA:
         assert not path.best(name).proved or path.best(name).terms == exact.best(name).terms
 
 

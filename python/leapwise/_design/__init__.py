@@ -1,14 +1,14 @@
 """From a table and rules to a design, and the coding of new rows."""
 
+from leapwise._design.blocks import Block, Blocks, Part, width_of
 from leapwise._design.chunks import chunk_design
 from leapwise._design.coding import Coding
 from leapwise._design.design import Design
 from leapwise._design.from_matrix import plain_coding
 from leapwise._design.make import make_design
 from leapwise._design.naming import INTERCEPT, Lookup, as_list
-from leapwise._design.options import Names, Options, check_options
+from leapwise._design.options import MAX_COLUMNS, Names, Options, check_options
 from leapwise._design.responses import Responses
 from leapwise._design.rows import Incomplete, NoRows
 from leapwise._design.rules import kept_columns
-from leapwise._design.stored import coding_from_json, coding_to_json
 from leapwise._design.terms import Terms

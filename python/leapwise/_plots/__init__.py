@@ -1,7 +1,25 @@
-"""Plots, drawn from plain data. Each takes matplotlib axes, or makes its own."""
+"""What every plot is drawn with, and the plots of plain data. Each takes axes or makes its own."""
 
-from leapwise._plots.by_size import bounds, criteria, size_counts, validation
-from leapwise._plots.by_term import inclusion, steps, term_map
-from leapwise._plots.canvas import AS_TEXT, BLUE, MAX_NAMES, SKY, is_single
+from leapwise._plots.by_size import size_counts, validation
+from leapwise._plots.by_term import inclusion, steps
+from leapwise._plots.canvas import (
+    AS_TEXT,
+    BLUE,
+    GREY,
+    MAX_NAMES,
+    ORANGE,
+    RED,
+    RING,
+    SKY,
+    Axes,
+    axes,
+    cells,
+    handed_back,
+    is_single,
+    named_rows,
+    panels,
+    part_shown,
+    size_axis,
+)
 from leapwise._plots.methods import comparison
-from leapwise._plots.residuals import RESIDUAL_KINDS, residuals
+from leapwise._plots.residuals import residuals

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from leapwise._support import optional_module
 
@@ -14,6 +15,8 @@ BLUE, SKY, ORANGE, RED, GREY = "#0072B2", "#56B4E9", "#E69F00", "#D55E00", "#777
 # Users' names stay text, whatever `$` and `\` they hold.
 AS_TEXT = {"parse_math": False, "usetex": False}
 
+RING = {"marker": "o", "markersize": 11, "fillstyle": "none", "linestyle": "", "mew": 1.8}
+
 MAX_NAMES = 120  # on one axis
 _LONGEST_NAME = 44
 
@@ -21,11 +24,16 @@ Axes = Any  # matplotlib is optional, so its types cannot appear in signatures
 
 
 def axes(ax: Axes, width: float = 6.4, height: float = 4.2) -> Axes:
-    return panels(ax, 1, width, height)[0]
+    """The given axes, or those of a new figure of this size in inches."""
+    return _given_or_new(ax, 1, width, height)[0]
 
 
-def panels(ax: Axes, count: int, width: float = 3.8, height: float = 3.1) -> list[Axes]:
-    """The given axes, or a new figure with this many, each of the given size."""
+def panels(ax: Axes, count: int, width: float, height: float) -> list[Axes]:
+    """The given axes, or a new figure with this many. The size is that of one among several."""
+    return [axes(ax)] if count == 1 else _given_or_new(ax, count, width, height)
+
+
+def _given_or_new(ax: Axes, count: int, width: float, height: float) -> list[Axes]:
     kind = optional_module("matplotlib.axes", "plot").Axes
     if ax is not None:
         given = list(np.ravel(ax))
@@ -73,6 +81,20 @@ def named_rows(
 def size_axis(ax: Axes, label: str = "size") -> None:
     ax.set_xlabel(label)
     ax.locator_params(axis="x", integer=True, min_n_ticks=1, steps=[1, 2, 5, 10])
+
+
+def cells(ax: Axes, x: ArrayLike, y: ArrayLike, colours: ArrayLike) -> None:
+    """A square around each point, a little smaller than the unit so that neighbours stay apart."""
+    from matplotlib.collections import PolyCollection
+
+    corners = 0.44 * np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]])
+    outlines = np.column_stack([x, y])[:, None] + corners
+    ax.add_collection(PolyCollection(list(outlines), facecolors=colours, linewidths=0))
+
+
+def part_shown(count: int, total: int, noun: str) -> str:
+    """The end of an axis label, where only some of the things fit."""
+    return f" ({count} of {total:,} {noun})" if count < total else ""
 
 
 def _shortened(name: str) -> str:

@@ -1,60 +1,86 @@
-"""The four classical plots of a model's residuals."""
+"""The plots of a model's residuals. A new kind takes a function here and an entry in `_KINDS`."""
 
-from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from leapwise._plots.canvas import AS_TEXT, BLUE, GREY, RED, Axes, axes, handed_back, panels
-from leapwise._support import Floats
+from leapwise._plots.canvas import AS_TEXT, BLUE, GREY, RED, Axes, handed_back, is_single, panels
+from leapwise._support import Floats, one_of
 
-RESIDUAL_KINDS = ("residuals", "qq", "scale", "leverage")
+if TYPE_CHECKING:
+    import pandas as pd
 
 _NAMED_ROWS = 3
-_MAX_POINTS = 20_000  # beyond this, the most extreme rows and an even sample of the rest
+# More points draw slowly and show no more, so a large table is sampled evenly down to the first
+# number. Its most extreme rows, as many as the second number, are always drawn.
+_MAX_POINTS, _EXTREME_ROWS = 20_000, 1000
+_DASHED = {"color": GREY, "linestyle": "--", "linewidth": 1}
 
 
-def residuals(
-    table: Mapping[str, Floats], labels: Sequence[object], kinds: Sequence[str], ax: Axes
-) -> Axes:
-    """`table` holds the columns of `Model.diagnostics`, and `labels` name its rows."""
-    drawn = [axes(ax)] if len(kinds) == 1 else panels(ax, len(kinds), 4.4, 3.4)
-    for panel, kind in zip(drawn, kinds, strict=True):
-        x, y, x_label, y_label = _coordinates(table, kind)
-        extremity = table["cooks_distance" if kind == "leverage" else "standardized"]
-        worst = np.argsort(-np.abs(extremity))
-        shown = np.union1d(worst[:1000], worst[:: -(-len(x) // _MAX_POINTS)])
-        many = len(shown) > 2000
-        dots = {"markersize": 2 if many else 5, "alpha": 0.6, "mew": 0, "rasterized": many}
-        panel.plot(x[shown], y[shown], "o", color=BLUE, **dots)
-        if kind == "qq":
-            panel.axline((0, 0), slope=1, color=GREY, linestyle="--", linewidth=1)
-        elif kind != "scale":
-            panel.axhline(0, color=GREY, linestyle="--", linewidth=1)
-        if kind in ("residuals", "scale"):
-            panel.plot(*_trend(x, y), color=RED, linewidth=1.5)
-        for row in worst[:_NAMED_ROWS][np.isfinite(extremity[worst[:_NAMED_ROWS]])]:
-            side = -1 if x[row] > (np.nanmin(x) + np.nanmax(x)) / 2 else 1  # towards the middle
-            place = {"textcoords": "offset points", "ha": "left" if side > 0 else "right"}
-            text = str(labels[row])[:24]
-            panel.annotate(text, (x[row], y[row]), (4 * side, -2), size=8, **place, **AS_TEXT)
-        panel.set(xlabel=x_label, ylabel=y_label)
+def residuals(table: "pd.DataFrame", kind: str | None, ax: Axes) -> Axes:
+    """`table` is that of `Model.diagnostics`."""
+    kinds = list(_KINDS)
+    if kind is not None or is_single(ax):
+        kinds = [one_of("kind", kind or kinds[0], kinds)]
+    drawn = panels(ax, len(kinds), 4.4, 3.4)
+    for panel, name in zip(drawn, kinds, strict=True):
+        _KINDS[name](table, panel)
     return handed_back(ax, drawn)
 
 
-def _coordinates(table: Mapping[str, Floats], kind: str) -> tuple[Floats, Floats, str, str]:
-    standardized = table["standardized"]
-    if kind == "residuals":
-        return table["fitted"], table["residual"], "fitted value", "residual"
-    if kind == "scale":
-        spread = np.sqrt(np.abs(standardized))
-        return table["fitted"], spread, "fitted value", "√|standardized residual|"
-    if kind == "leverage":
-        return table["leverage"], standardized, "leverage", "standardized residual"
+def _against_fitted(table: "pd.DataFrame", ax: Axes) -> None:
+    x, y = table["fitted"].to_numpy(), table["residual"].to_numpy()
+    _scatter(x, y, table["standardized"], ax)
+    ax.axhline(0, **_DASHED)
+    ax.plot(*_trend(x, y), color=RED, linewidth=1.5)
+    ax.set(xlabel="fitted value", ylabel="residual")
+
+
+def _normal_quantiles(table: "pd.DataFrame", ax: Axes) -> None:
     from scipy.special import ndtri
 
-    ranks = standardized.argsort().argsort()  # NaN ranks last, and so gets no quantile
-    quantiles = ndtri((ranks + 0.5) / max(np.isfinite(standardized).sum(), 0.1))
-    return quantiles, standardized, "normal quantile", "standardized residual"
+    y = table["standardized"].to_numpy()
+    ranks = y.argsort().argsort()  # NaN ranks last, and so gets no quantile
+    _scatter(ndtri((ranks + 0.5) / max(np.isfinite(y).sum(), 0.1)), y, table["standardized"], ax)
+    ax.axline((0, 0), slope=1, **_DASHED)
+    ax.set(xlabel="normal quantile", ylabel="standardized residual")
+
+
+def _spread(table: "pd.DataFrame", ax: Axes) -> None:
+    x, y = table["fitted"].to_numpy(), np.sqrt(table["standardized"].abs().to_numpy())
+    _scatter(x, y, table["standardized"], ax)
+    ax.plot(*_trend(x, y), color=RED, linewidth=1.5)
+    ax.set(xlabel="fitted value", ylabel="√|standardized residual|")
+
+
+def _leverage(table: "pd.DataFrame", ax: Axes) -> None:
+    x, y = table["leverage"].to_numpy(), table["standardized"].to_numpy()
+    _scatter(x, y, table["cooks_distance"], ax)
+    ax.axhline(0, **_DASHED)
+    ax.set(xlabel="leverage", ylabel="standardized residual")
+
+
+_KINDS = {
+    "residuals": _against_fitted,
+    "qq": _normal_quantiles,
+    "scale": _spread,
+    "leverage": _leverage,
+}
+
+
+def _scatter(x: Floats, y: Floats, extremity: "pd.Series[float]", ax: Axes) -> None:
+    """The rows as dots, with the labels of those whose `extremity` is furthest from 0."""
+    distance = extremity.abs().to_numpy()
+    worst = np.argsort(-distance)
+    shown = np.union1d(worst[:_EXTREME_ROWS], worst[:: -(-len(x) // _MAX_POINTS)])
+    many = len(shown) > 2000
+    dots = {"markersize": 2 if many else 5, "alpha": 0.6, "mew": 0, "rasterized": many}
+    ax.plot(x[shown], y[shown], "o", color=BLUE, **dots)
+    named = worst[:_NAMED_ROWS][np.isfinite(distance[worst[:_NAMED_ROWS]])]
+    for row, label in zip(named, extremity.index[named].tolist(), strict=True):
+        side = -1 if x[row] > (np.nanmin(x) + np.nanmax(x)) / 2 else 1  # towards the middle
+        place = {"textcoords": "offset points", "ha": "left" if side > 0 else "right"}
+        ax.annotate(str(label)[:24], (x[row], y[row]), (4 * side, -2), size=8, **place, **AS_TEXT)
 
 
 def _trend(x: Floats, y: Floats) -> tuple[list[float], list[float]]:

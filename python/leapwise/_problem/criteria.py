@@ -1,139 +1,153 @@
-"""The criteria that rank models of different sizes, and the rules for choosing by them."""
+"""The criteria that rank models of different sizes.
+
+Each is a table by size. A model of size k scores `slope[k] * log(rss) + offset[k]`, or the same
+without the logarithm, where rss is a share of the total sum of squares. Lower is better, and an
+infinite offset leaves that size undefined. The core computes the scores: see cpp/model/score.hpp.
+
+To add a criterion, write one function under `@_criterion`. Every search, error, table and plot
+then knows it, and so do the command and the estimators.
+"""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from leapwise import _core
+from leapwise._problem.figures import (
+    candidate_count,
+    error_variance,
+    exact_fits_count,
+    forced_columns,
+    half_the_rows,
+    residual_df,
+    rss_unit,
+)
 from leapwise._problem.problem import Problem
-from leapwise._problem.selection import Selection
-from leapwise._runtime import Job
-from leapwise._support import Bools, Floats, Ints, real_number, suggestion
-
-NAMES = ("aic", "aicc", "bic", "ebic", "mbic", "cp", "adj_r2")
+from leapwise._support import Bools, Floats, Frozen, Ints, advice, real_number, suggestion
 
 # Scores are tied if they differ by less than this relative change in RSS would make them.
 _TIE = 1e-13
 
-
-class FullFit(NamedTuple):
-    """The model of all candidates."""
-
-    columns: list[int]  # the independent ones
-    rss: float  # scaled
-    saturated: bool  # it could fit any response on the distinct rows
+# From a problem and the sizes 0, 1, 2, ... to the slope and the offset of each size.
+Tabulate = Callable[[Problem, Ints], tuple[Floats, Floats]]
 
 
-def full_fit(problem: Problem) -> FullFit:
-    triangle, count = problem.triangle, len(problem.terms.names)
-    # Wide data saturate on their first terms, after which the rest can change nothing.
-    taken = triangle.r.shape[0] + 16
-    while True:
-        columns, _, rss = _core.fit(triangle, problem.terms, range(min(taken, count)))
-        saturated = len(columns) + triangle.intercept >= triangle.distinct
-        if saturated or taken >= count:
-            return FullFit(columns, rss, saturated)
-        taken *= 4
+class Definition(NamedTuple):
+    label: str  # on the axis of a plot
+    tabulate: Tabulate
+    logarithmic: bool = True
+    like_r2: bool = False  # it is reported as 1 - score, and gives the models no weights
 
 
-def exact_fits_count(problem: Problem) -> bool:
-    """False where the candidates could fit any response, so that an exact fit shows nothing."""
-    return not full_fit(problem).saturated
+CRITERIA: dict[str, Definition] = {}
 
 
-def rss_unit(problem: Problem) -> float:
-    """What a scaled RSS of 1 is in the data's units: the total sum of squares."""
-    length = float(problem.triangle.scale[-1])
-    if not 1e-140 < length < 1e150:  # an RSS that underflowed would pass for an exact fit
-        raise ValueError(
-            f"the response {problem.coding.response!r} varies by about {length:.0e}, so its sums "
-            "of squares are beyond the range of floating point; rescale it"
-        )
-    return length * length
+def _criterion(name: str, label: str, **traits: bool) -> Callable[[Tabulate], Tabulate]:
+    def enter(tabulate: Tabulate) -> Tabulate:
+        CRITERIA[name] = Definition(label, tabulate, **traits)
+        return tabulate
+
+    return enter
 
 
-def residual_df(problem: Problem, sizes: ArrayLike) -> Floats:
-    return problem.triangle.n - problem.triangle.intercept - np.asarray(sizes, dtype=np.float64)
+def _penalised(problem: Problem, sizes: Ints, penalty: float) -> tuple[Floats, Floats]:
+    """The deviance plus a penalty for each parameter, of which the variance is one."""
+    triangle, n = problem.triangle, problem.triangle.n
+    deviance = n * (math.log(2 * math.pi / n) + math.log(rss_unit(problem)) + 1)
+    offset = deviance - triangle.log_weight_sum + penalty * (sizes + (triangle.intercept + 1.0))
+    offset[sizes >= n - triangle.intercept] = np.inf
+    return np.full(len(sizes), n), offset
 
 
-def residual_variance(problem: Problem, sizes: ArrayLike, rss: ArrayLike) -> Floats:
-    """RSS over its degrees of freedom, or NaN where there are none."""
-    df = residual_df(problem, sizes)
-    return np.asarray(rss, dtype=np.float64) / np.where(df > 0, df, np.nan)
+@_criterion("aic", "AIC")
+def _aic(problem: Problem, sizes: Ints) -> tuple[Floats, Floats]:
+    return _penalised(problem, sizes, 2)
 
 
-def r_squared(problem: Problem, rss: ArrayLike) -> Floats:
-    return 1 - np.asarray(rss, dtype=np.float64) / rss_unit(problem)
+@_criterion("aicc", "AICc")
+def _aicc(problem: Problem, sizes: Ints) -> tuple[Floats, Floats]:
+    slope, offset = _aic(problem, sizes)
+    parameters = sizes + problem.triangle.intercept + 1
+    with np.errstate(divide="ignore"):
+        spare = np.maximum(problem.triangle.n - parameters - 1, 0)
+        return slope, offset + 2 * parameters * (parameters + 1) / spare
 
 
-def error_variance(problem: Problem) -> float:
-    """The s² of Mallows' Cp in the data's units, or NaN where the data give none."""
-    if problem.sigma2 is not None:
-        return problem.sigma2
-    full = full_fit(problem)
-    variance = residual_variance(problem, len(full.columns), full.rss * rss_unit(problem))
-    return float(variance) or math.nan
+@_criterion("bic", "BIC")
+def _bic(problem: Problem, sizes: Ints) -> tuple[Floats, Floats]:
+    return _penalised(problem, sizes, math.log(problem.triangle.n))
 
 
-def candidate_count(problem: Problem) -> int:
-    """The columns that were searched, of which a pickled model holds only its own."""
-    return getattr(problem, "searched", len(problem.terms.columns))
+@_criterion("ebic", "EBIC")
+def _ebic(problem: Problem, sizes: Ints) -> tuple[Floats, Floats]:
+    """BIC plus 2 log C(p, k), summed from C(p, k) / C(p, k - 1) = (p - k + 1) / k."""
+    slope, offset = _bic(problem, sizes)
+    k = sizes[1:]
+    offset[1:] += 2 * np.log((candidate_count(problem) - k + 1) / k).cumsum()
+    return slope, offset
 
 
-def _forced_columns(problem: Problem) -> int:
-    terms = problem.terms
-    return int(np.isin(terms.of_column, terms.forced).sum()) if terms.forced else 0
+@_criterion("mbic", "mBIC")
+def _mbic(problem: Problem, sizes: Ints) -> tuple[Floats, Floats]:
+    """BIC, but the slope that leaves df costs (log n + 2 log m) n / df in place of log n.
 
-
-def _half_the_rows(problem: Problem) -> int:
-    """The largest size that leaves as many distinct rows to spare as it has slopes chosen."""
-    triangle = problem.triangle
-    return (triangle.distinct - triangle.intercept + _forced_columns(problem)) // 2
-
-
-def has_few_rows(problem: Problem) -> bool:
-    """Whether the columns to choose from outnumber the degrees of freedom that all would leave.
-
-    The widest term counts as one, since a factor such as the subject of a pair is a single choice.
+    A column of noise lowers n log RSS by c n / df with probability under exp(-c / 2). So at every
+    size, the chance that any of m candidates pays this price by luck is under 1 / √n.
     """
-    p = len(problem.terms.columns)
-    spare = problem.triangle.n - problem.triangle.intercept - p
-    if p <= spare:
-        return False
-    widths = np.delete(np.bincount(problem.terms.of_column), list(problem.terms.forced))
-    return bool(widths.sum() - widths.max(initial=1) + 1 > spare)
+    slope, offset = _bic(problem, sizes)
+    n, m = problem.triangle.n, candidate_count(problem) - forced_columns(problem)
+    price, df = math.log(n) + 2 * math.log(max(m, 1)), residual_df(problem, sizes[1:])
+    offset[1:] += (price * n / np.where(df > 0, df, np.inf) - math.log(n)).cumsum()
+    return slope, offset
 
 
-def default_criterion(problem: Problem, usual: str = "bic") -> str:
-    """The criterion of every call that is given none."""
-    return "mbic" if has_few_rows(problem) else usual
+@_criterion("cp", "Cp", logarithmic=False)
+def _cp(problem: Problem, sizes: Ints) -> tuple[Floats, Floats]:
+    triangle, variance = problem.triangle, error_variance(problem)
+    if math.isnan(variance):
+        return np.ones(len(sizes)), np.full(len(sizes), np.inf)
+    slope = np.full(len(sizes), rss_unit(problem) / variance)
+    return slope, 2.0 * (sizes + triangle.intercept) - triangle.n
+
+
+@_criterion("adj_r2", "adjusted R²", logarithmic=False, like_r2=True)
+def _adj_r2(problem: Problem, sizes: Ints) -> tuple[Floats, Floats]:
+    df = residual_df(problem, sizes)
+    return df[0] / np.where(df > 0, df, 1), np.where(df > 0, 0, np.inf)
 
 
 @dataclass(frozen=True, eq=False)
-class Criterion:
-    """A criterion for one problem. A numeric penalty has the name "gic"."""
+class Criterion(Frozen):
+    """A criterion for one problem. Its methods take RSS in the data's units."""
 
     name: str
     problem: Problem
-    penalty: float  # for each parameter
-    variance: float = math.nan  # Cp's s²
-    largest: int | None = None  # set by `over_supported_sizes`: no larger size competes
+    penalty: float | None = None  # for each parameter, where the name is "gic"
+    largest: int | None = None  # no larger size competes: see choosing.py
+
+    @cached_property
+    def definition(self) -> Definition:
+        if self.penalty is None:
+            return CRITERIA[self.name]
+        return Definition("GIC", partial(_penalised, penalty=self.penalty))
 
     @property
     def logarithmic(self) -> bool:
-        return self.name not in ("cp", "adj_r2")
+        return self.definition.logarithmic
 
     @property
     def label(self) -> str:
-        return f"gic (penalty {self.penalty:g})" if self.name == "gic" else self.name
+        """Its name within a sentence."""
+        return self.name if self.penalty is None else f"gic (penalty {self.penalty:g})"
 
     @property
     def exact_fits_count(self) -> bool:
         """Whether an exact fit of a size that competes is more than chance."""
-        is_small = self.largest is not None and self.largest <= _half_the_rows(self.problem)
+        is_small = self.largest is not None and self.largest <= half_the_rows(self.problem)
         return is_small or exact_fits_count(self.problem)
 
     def competes(self, sizes: Ints) -> Bools:
@@ -146,163 +160,49 @@ class Criterion:
         return replace(self.problem, max_size=self.largest, max_size_given=False)
 
     def value(self, sizes: ArrayLike, rss: ArrayLike) -> Floats:
-        """The criterion as reported, from RSS in the data's units. NaN where it is undefined."""
+        """The criterion as reported, or NaN where it is undefined."""
         score = self.score(sizes, rss)
-        if self.name == "adj_r2":
-            score = r_squared(self.problem, score * rss_unit(self.problem))
-        return np.where(np.isfinite(self._line(sizes)[1]), score, np.nan)
+        return np.where(score < np.inf, 1 - score if self.definition.like_r2 else score, np.nan)
 
     def score(self, sizes: ArrayLike, rss: ArrayLike) -> Floats:
-        """Lower is better, and +inf is undefined. RSS is in the data's units."""
-        slope, offset = self._line(sizes)
+        """Lower is better, and +inf is undefined."""
+        slope, offset = (line[np.asarray(sizes)] for line in self._table)
         scaled = np.asarray(rss, dtype=np.float64) / rss_unit(self.problem)
         with np.errstate(divide="ignore", invalid="ignore"):
             score = slope * (np.log(scaled) if self.logarithmic else scaled) + offset
         return np.where(np.isfinite(offset), score, np.inf)
 
     def score_table(self, max_size: int) -> tuple[Floats, Floats]:
-        """By size, the slope and offset that turn a scaled RSS, or its log, into the score."""
         self.require_variance()
-        return self._line(np.arange(max_size + 1))
+        return self._table[0][: max_size + 1].copy(), self._table[1][: max_size + 1].copy()
 
     def tie_margin(self, size: int, rss: float) -> float:
         """How far another score may lie from this model's and still tie with it."""
-        slope = float(self._line(size)[0])
+        slope = float(self._table[0][size])
         return _TIE * slope * (1 if self.logarithmic else rss / rss_unit(self.problem))
 
     def require_variance(self) -> None:
-        if self.name == "cp" and math.isnan(self.variance):
+        if self.name == "cp" and self._table[1][0] == np.inf:
             raise ValueError(
                 "cp needs an estimate of the error variance, and the model of all candidates "
-                "fits exactly: give sigma2=, or use the criterion 'mbic'"
+                + advice("fits exactly: give {sigma2:sigma2=}, or use the criterion 'mbic'")
             )
 
-    def _line(self, sizes: ArrayLike) -> tuple[Floats, Floats]:
-        triangle, unit = self.problem.triangle, rss_unit(self.problem)
-        n, df = triangle.n, residual_df(self.problem, sizes)
-        coefficients = n - df
-        if self.name == "cp":
-            if math.isnan(self.variance):
-                return np.ones_like(df), np.full_like(df, np.inf)
-            return np.full_like(df, unit / self.variance), 2 * coefficients - n
-        # AICc's correction divides by n - parameters - 1, and the variance is a parameter too.
-        spare = df - 2 if self.name == "aicc" else df
-        undefined = np.where(spare > 0, 0, np.inf)
-        spare = np.where(spare > 0, spare, 1)
-        if self.name == "adj_r2":
-            return (n - triangle.intercept) / spare, undefined
-        parameters = coefficients + 1
-        deviance = n * (math.log(2 * math.pi / n) + math.log(unit) + 1) - triangle.log_weight_sum
-        offset = deviance + self.penalty * parameters + undefined
-        if self.name == "aicc":
-            offset += 2 * parameters * (parameters + 1) / spare
-        if self.name == "ebic":
-            offset += 2 * _log_choose(candidate_count(self.problem), np.asarray(sizes))
-        if self.name == "mbic":
-            offset += _search_charge(self.problem, np.asarray(sizes))
-        return np.full_like(df, n), offset
-
-
-def _log_choose(p: int, sizes: Ints) -> Floats:
-    taken = np.arange(min(p, sizes.max(initial=0)))
-    by_size = np.concatenate([[0], np.cumsum(np.log((p - taken) / (taken + 1)))])
-    return np.asarray(by_size[np.minimum(sizes, p)], dtype=np.float64)
-
-
-def _search_charge(problem: Problem, sizes: Ints) -> Floats:
-    """What mbic adds to BIC, so that a slope that leaves df costs (log n + 2 log m) n / df in all.
-
-    A column of noise lowers n log RSS by c n / df with probability under exp(-c / 2). So at every
-    size, the chance that any of m candidates pays this price by luck is under 1 / √n.
-    """
-    n = problem.triangle.n
-    m = candidate_count(problem) - _forced_columns(problem)
-    price = math.log(n) + 2 * math.log(max(m, 1))
-    df = residual_df(problem, np.arange(1, sizes.max(initial=0) + 1))
-    each = price * n / np.where(df > 0, df, np.inf) - math.log(n)
-    return np.asarray(np.append(0.0, each.cumsum())[sizes], dtype=np.float64)
+    @cached_property
+    def _table(self) -> tuple[Floats, Floats]:
+        """The slope and the offset of every size that a model can have."""
+        problem = self.problem
+        rank = min(len(problem.terms.columns), problem.triangle.r.shape[0])
+        return self.definition.tabulate(problem, np.arange(max(rank, problem.max_size) + 1))
 
 
 def criterion_of(criterion: str | float, problem: Problem) -> Criterion:
     """The criterion with this name, or AIC with this penalty in place of its 2."""
     if not isinstance(criterion, str):
         return Criterion("gic", problem, real_number("criterion", criterion, 0, 1e100))
-    name = criterion.lower()
-    if name not in NAMES:
+    if criterion.lower() not in CRITERIA:
         raise ValueError(
-            f"criterion must be one of {', '.join(map(repr, NAMES))} or a numeric penalty, "
-            f"not {criterion!r}{suggestion(criterion, NAMES)}"
+            f"criterion must be one of {', '.join(map(repr, CRITERIA))} or a numeric penalty, "
+            f"not {criterion!r}{suggestion(criterion, CRITERIA)}"
         )
-    penalty = math.log(problem.triangle.n) if name in ("bic", "ebic", "mbic") else 2.0
-    return Criterion(name, problem, penalty, error_variance(problem) if name == "cp" else math.nan)
-
-
-def over_supported_sizes(criterion: Criterion, models: Selection | Job) -> Criterion:
-    """With few rows, limit ebic and mbic to the sizes at which they can tell signal from noise.
-
-    The limit depends on the models found. Before a search, its job finds them by a forward path.
-    """
-    problem = criterion.problem
-    if criterion.name not in ("ebic", "mbic") or not has_few_rows(problem):
-        return criterion
-    p, forced = len(problem.terms.columns), _forced_columns(problem)
-    room = problem.triangle.distinct - problem.triangle.intercept
-    largest = min(p if p < room else _half_the_rows(problem), problem.max_size)
-    if isinstance(models, Job) and (criterion.name == "ebic" or problem.min_size):
-        path = replace(problem, max_size=problem.max_size if problem.min_size else largest)
-        models = Selection(*_core.stepwise.forward(path, False, models.runtime))
-    if isinstance(models, Job) or not len(models.sizes):
-        return replace(criterion, largest=max(largest, problem.min_size))
-    sizes, least = models.sizes, int(models.sizes.min())
-    if criterion.name == "ebic":
-        # ebic keeps noise out only up to about n / (2 log p) slopes. More need mbic to want them.
-        strict = criterion_of("mbic", problem).score(sizes, models.rss * rss_unit(problem))
-        wanted = sizes[np.where(sizes <= largest, strict, np.inf).argmin()]
-        safe = forced + max(int((room - forced) / (2 * math.log(max(p, 2)))), 1)
-        largest = min(largest, max(safe, int(wanted)))
-    return replace(criterion, largest=max(largest, least))
-
-
-def choose(problem: Problem, sizes: Ints, rss: Floats, criterion: Criterion) -> int:
-    """The position of the winning model. RSS is in the data's units."""
-    scores = standing(sizes, rss, criterion)
-    if (exact := scores == -np.inf).any():
-        return _smallest(sizes, exact)
-    criterion.require_variance()
-    if not np.isfinite(scores).any():
-        raise ValueError(
-            f"{criterion.label} is undefined for every model here, with {problem.triangle.n:g} "
-            "rows: lower min_size, force fewer terms in, or use more rows"
-        )
-    least = int(scores.argmin())
-    margin = criterion.tie_margin(sizes[least], rss[least])
-    winner = _smallest(sizes, scores <= scores[least] + margin)
-    size, df = sizes[winner], float(residual_df(problem, sizes[winner]))
-    allows_for_rows = criterion.name == "mbic" or criterion.largest is not None
-    if size > df and not (problem.max_size_given or allows_for_rows):
-        raise ValueError(
-            f"{criterion.label} favours a model with {size} slopes and only {df:g} residual "
-            "degrees of freedom, where it cannot tell signal from noise. Use the criterion "
-            "'mbic', which allows for the numbers of rows and candidates, or give max_size to "
-            "accept any size up to it"
-        )
-    return winner
-
-
-def standing(sizes: Ints, rss: Floats, criterion: Criterion) -> Floats:
-    """The scores, with -inf for an exact fit that wins and +inf for a model that cannot."""
-    scores, exact = criterion.score(sizes, rss), rss == 0
-    if criterion.largest is None and not exact.any():
-        return scores
-    competes = criterion.competes(sizes)
-    scores[exact | ~competes] = np.inf
-    if exact.any() and exact_fits_count(criterion.problem):
-        scores[exact] = -np.inf
-    elif (exact & competes).any() and criterion.exact_fits_count:
-        scores[exact & competes] = -np.inf
-    return scores
-
-
-def _smallest(sizes: Ints, eligible: Bools) -> int:
-    positions = np.flatnonzero(eligible)
-    return int(positions[sizes[positions].argmin()])
+    return Criterion(criterion.lower(), problem)

@@ -34,6 +34,7 @@ class Problem:
     sigma2: float | None
     dropped: dict[str, int]  # the rows that each incomplete column cost
     n_dropped: int = 0  # incomplete rows in all
+    searched: int = 0  # the candidate columns, where a saved or pickled model kept only its own
 
 
 def start_job(unit: str, options: Options) -> Job:

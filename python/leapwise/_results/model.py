@@ -1,18 +1,24 @@
 """One fitted linear model."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, overload
+
+import numpy as np
 
 from leapwise import _plots
 from leapwise._display import Description, Displayed
-from leapwise._plots import is_single
-from leapwise._results import prediction, saving, term_tests
-from leapwise._results.estimates import Estimates
+from leapwise._problem import Problem, criterion_of, r_squared, residual_df
+from leapwise._results import prediction
+from leapwise._results.changes import TermNames, changed_terms, single_changes
+from leapwise._results.contrasts import coefficient_names
 from leapwise._results.residuals import Residuals
-from leapwise._results.summary import QUANTILES, Summary, describe
-from leapwise._results.term_tests import TermNames
-from leapwise._support import Floats, one_of
+from leapwise._results.saved import read_model, with_own_terms, write_model
+from leapwise._results.solution import Solution, solve
+from leapwise._results.summary import QUANTILES, Summary, describe_model
+from leapwise._support import Floats, Frozen, read_only
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -21,7 +27,7 @@ Interval = Literal["confidence", "prediction"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Model(Estimates, Displayed):
+class Model(Frozen, Displayed):
     """A least-squares fit, from `ols` or chosen by a search.
 
     A method that needs the rows of the fit takes them again: `data` alone after a formula,
@@ -38,19 +44,126 @@ class Model(Estimates, Displayed):
         best by a criterion.
     """
 
+    problem: Problem
+    term_numbers: Sequence[int]  # positions among the problem's terms
+    selected: bool
+    proved: bool = False
+    claim: str = ""  # what the model was picked as, such as "the best by bic"
+    # For a fit on part of the rows, its columns that have no coefficient on all the rows either.
+    always_aliased: tuple[str, ...] | None = None
+    restored: Solution | None = None  # from a file or a pickle, so as to predict to the last bit
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "term_numbers", tuple(sorted(map(int, self.term_numbers))))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Frozen.__reduce__(with_own_terms(self))
+
+    @cached_property
+    def solution(self) -> Solution:
+        return self.restored or solve(self.problem, self.term_numbers)
+
+    @property
+    def terms(self) -> tuple[str, ...]:
+        """The names of the model's terms."""
+        return tuple(self.problem.terms.names[term] for term in self.term_numbers)
+
+    @property
+    def formula(self) -> str:
+        """A formula that `ols` refits to this model, given the same rows and weights."""
+        return self.problem.coding.formula(self.term_numbers)
+
+    @property
+    def size(self) -> int:
+        """The number of slopes estimated: the rank of the model's columns."""
+        return len(self.solution.kept)
+
+    @property
+    def n(self) -> float:
+        """The rows used, each counted by its frequency."""
+        return self.problem.triangle.n
+
+    @property
+    def df_resid(self) -> float:
+        """The residual degrees of freedom."""
+        return float(residual_df(self.problem, self.size))
+
+    @property
+    def rss(self) -> float:
+        """The weighted residual sum of squares."""
+        return self.solution.rss
+
+    @property
+    def exact(self) -> bool:
+        """Whether the model fits every row, to within rounding."""
+        return self.rss == 0
+
+    @property
+    def sigma(self) -> float:
+        """The residual standard error; NaN with no residual degrees of freedom."""
+        return self.solution.sigma
+
+    @property
+    def r2(self) -> float:
+        """R², uncentred where there is no intercept."""
+        return float(r_squared(self.problem, self.rss))
+
+    @property
+    def adj_r2(self) -> float:
+        """Adjusted R²."""
+        return self.criterion("adj_r2")
+
+    @property
+    def aic(self) -> float:
+        """AIC, as R's `AIC()` gives it."""
+        return self.criterion("aic")
+
+    @property
+    def bic(self) -> float:
+        """BIC, as R's `BIC()` gives it."""
+        return self.criterion("bic")
+
+    @property
+    def cp(self) -> float:
+        """Mallows' Cp, with the variance from the model of all candidates or from `sigma2`."""
+        return self.criterion("cp")
+
+    @property
+    def aliased(self) -> tuple[str, ...]:
+        """The model's columns that depend on earlier ones, and so have no coefficient."""
+        dependent = self.solution.columns[self.solution.aliased]
+        return tuple(self.problem.terms.columns[j] for j in dependent.tolist())
+
+    @cached_property
+    def slopes(self) -> Floats:
+        """A slope for every candidate column, 0 where it is out or aliased, as a NumPy array."""
+        slopes = np.zeros(len(self.problem.terms.columns))
+        slopes[self.solution.kept] = self.solution.slopes
+        return read_only(slopes)
+
+    @property
+    def intercept(self) -> float:
+        """The intercept; 0 with `intercept=False`."""
+        return self.solution.intercept
+
+    def criterion(self, criterion: str | float) -> float:
+        """The value of any criterion, such as `"aicc"`, or of AIC with another penalty."""
+        return float(criterion_of(criterion, self.problem).value(self.size, self.rss))
+
     @property
     def coef(self) -> "pd.Series[float]":
         """The coefficients by column, `"Intercept"` first; NaN for an aliased column."""
         import pandas as pd
 
-        return pd.Series(self._coefficients(), self._names(), name="coef")
+        return pd.Series(self.solution.coefficients(), coefficient_names(self), name="coef")
 
     def conf_int(self, level: float = 0.95) -> "pd.DataFrame":
         """Classical confidence intervals for the coefficients, as columns `lower` and `upper`."""
         import pandas as pd
 
-        coef, reach = self._coefficients(), self._t_quantile(level) * self._std_errors()
-        return pd.DataFrame({"lower": coef - reach, "upper": coef + reach}, self._names())
+        coef = self.solution.coefficients()
+        reach = self.solution.t_quantile(level) * self.solution.std_errors()
+        return pd.DataFrame({"lower": coef - reach, "upper": coef + reach}, coefficient_names(self))
 
     @overload
     def predict(self, new: Any, interval: None = None) -> Floats: ...
@@ -81,7 +194,7 @@ class Model(Estimates, Displayed):
         numpy.ndarray or pandas.DataFrame
             One value a row, or with an interval the columns `fit`, `lower` and `upper`.
         """
-        return prediction.predict(self, new, interval, level, weights)
+        return prediction.predict(self.solution, new, interval, level, weights)
 
     def summary(
         self, data: Any = None, y: Any = None, *, weights: Any = None, frequencies: Any = None
@@ -132,11 +245,11 @@ class Model(Estimates, Displayed):
             By term: `df` and `sum_sq` of the change; `rss`, `cp`, `aic` and `bic` of the changed
             model; and the test's `f` and `p_value`.
         """
-        return term_tests.add1(self, terms)
+        return single_changes(self, "add", terms)
 
     def drop1(self, terms: TermNames | None = None) -> "pd.DataFrame":
         """The effect of dropping each term that the rules let go, with the columns of `add1`."""
-        return term_tests.drop1(self, terms)
+        return single_changes(self, "drop", terms)
 
     def add(self, *terms: TermNames) -> "Model":
         """A new model with these candidate terms too. Breaking a rule is an error."""
@@ -155,33 +268,30 @@ class Model(Estimates, Displayed):
         data: Any,
         y: Any = None,
         *,
-        kind: Literal["residuals", "qq", "scale", "leverage"] | None = None,
+        kind: str | None = None,
         ax: Any = None,
         weights: Any = None,
         frequencies: Any = None,
     ) -> Any:
         """Plot the residuals of the rows of the fit, naming the three most extreme.
 
-        By default all four kinds are drawn and an array of axes is returned. With a `kind` or a
-        single `ax`, one is drawn and its axes returned.
+        By default all kinds are drawn and an array of axes is returned. With a single `ax`, or a
+        `kind` among `"residuals"`, `"qq"`, `"scale"` and `"leverage"`, one is drawn and its axes
+        returned.
         """
-        kinds: tuple[str, ...] = _plots.RESIDUAL_KINDS
-        if kind is not None or is_single(ax):
-            kinds = (one_of("kind", kind or kinds[0], kinds),)
         table = self.diagnostics(data, y, weights=weights, frequencies=frequencies)
-        columns = {name: table[name].to_numpy() for name in table.columns}
-        return _plots.residuals(columns, table.index.tolist(), kinds, ax)
+        return _plots.residuals(table, kind, ax)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as JSON, for `load_model`. The file holds no rows."""
-        saving.write(self, path)
+        write_model(with_own_terms(self), path)
 
     def _changed(self, action: str, terms: tuple[TermNames, ...]) -> "Model":
-        numbers = term_tests.numbers_of(self.problem.terms, terms)
-        return Model(self.problem, tuple(term_tests.changed(self, action, numbers)), selected=True)
+        numbers = changed_terms(self, action, terms)
+        return Model(self.problem, numbers, selected=True, always_aliased=self.always_aliased)
 
     def _describe(self) -> Description:
-        return describe(self)
+        return describe_model(self)
 
 
 def load_model(path: str | os.PathLike[str]) -> Model:
@@ -201,4 +311,4 @@ def load_model(path: str | os.PathLike[str]) -> Model:
     ValueError
         If the file is damaged, is not a saved model, or comes from a newer version.
     """
-    return Model(*saving.read(path))
+    return Model(**read_model(path))

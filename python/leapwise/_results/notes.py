@@ -1,7 +1,7 @@
 """Sentences that the printouts of several results share."""
 
 from leapwise._problem import Problem
-from leapwise._support import counted, listed
+from leapwise._support import advice, counted, listed
 
 LEAK = "which often means that the response has leaked into a column"
 
@@ -18,13 +18,18 @@ def rows_dropped(problem: Problem) -> list[str]:
     return [f"{rows} dropped for missing values: {listed(costs, 12)}."] if costs else []
 
 
-def at_limit(problem: Problem, size: int, largest: int | None = None) -> list[str]:
-    """Says so if a limit may have decided the size. `largest` is the limit of a criterion."""
+def limit_reached(problem: Problem, size: int, largest: int | None = None) -> str:
+    """Says so, with no full stop, if max_size or a criterion's `largest` may have set the size."""
     if size >= len(problem.terms.columns):
-        return []
+        return ""
     if size == problem.max_size and problem.max_size_given:
-        return [f"Size {size} is max_size, so a larger model may be better."]
-    return [f"Size {size} is the largest that the rows support."] * (size == largest)
+        return f"Size {size} is " + advice("{max_size}, so a larger model may be better")
+    return f"Size {size} is the largest that the rows support" if size == largest else ""
+
+
+def at_limit(problem: Problem, size: int, largest: int | None = None) -> list[str]:
+    """The same as the notes of a printout."""
+    return [text + "."] if (text := limit_reached(problem, size, largest)) else []
 
 
 def is_weighted(problem: Problem) -> bool:

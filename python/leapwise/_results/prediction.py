@@ -7,33 +7,34 @@ import numpy as np
 
 from leapwise import _core
 from leapwise._problem import Problem
-from leapwise._results.columns import columns_of, fitted
-from leapwise._results.estimates import Estimates
-from leapwise._results.listing import Listing
+from leapwise._results.solution import Solution, columns_of, fitted, solve
 from leapwise._runtime import require_memory
-from leapwise._support import Bools, Floats, listed, one_of
+from leapwise._support import Bools, Floats, advice, listed, one_of
 from leapwise._tables import as_new_rows, as_numbers, check_index, index_of, read_vector
 
 if TYPE_CHECKING:
     import pandas as pd
 
-# New rows may miss a dependence by this many standard deviations, as rounded data do.
-_NEGLIGIBLE = 1e-4
+    from leapwise._results.subsets import Subsets
+
+# New rows may miss a dependence by this many standard deviations, plus this many times a column's
+# noise, as rounded data do. More would hide a real miss, and less would give NaN for rounding.
+_NEGLIGIBLE, _NOISES = 1e-4, 5
 
 
 def predict(
-    model: Estimates, new: Any, interval: str | None, level: float, weights: Any
+    solution: Solution, new: Any, interval: str | None, level: float, weights: Any
 ) -> "Floats | pd.DataFrame":
     if interval is not None:
         one_of("interval", interval, ("confidence", "prediction"))
     if weights is not None and interval != "prediction":
         raise ValueError("weights matter only with interval='prediction'")
-    X, offset = model.problem.coding.columns(new, model.term_numbers)
-    fit = model._fitted(X) if offset is None else model._fitted(X) + offset
-    if model.size < X.shape[1]:
-        rows, culprits = _undetermined(model, X)
+    X, offset = solution.problem.coding.columns(new, solution.terms)
+    fit = solution.fitted(X) if offset is None else solution.fitted(X) + offset
+    if len(solution.kept) < X.shape[1]:
+        rows, culprits = _undetermined(solution, X)
         fit[rows] = np.nan
-        _explain_nan(model.problem, culprits)
+        _explain_nan(solution.problem, culprits)
     if interval is None:
         return fit
 
@@ -42,23 +43,25 @@ def predict(
     index = index_of(new)
     if index is not None and len(index) != len(fit):  # a series that is one row
         index = None
-    ratio = model._variance_ratio(X)
+    ratio = solution.variance_ratio(X)
     if interval == "prediction":
-        ratio += 1 / _new_weights(model, new, weights, len(X), index)
-    reach = model._t_quantile(level) * model.sigma * np.sqrt(ratio)
+        ratio += 1 / _new_weights(solution.problem, new, weights, len(X), index)
+    reach = solution.t_quantile(level) * solution.sigma * np.sqrt(ratio)
     return pd.DataFrame({"fit": fit, "lower": fit - reach, "upper": fit + reach}, index=index)
 
 
-def _new_weights(model: Estimates, new: Any, given: Any, n: int, index: Any) -> Floats:
+def _new_weights(problem: Problem, new: Any, given: Any, n: int, index: Any) -> Floats:
     if given is None:
-        if model.problem.coding.weights:
+        if problem.coding.weights:
             raise ValueError(
-                "a weighted model's prediction interval needs weights= for the new rows: "
-                "a number, one for each row, or a column's name"
+                advice(
+                    "a weighted model's prediction interval needs {new_weights:weights= for the "
+                    "new rows: a number, one for each row, or a column's name}"
+                )
             )
         return np.ones(n)
     if isinstance(given, str):
-        table = as_new_rows("the new data", new, [given], model.problem.coding.inputs)
+        table = as_new_rows("the new data", new, [given], problem.coding.inputs)
         weights = as_numbers(f"weights={given!r}", table[given])
     else:
         check_index("weights", given, index)
@@ -69,7 +72,7 @@ def _new_weights(model: Estimates, new: Any, given: Any, n: int, index: Any) -> 
     return weights
 
 
-def predict_all(found: Listing, new: Any) -> Floats:
+def predict_all(found: "Subsets", new: Any) -> Floats:
     """Rows by models."""
     problem, used = found.problem, np.flatnonzero(found.support.any(axis=0))
     X, offset = problem.coding.columns(new, used.tolist())
@@ -84,31 +87,28 @@ def predict_all(found: Listing, new: Any) -> Floats:
         values[gaps @ held.T] = np.nan
     culprits: list[int] = []
     for row in np.flatnonzero(held.sum(axis=1) > found.sizes):
-        model = Estimates(problem, found.support[row].nonzero()[0].tolist(), selected=True)
-        rows, broken = _undetermined(model, X[:, held[row]])
+        solution = solve(problem, found.support[row].nonzero()[0].tolist())
+        rows, broken = _undetermined(solution, X[:, held[row]])
         values[rows, row] = np.nan
         culprits += broken
     _explain_nan(problem, culprits)
     return values if offset is None else values + offset[:, None]
 
 
-def _undetermined(model: Estimates, X: Floats) -> tuple[Bools, list[int]]:
+def _undetermined(solution: Solution, X: Floats) -> tuple[Bools, list[int]]:
     """The rows that break a dependence among the model's columns, and the columns that do it.
 
     Their predictions would depend on which column was left out, and so on the order of the columns.
     """
-    triangle, columns, kept = model.problem.triangle, model._columns, model._solved.columns
-    aliased = np.delete(np.arange(len(columns)), model._estimated)
-    basis, r = np.linalg.qr(triangle.r[:, kept])
-    combinations = np.linalg.solve(r, basis.T @ triangle.r[:, columns[aliased]])
+    triangle, columns = solution.problem.triangle, solution.columns
+    aliased, estimated, combinations = solution.aliased, solution.estimated, solution.combinations()
     mean, scale = triangle.mean[columns], triangle.scale[columns]
     scaled = (X - mean) / scale
-    misses = np.abs(scaled[:, aliased] - scaled[:, model._estimated] @ combinations)
+    misses = np.abs(scaled[:, aliased] - scaled[:, estimated] @ combinations)
     spread = triangle.r[:, columns].any(axis=0) * triangle.weight_sum**-0.5
-    slack = (_NEGLIGIBLE + 5 * triangle.noise[columns]) * spread + _core.rank_tolerance * (
-        np.abs(X) + np.abs(mean)
-    ) / scale
-    broken = misses > slack[:, aliased] + slack[:, model._estimated] @ np.abs(combinations)
+    slack = (_NEGLIGIBLE + _NOISES * triangle.noise[columns]) * spread
+    slack = slack + _core.rank_tolerance * (np.abs(X) + np.abs(mean)) / scale
+    broken = misses > slack[:, aliased] + slack[:, estimated] @ np.abs(combinations)
     return broken.any(axis=1), columns[aliased[broken.any(axis=0)]].tolist()
 
 

@@ -6,11 +6,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from leapwise._problem import rss_unit
-from leapwise._results.estimates import Estimates
+from leapwise._results.contrasts import coefficient_names
 from leapwise._support import Floats, Ints, optional_module
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from leapwise._results.model import Model
 
 # A row this close to leverage 1 is fitted exactly whatever its response.
 _FULL_LEVERAGE = 1e-10
@@ -21,7 +23,7 @@ _SAME_FIT = 1e-4
 class Residuals:
     """The rows of a fit, coded again. Where frequencies repeat a row, figures are for one copy."""
 
-    def __init__(self, model: Estimates, data: Any, y: Any, weights: Any, frequencies: Any) -> None:
+    def __init__(self, model: "Model", data: Any, y: Any, weights: Any, frequencies: Any) -> None:
         coding, terms = model.problem.coding, model.term_numbers
         seen = coding.observed(data, y, terms=terms, weights=weights, frequencies=frequencies)
         ones = np.ones(len(seen.y))
@@ -30,7 +32,7 @@ class Residuals:
         self.frequencies = ones if seen.frequencies is None else seen.frequencies
         self.X, offset = coding.columns(data, terms, seen.rows)
         self.target = seen.y if offset is None else seen.y - offset
-        self.residuals = self.target - model._fitted(self.X)
+        self.residuals = self.target - model.solution.fitted(self.X)
         self._refuse_other_rows()
         if model.exact:
             self.residuals[:] = 0
@@ -54,7 +56,7 @@ class Residuals:
 
     def _leverage(self) -> tuple[Floats, Floats]:
         """h, and 1 - h with NaN where that is 0."""
-        leverage = np.minimum(self.weights * self.model._variance_ratio(self.X), 1)
+        leverage = np.minimum(self.weights * self.model.solution.variance_ratio(self.X), 1)
         return leverage, np.where(1 - leverage > _FULL_LEVERAGE, 1 - leverage, np.nan)
 
     def press(self) -> float:
@@ -101,10 +103,10 @@ class Residuals:
             raise ValueError("to_statsmodels repeats rows, so frequencies must be whole numbers")
         rows = np.repeat(np.arange(len(self.X)), self.frequencies.astype(np.int64))
         X = np.column_stack([np.ones((len(self.X), int(intercept))), self.X])
-        estimated = ~np.isnan(model._coefficients())
+        estimated = ~np.isnan(model.solution.coefficients())
         if not estimated.any():
             raise ValueError("statsmodels cannot hold a model that has no coefficient")
-        exog = pd.DataFrame(X, self._labels(), model._names()).loc[:, estimated]
+        exog = pd.DataFrame(X, self._labels(), coefficient_names(model)).loc[:, estimated]
         endog = pd.Series(self.target, exog.index, name=model.problem.coding.response)
         given = endog.iloc[rows], exog.iloc[rows]
         if self.seen.weights is None:

@@ -1,32 +1,107 @@
 """The result of a search."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from leapwise._display import Description, Displayed, ranges
-from leapwise._problem import choose
-from leapwise._results import listing_plots, notes, prediction
+from leapwise._problem import Criterion, Problem, Selection, choose, criterion_of, rss_unit
+from leapwise._results import notes, prediction
 from leapwise._results.aliases import Aliases
-from leapwise._results.listing import Listing
-from leapwise._results.listing_text import describe
+from leapwise._results.contrasts import as_part
 from leapwise._results.model import Model
-from leapwise._results.part import as_part
-from leapwise._support import Floats, whole_number
+from leapwise._results.subsets_plots import PLOTS
+from leapwise._results.subsets_table import table_columns, term_shares
+from leapwise._results.subsets_text import describe_subsets
+from leapwise._results.winners import deciding_criterion, is_proved_best
+from leapwise._support import Bools, Floats, Frozen, Ints, advice, one_of, read_only, whole_number
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Subsets(Listing, Displayed):
+class Subsets(Frozen, Displayed):
     """The models that `best_subsets`, `top_models`, `forward` or `backward` found.
 
     `sizes`, `rss`, `support`, `coefs` and `intercepts` are read-only NumPy arrays in the order of
     `table`, and do not import pandas.
     """
+
+    problem: Problem
+    selection: Selection
+    method: str  # "exact", "forward", "forward with swaps" or "backward"
+    gap: float = 0.0
+    ranked_by: Criterion | None = None
+    # Sizes with no model yet that may have one, with bounds on their scaled RSS.
+    open_sizes: dict[int, float] = field(default_factory=dict)
+    whole: Problem | None = None  # of all the rows, where these are a training set's models
+    finished: bool = False  # the exact search ran to its end
+
+    def __post_init__(self) -> None:
+        for array in self.selection:
+            read_only(array)
+
+    def __len__(self) -> int:
+        return len(self.selection.sizes)
+
+    @property
+    def term_names(self) -> tuple[str, ...]:
+        """The candidate terms, in the order of the columns of `support`."""
+        return tuple(self.problem.terms.names)
+
+    @property
+    def column_names(self) -> tuple[str, ...]:
+        """The candidate columns, in the order of the columns of `coefs`."""
+        return tuple(self.problem.terms.columns)
+
+    @property
+    def n(self) -> float:
+        """The rows used, each counted by its frequency."""
+        return self.problem.triangle.n
+
+    @property
+    def dropped(self) -> dict[str, int]:
+        """With `missing="drop"`, how many rows each column cost."""
+        return dict(self.problem.dropped)
+
+    @property
+    def sizes(self) -> Ints:
+        """The number of slopes in each model."""
+        return self.selection.sizes
+
+    @property
+    def support(self) -> Bools:
+        """Models by terms: whether the model holds the term."""
+        return self.selection.support
+
+    @property
+    def proved(self) -> bool:
+        """Whether every model is proved to deserve its place, and none is missing."""
+        return bool(self.selection.proved.all()) and not self.open_sizes
+
+    @cached_property
+    def rss(self) -> Floats:
+        """The residual sum of squares of each model; exactly 0 for an exact fit."""
+        return read_only(self.selection.rss * rss_unit(self.problem))
+
+    @cached_property
+    def coefs(self) -> Floats:
+        """Models by columns: the slopes, with 0 for a column that is out or aliased."""
+        scale = self.problem.triangle.scale
+        return read_only(np.asarray(self.selection.coefs * (scale[-1] / scale[:-1])))
+
+    @cached_property
+    def intercepts(self) -> Floats:
+        """The intercept of each model; zeros with `intercept=False`."""
+        mean = self.problem.triangle.mean
+        return read_only(np.asarray(mean[-1] - self.coefs @ mean[:-1]))
+
+    def criterion(self, criterion: str | float) -> Floats:
+        """The value of a criterion for each model, such as `"aicc"`, which the table lacks."""
+        return criterion_of(criterion, self.problem).value(self.sizes, self.rss)
 
     @property
     def table(self) -> "pd.DataFrame":
@@ -54,7 +129,8 @@ class Subsets(Listing, Displayed):
 
         if "weight" not in self._columns:
             raise AttributeError("term_weights needs top_models, by a criterion other than adj_r2")
-        return pd.Series(self._term_shares(), pd.Index(self.term_names, name="term"), name="share")
+        shares = term_shares(self, self._columns["weight"])
+        return pd.Series(shares, pd.Index(self.term_names, name="term"), name="share")
 
     @cached_property
     def aliases(self) -> Aliases:
@@ -79,7 +155,7 @@ class Subsets(Listing, Displayed):
         if place > len(rows):
             raise ValueError(
                 f"place must be at most {len(rows)} for size {size}, not {place}; "
-                "n_best sets how many models a search keeps"
+                + advice("{n_best} sets how many models a search keeps")
             )
         row = rows[place - 1]
         claim = f"the best of size {size}" if place == 1 else f"in place {place} of size {size}"
@@ -103,15 +179,15 @@ class Subsets(Listing, Displayed):
             search was given no `max_size`, or if the criterion is undefined for every model.
         """
         self._require_models()
-        rule = self._criterion(criterion)
+        rule = deciding_criterion(self, criterion)
         row = choose(self.problem, self.sizes, self.rss, rule)
         claim, problem = f"the best by {rule.label}", self.problem
         size, most = int(self.sizes[row]), rule.narrowed().max_size
         if problem.min_size or problem.max_size_given or rule.largest is not None:
             claim += f" among sizes {problem.min_size} to {max(most, size)}"
-        if self.rss[row] > 0:
-            claim = ". ".join([claim, *notes.at_limit(problem, size, rule.largest)]).rstrip(".")
-        return self._model(row, self._proves(row, rule), claim)
+        if self.rss[row] > 0 and (limit := notes.limit_reached(problem, size, rule.largest)):
+            claim += ". " + limit
+        return self._model(row, is_proved_best(self, row, rule), claim)
 
     def predict(self, new: Any) -> Floats:
         """Predictions of every model.
@@ -129,11 +205,7 @@ class Subsets(Listing, Displayed):
         return prediction.predict_all(self, new)
 
     def plot(
-        self,
-        kind: Literal["criteria", "map", "bounds"] = "criteria",
-        criterion: str | float | None = None,
-        *,
-        ax: Any = None,
+        self, kind: str = "criteria", criterion: str | float | None = None, *, ax: Any = None
     ) -> Any:
         """Plot the models with matplotlib.
 
@@ -152,7 +224,17 @@ class Subsets(Listing, Displayed):
         matplotlib Axes
             An array of them for six panels.
         """
-        return listing_plots.plot(self, kind, criterion, ax)
+        draw = PLOTS[one_of("kind", kind, PLOTS)]
+        self._require_models()
+        return draw(self, criterion, ax)
+
+    @cached_property
+    def _columns(self) -> dict[str, Any]:
+        return table_columns(self)
+
+    def _require_models(self) -> None:
+        if not len(self):
+            raise ValueError("the search found no model: give it more time, or relax its rules")
 
     def _model(self, row: int, proved: bool, claim: str) -> Model:
         model = Model(self.problem, self.support[row].nonzero()[0].tolist(), True, proved, claim)
@@ -164,4 +246,4 @@ class Subsets(Listing, Displayed):
         return pd.Index(self.sizes.copy(), name="size")
 
     def _describe(self) -> Description:
-        return describe(self)
+        return describe_subsets(self, self._columns)

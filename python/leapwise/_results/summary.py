@@ -18,12 +18,14 @@ from leapwise._display import (
 )
 from leapwise._problem import rss_unit
 from leapwise._results import notes
-from leapwise._results.estimates import Estimates
-from leapwise._results.term_tests import f_test
-from leapwise._support import Floats, Frozen, counted, listed
+from leapwise._results.changes import f_test
+from leapwise._results.contrasts import coefficient_names
+from leapwise._support import Floats, Frozen, advice, counted, listed
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from leapwise._results.model import Model
 
 QUANTILES = {"min": 0, "25%": 0.25, "median": 0.5, "75%": 0.75, "max": 1}
 
@@ -40,7 +42,7 @@ class Summary(Frozen, Displayed):
         None unless `summary` was given the data.
     """
 
-    model: Estimates
+    model: "Model"
     residual_quantiles: tuple[float, ...] | None = None
 
     @property
@@ -48,7 +50,7 @@ class Summary(Frozen, Displayed):
         """`coef`, `std_err`, `t` and `p_value` by coefficient; NaN for an aliased column."""
         import pandas as pd
 
-        return pd.DataFrame(self._columns(), index=self.model._names())
+        return pd.DataFrame(self._columns(), index=coefficient_names(self.model))
 
     @property
     def sigma(self) -> float:
@@ -89,7 +91,7 @@ class Summary(Frozen, Displayed):
     def _columns(self) -> dict[str, Floats]:
         from scipy.special import stdtr
 
-        coef, std_err = self.model._coefficients(), self.model._std_errors()
+        coef, std_err = self.model.solution.coefficients(), self.model.solution.std_errors()
         # An exact fit has no noise to test against: its t would be rounding error over zero.
         t = coef / np.where(std_err > 0, std_err, np.nan)
         p = 2 * stdtr(self.model.df_resid, -np.abs(t))
@@ -98,7 +100,7 @@ class Summary(Frozen, Displayed):
     def _describe(self) -> Description:
         model, values = self.model, self._columns()
         columns = [
-            column("", model._names()),
+            column("", coefficient_names(model)),
             column("coef", values["coef"]),
             column("std_err", values["std_err"]),
             GridColumn("t", fixed(values["t"].tolist(), 2)),
@@ -119,23 +121,23 @@ class Summary(Frozen, Displayed):
             lines.append(
                 "These are the classical figures, which take the model as given. Its terms were "
                 "chosen on the same rows, so p-values are too small and intervals too narrow; "
-                "split_inference gives valid ones."
+                + advice("{python:split_inference} gives valid ones.")
             )
         return Description(_title(model), tables, lines, notes.rows_dropped(model.problem))
 
 
-def describe(model: Estimates) -> Description:
-    table = Grid.of({"": model._names(), "coef": model._coefficients()})
+def describe_model(model: "Model") -> Description:
+    table = Grid.of({"": coefficient_names(model), "coef": model.solution.coefficients()})
     lines = _fit_lines(model) + _remarks(model)
     return Description(_title(model), [table], lines, notes.rows_dropped(model.problem))
 
 
-def _title(model: Estimates) -> str:
+def _title(model: "Model") -> str:
     contents = f"{counted(len(model.term_numbers), 'term')}, size {model.size}"
     return f"Model of {model.problem.coding.response}: {contents}, {notes.rows_used(model.problem)}"
 
 
-def _fit_lines(model: Estimates) -> list[str]:
+def _fit_lines(model: "Model") -> list[str]:
     r2, adj_r2 = fixed([model.r2, model.adj_r2], 4)
     aic, bic = fixed([model.aic, model.bic], 2)
     df = f"{counted(model.df_resid, 'degree')} of freedom"
@@ -146,10 +148,10 @@ def _fit_lines(model: Estimates) -> list[str]:
     ]
 
 
-def _remarks(model: Estimates) -> list[str]:
+def _remarks(model: "Model") -> list[str]:
     lines = []
     if model.claim:
-        lines.append(f"{'Proved' if model.proved else 'NOT PROVED'} to be {model.claim}.")
+        lines.append(("Proved" if model.proved else "NOT PROVED") + " to be " + model.claim + ".")
     if model.aliased:
         lines.append(
             f"No coefficient, as they depend on other columns: {listed(model.aliased, 8)}."

@@ -6,9 +6,7 @@ from typing import Any, Unpack
 from leapwise._design import Options
 from leapwise._problem import (
     choose,
-    criterion_of,
-    default_criterion,
-    over_supported_sizes,
+    criterion_for,
     prepare,
     start_job,
 )
@@ -102,8 +100,7 @@ def top_models(
     """
     with start_job("sizes", options) as job:
         problem = prepare(X, y, options, job)
-        rule = criterion_of(default_criterion(problem) if criterion is None else criterion, problem)
-        rule = over_supported_sizes(rule, job)
+        rule = criterion_for(criterion, problem, job)
         problem = rule.narrowed()
         result = job.finish(
             search(

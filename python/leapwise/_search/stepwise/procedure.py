@@ -9,9 +9,7 @@ from leapwise._problem import (
     Criterion,
     Problem,
     Selection,
-    criterion_of,
-    default_criterion,
-    over_supported_sizes,
+    criterion_for,
     prepare,
     rss_unit,
     standing,
@@ -86,9 +84,9 @@ def walk(
     problem: Problem, rule: Rule, start: Names | None, criterion: str | float | None, job: Job
 ) -> Steps:
     require_steps(problem, 0, 0)
-    if criterion is None:
-        criterion = default_criterion(problem, "aic") if rule.test == "criterion" else "aic"
-    score = over_supported_sizes(criterion_of(criterion, problem), job)
+    if criterion is None and rule.test != "criterion":
+        criterion = "aic"
+    score = criterion_for(criterion, problem, job, usual="aic")
     plan, allowed = plan_of(rule, start, score, problem), score.narrowed()
     first, last, visited, ending = _core.stepwise.walk(allowed, plan, job.runtime)
     stalled = score.name == "mbic" and plan.start == [] and ending == "threshold"

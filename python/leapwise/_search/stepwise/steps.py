@@ -123,8 +123,8 @@ class Steps(Frozen, Displayed):
         """
         moves = ["start", *self.moves]
         if self.rule.test == "criterion":
-            return _plots.steps(moves, self._values(), self.criterion.name, ax)
-        return _plots.steps(moves, self.rss, "rss", ax)
+            return _plots.steps(moves, self._values(), self.criterion.definition.label, ax)
+        return _plots.steps(moves, self.rss, "RSS", ax)
 
     def _name(self, step: Step) -> str:
         return " + ".join(self.problem.terms.names[term] for term in step.terms)

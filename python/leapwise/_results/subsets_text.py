@@ -1,15 +1,19 @@
 """The printout of a search's models."""
 
 from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from leapwise._display import WIDTH, Description, Grid, GridColumn, column, fixed, numbers, ranges
-from leapwise._problem import exact_fits_count
+from leapwise._problem import CRITERIA, exact_fits_count
 from leapwise._results import notes
-from leapwise._results.aliases import Aliases
-from leapwise._results.listing import Listing
-from leapwise._support import counted, listed
+from leapwise._results.subsets_table import marked_criteria, places, shown_criteria, term_shares
+from leapwise._results.winners import deciding_criterion, is_proved_best, winning_rows
+from leapwise._support import Bools, Floats, Ints, advice, counted, listed
+
+if TYPE_CHECKING:
+    from leapwise._results.subsets import Subsets
 
 _TITLES = {
     "exact": "Best subsets",
@@ -17,10 +21,11 @@ _TITLES = {
     "forward with swaps": "Forward selection with swaps",
     "backward": "Backward elimination",
 }
-_ROOM_FOR_TERMS = 36
+_ROOM_FOR_TERMS = 36  # the characters that a line has left beside the figures
 
 
-def describe(found: Listing) -> Description:
+def describe_subsets(found: "Subsets", values: dict[str, Any]) -> Description:
+    """`values` are the columns of its table."""
     problem, ranked = found.problem, found.ranked_by
     name = f"Top models by {ranked.label}" if ranked else _TITLES[found.method]
     search = " (exact search)" if found.method == "exact" else ""
@@ -34,32 +39,35 @@ def describe(found: Listing) -> Description:
     if not len(found):
         remarks = ["No model was found.", *([] if found.proved else _proof(found))]
         return Description(title, notes=remarks, lead=lead)
-    winners = {} if ranked else found._winners(map(found._criterion, found._marked))
-    terms_column, in_full = _terms(found)
-    figures, status = _figures(found, winners), _status(found)
-    tables = [Grid([*figures, *status, terms_column])]
-    if "weight" in found._columns:
-        tables.append(_shares(found))
+    marked = () if ranked else marked_criteria(problem)
+    winners = winning_rows(found, (deciding_criterion(found, name) for name in marked))
+    terms_column, in_full = _terms(found, values["terms"], values["place"])
+    figures, status = _figures(found, values, winners), _status(found)
+    tables, first = [Grid([*figures, *status, terms_column])], values["place"] == 1
+    if "weight" in values:
+        tables.append(_shares(found, values["weight"]))
     elif not (in_full or ranked):
-        if status and found._columns["place"].max() == 1:  # no room is left for the changes
-            tables = [Grid([*figures, *status]), _membership(found)]
-        elif not _is_nested(found):
-            tables.append(_membership(found))
+        support = found.support[first]
+        if status and first.all():  # no room is left for the changes
+            tables = [Grid([*figures, *status]), _membership(found, first)]
+        elif (support[:-1] > support[1:]).any():  # where terms only enter, the changes say it all
+            tables.append(_membership(found, first))
     remarks = [*_proof(found), *_choices(found, winners), *_ties(found), *_dependence(found)]
     return Description(title, tables, remarks, lead, abridged=True)
 
 
-def _figures(found: Listing, winners: dict[str, int]) -> list[GridColumn]:
-    values, ranked = found._columns, found.ranked_by
+def _figures(found: "Subsets", values: dict[str, Any], winners: dict[str, int]) -> list[GridColumn]:
+    ranked = found.ranked_by
     columns = [column("size", found.sizes)]
     if ranked is None and values["place"].max() > 1:
         columns.append(column("place", values["place"]))
-    rss = found.rss.tolist()
-    columns.append(GridColumn("rss", numbers(rss)))
-    for name in (ranked.name, "delta", "weight") if ranked else ("r2", *found._shown):
+    columns.append(GridColumn("rss", numbers(found.rss.tolist())))
+    shown = (ranked.name, "delta", "weight") if ranked else ("r2", *shown_criteria(found.problem))
+    for name in shown:
         if name not in values or np.isnan(values[name]).all():
             continue
-        small = "r2" in name or name == "weight" or (ranked and ranked.name == "adj_r2")
+        definition = ranked.definition if ranked else CRITERIA.get(name)
+        small = name in ("r2", "weight") or (definition and definition.like_r2)
         cells = fixed(values[name].tolist(), 4 if small else 2)
         if name in winners:
             cells = [cell + " *"[row == winners[name]] for row, cell in enumerate(cells)]
@@ -67,7 +75,7 @@ def _figures(found: Listing, winners: dict[str, int]) -> list[GridColumn]:
     return columns
 
 
-def _status(found: Listing) -> list[GridColumn]:
+def _status(found: "Subsets") -> list[GridColumn]:
     selection, cells = found.selection, []
     for rss, bound, proved, tied in zip(
         selection.rss, selection.rss_bound, selection.proved, selection.tied, strict=True
@@ -80,33 +88,27 @@ def _status(found: Listing) -> list[GridColumn]:
     return [GridColumn("status", cells, left=True)] if any(cells) else []
 
 
-def _terms(found: Listing) -> tuple[GridColumn, bool]:
+def _terms(
+    found: "Subsets", models: list[tuple[str, ...]], place_of: Ints
+) -> tuple[GridColumn, bool]:
     """Each model's terms where they are short, and otherwise how it differs from one above."""
-    models, places = found._columns["terms"], found._columns["place"]
     if max(sum(len(name) + 2 for name in terms) for terms in models) <= _ROOM_FOR_TERMS:
         return column("terms", models), True
     cells, base = [listed(models[0])], models[0]
-    for terms, place in zip(models[1:], places[1:], strict=True):
+    for terms, place in zip(models[1:], place_of[1:], strict=True):
         before, now = set(base), set(terms)
         added = [f"+{name}" for name in terms if name not in before]
         cells.append(" ".join(added + [f"-{name}" for name in base if name not in now]))
         if place == 1 and not found.ranked_by:
             base = terms
     origin = "first model" if found.ranked_by else "row above"
-    if places.max() > 1 and not found.ranked_by:
+    if place_of.max() > 1 and not found.ranked_by:
         origin = "last place 1"
     return GridColumn(f"terms, as changes from the {origin}", cells, left=True), False
 
 
-def _is_nested(found: Listing) -> bool:
-    """Where terms only ever enter, the column of changes says it all."""
-    support = found.support[found._columns["place"] == 1]
-    return bool((support[:-1] <= support[1:]).all())
-
-
-def _membership(found: Listing) -> Grid:
+def _membership(found: "Subsets", first: Bools) -> Grid:
     """Terms by sizes: a grid where it fits the page, and otherwise runs of sizes."""
-    first = found._columns["place"] == 1
     sizes, support = found.sizes[first], found.support[first]
     used = np.flatnonzero(support.any(axis=0))
     used = used[np.argsort(support[:, used].argmax(axis=0), kind="stable")]
@@ -123,8 +125,8 @@ def _membership(found: Listing) -> Grid:
     return Grid([replace(names, header="size"), *grid], caption)
 
 
-def _shares(found: Listing) -> Grid:
-    shares = found._term_shares()
+def _shares(found: "Subsets", weights: Floats) -> Grid:
+    shares = term_shares(found, weights)
     used = np.flatnonzero(found.support.any(axis=0))
     used = used[np.argsort(-shares[used].round(12), kind="stable")]
     names = column("term", [found.problem.terms.names[t] for t in used.tolist()])
@@ -132,16 +134,17 @@ def _shares(found: Listing) -> Grid:
     return Grid([names, GridColumn("share", fixed(shares[used].tolist(), 4))], caption)
 
 
-def _proof(found: Listing) -> list[str]:
+def _proof(found: "Subsets") -> list[str]:
     proved = found.selection.proved
     if found.proved:
-        if found.ranked_by or found._columns["place"].max(initial=1) > 1:
+        if found.ranked_by or places(found.sizes).max(initial=1) > 1:
             return ["The ranking is proved: no other model deserves a place in it."]
         return ["Every model is proved to be the best of its size."]
     if found.method != "exact":
         known = ranges(found.sizes[proved].tolist())
         return [
-            f"Sizes proved best: {known or 'none'}. For the others, best_subsets may do better."
+            f"Sizes proved best: {known or 'none'}. "
+            + advice("For the others, {best_subsets} may do better.")
         ]
     lines = []
     if not proved.all():
@@ -160,7 +163,7 @@ def _proof(found: Listing) -> list[str]:
     return lines
 
 
-def _choices(found: Listing, winners: dict[str, int]) -> list[str]:
+def _choices(found: "Subsets", winners: dict[str, int]) -> list[str]:
     lines, exact = [], found.sizes[found.rss == 0]
     if len(exact) and exact_fits_count(found.problem):
         return [f"Size {exact.min()} fits exactly and wins by every criterion, {notes.LEAK}."]
@@ -168,15 +171,21 @@ def _choices(found: Listing, winners: dict[str, int]) -> list[str]:
         picks = []
         for name, row in winners.items():
             doubt = found.method == "exact" and not found.proved
-            proved = doubt and found._proves(row, found._criterion(name))
+            proved = doubt and is_proved_best(found, row, deciding_criterion(found, name))
             verdict = " (proved)" if proved else " (not proved)" if doubt else ""
             picks.append(f"{name} size {found.sizes[row]}{verdict}")
         lines.append(f"* The best here by each criterion: {', '.join(picks)}.")
     lines += _limits(found, winners)
-    failed = [] if found.ranked_by else [name for name in found._marked if name not in winners]
-    if "cp" in failed and np.isnan(found._columns["cp"]).all():
+    marked = () if found.ranked_by else marked_criteria(found.problem)
+    failed = [name for name in marked if name not in winners]
+    if "cp" in failed and np.isnan(found.criterion("cp")).all():
         failed.remove("cp")
-        lines.append("No cp without sigma2=, since the model of all candidates gives no variance.")
+        lines.append(
+            advice(
+                "No cp without {sigma2:sigma2=}, since the model of all candidates gives no "
+                "variance."
+            )
+        )
     if failed:
         lines.append(f"Too few rows to choose by {listed(failed)}.")
     if any(found.rss[row] == 0 for row in winners.values()) or found.rss[0] == 0:
@@ -186,8 +195,8 @@ def _choices(found: Listing, winners: dict[str, int]) -> list[str]:
     return lines
 
 
-def _limits(found: Listing, winners: dict[str, int]) -> list[str]:
-    problem, rule, lines = found.problem, found._criterion(None), []
+def _limits(found: "Subsets", winners: dict[str, int]) -> list[str]:
+    problem, rule, lines = found.problem, deciding_criterion(found, None), []
     if rule.largest is not None:
         lines.append(
             f"With so many candidates for the rows, best() chooses by {rule.name} among sizes "
@@ -197,19 +206,20 @@ def _limits(found: Listing, winners: dict[str, int]) -> list[str]:
     return lines + notes.at_limit(problem, int(found.sizes[rows].max(initial=-1)), rule.largest)
 
 
-def _ties(found: Listing) -> list[str]:
+def _ties(found: "Subsets") -> list[str]:
     text = "Tied: rounding cannot separate it from another model; the smaller, then earlier, leads."
     return [text] if found.selection.tied.any() else []
 
 
-def _dependence(found: Listing) -> list[str]:
+def _dependence(found: "Subsets") -> list[str]:
     triangle, names = found.problem.triangle, found.problem.terms.columns
     constant = [names[j] for j in np.flatnonzero(~triangle.r[:, :-1].any(axis=0)).tolist()]
     lines = [f"Constant, so of no use: {listed(constant, 8)}."] if constant else []
     # With too few rows nearly every column depends on the others, which is no news.
     if len(names) + triangle.intercept <= triangle.distinct:
         skipped = set(constant)
-        aliased = [name for name in Aliases(found.problem) if name not in skipped]
+        aliased = [name for name in found.aliases if name not in skipped]
         if aliased:
-            lines.append(f"Combinations of other columns (see .aliases): {listed(aliased, 8)}.")
+            heading = advice("Combinations of other columns{: (see .aliases)}: ")
+            lines.append(heading + f"{listed(aliased, 8)}.")
     return lines

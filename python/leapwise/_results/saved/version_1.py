@@ -2,8 +2,7 @@
 
 from dataclasses import replace
 
-from leapwise._design.blocks import Blocks, Part
-from leapwise._design.coding import Coding
+from leapwise._design import Blocks, Coding, Part
 from leapwise._formula import Variable, with_replaced
 
 # Version 1 read R's operators at the precedence of Python's, and rounded as NumPy does.

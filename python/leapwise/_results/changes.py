@@ -9,12 +9,13 @@ from numpy.typing import ArrayLike
 from leapwise import _core
 from leapwise._design import Lookup, Terms
 from leapwise._problem import criterion_of, residual_df, rss_unit
-from leapwise._results.estimates import Estimates
 from leapwise._runtime import Job
-from leapwise._support import Floats, Ints
+from leapwise._support import Floats
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from leapwise._results.model import Model
 
 TermNames = str | Iterable[str]
 _BROKEN = (
@@ -24,7 +25,7 @@ _BROKEN = (
 )
 
 
-def numbers_of(terms: Terms, given: Iterable[TermNames]) -> list[int]:
+def _numbers_of(terms: Terms, given: Iterable[TermNames]) -> list[int]:
     """The terms with these names, given singly or in lists, each once."""
     lookup = Lookup(terms.names)
     return list(dict.fromkeys(term for names in given for term in lookup.find("terms", names)))
@@ -37,8 +38,12 @@ def broken_rule(terms: Terms, held: Set[int]) -> str | None:
     return _BROKEN[kind].format(terms.names[term], terms.names[other])
 
 
-def changed(model: Estimates, action: str, terms: Sequence[int]) -> set[int]:
+def changed_terms(model: "Model", action: str, names: Iterable[TermNames]) -> list[int]:
     """The model's terms after it has had these added, dropped or kept, if the rules allow it."""
+    return _changed(model, action, _numbers_of(model.problem.terms, names))
+
+
+def _changed(model: "Model", action: str, terms: Sequence[int]) -> list[int]:
     held, candidates = set(model.term_numbers), model.problem.terms
     for term in terms:
         if (term in held) == (action == "add"):
@@ -49,7 +54,7 @@ def changed(model: Estimates, action: str, terms: Sequence[int]) -> set[int]:
     held = set(terms) if action == "keep" else held.symmetric_difference(terms)
     if rule := broken_rule(candidates, held):
         raise ValueError(f"cannot {action} these terms: {rule}")
-    return held
+    return sorted(held)
 
 
 def f_test(
@@ -64,34 +69,20 @@ def f_test(
     return f, fdtrc(df, df_resid, f)
 
 
-def add1(model: Estimates, wanted: TermNames | None) -> "pd.DataFrame":
-    return _single_changes(model, "add", wanted)
+def single_changes(model: "Model", action: str, wanted: TermNames | None) -> "pd.DataFrame":
+    """The table of `add1` or `drop1`."""
+    import pandas as pd
 
-
-def drop1(model: Estimates, wanted: TermNames | None) -> "pd.DataFrame":
-    return _single_changes(model, "drop", wanted)
-
-
-def _single_changes(model: Estimates, action: str, wanted: TermNames | None) -> "pd.DataFrame":
     problem, adding = model.problem, action == "add"
-    chosen = None if wanted is None else numbers_of(problem.terms, [wanted])
+    chosen = None if wanted is None else _numbers_of(problem.terms, [wanted])
     for term in chosen or ():
-        changed(model, action, [term])
+        _changed(model, action, [term])
     with Job() as job:
         rows = _core.stepwise.single_changes(
             problem, model.term_numbers, adding, chosen, job.runtime
         )
-    terms, sizes, rss = np.reshape(rows, (-1, 3)).T
-    return _table(model, terms.astype(np.int64), sizes.astype(np.int64), rss, adding=adding)
-
-
-def _table(
-    model: Estimates, chosen: Ints, sizes: Ints, scaled: Floats, *, adding: bool
-) -> "pd.DataFrame":
-    import pandas as pd
-
-    problem, df = model.problem, np.abs(sizes - model.size)
-    rss = scaled * rss_unit(problem)
+    terms, sizes = np.reshape(rows, (-1, 3))[:, :2].T.astype(np.int64)
+    df, rss = np.abs(sizes - model.size), np.reshape(rows, (-1, 3))[:, 2] * rss_unit(problem)
     # Rounding can let the larger model fit a little worse, or one of the same span differently.
     gain = np.where(df > 0, np.maximum(model.rss - rss if adding else rss - model.rss, 0), 0)
     df_resid = residual_df(problem, np.maximum(sizes, model.size))
@@ -99,5 +90,5 @@ def _table(
     criteria = {c: criterion_of(c, problem).value(sizes, rss) for c in ("cp", "aic", "bic")}
     return pd.DataFrame(
         {"df": df, "sum_sq": gain, "rss": rss, **criteria, "f": f, "p_value": p_value},
-        index=pd.Index([problem.terms.names[term] for term in chosen.tolist()], name="term"),
+        index=pd.Index([problem.terms.names[term] for term in terms.tolist()], name="term"),
     )

@@ -1,0 +1,91 @@
+"""What follows from a problem and a model's RSS: degrees of freedom, variances and R²."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from leapwise import _core
+from leapwise._problem.problem import Problem
+from leapwise._support import Floats
+
+# Wide data saturate on about as many terms as rows, and later terms then change nothing. Trying
+# more terms than that at first costs a little, and saves a second fit where a few are redundant.
+_SPARE_TERMS = 16
+
+
+class FullFit(NamedTuple):
+    """The model of all candidates."""
+
+    columns: list[int]  # the independent ones
+    rss: float  # scaled
+    saturated: bool  # it could fit any response on the distinct rows
+
+
+def full_fit(problem: Problem) -> FullFit:
+    triangle, count = problem.triangle, len(problem.terms.names)
+    taken = triangle.r.shape[0] + _SPARE_TERMS
+    while True:
+        columns, _, rss = _core.fit(triangle, problem.terms, range(min(taken, count)))
+        saturated = len(columns) + triangle.intercept >= triangle.distinct
+        if saturated or taken >= count:
+            return FullFit(columns, rss, saturated)
+        taken *= 4
+
+
+def exact_fits_count(problem: Problem) -> bool:
+    """False where the candidates could fit any response, so that an exact fit shows nothing."""
+    triangle = problem.triangle
+    are_too_few = len(problem.terms.columns) + triangle.intercept < triangle.distinct
+    return are_too_few or not full_fit(problem).saturated
+
+
+def rss_unit(problem: Problem) -> float:
+    """What a scaled RSS of 1 is in the data's units: the total sum of squares."""
+    length = float(problem.triangle.scale[-1])
+    if not 1e-140 < length < 1e150:  # an RSS that underflowed would pass for an exact fit
+        raise ValueError(
+            f"the response {problem.coding.response!r} varies by about {length:.0e}, so its sums "
+            "of squares are beyond the range of floating point; rescale it"
+        )
+    return length * length
+
+
+def residual_df(problem: Problem, sizes: ArrayLike) -> Floats:
+    return problem.triangle.n - problem.triangle.intercept - np.asarray(sizes, dtype=np.float64)
+
+
+def residual_variance(problem: Problem, sizes: ArrayLike, rss: ArrayLike) -> Floats:
+    """RSS over its degrees of freedom, or NaN where there are none."""
+    df = residual_df(problem, sizes)
+    return np.asarray(rss, dtype=np.float64) / np.where(df > 0, df, np.nan)
+
+
+def r_squared(problem: Problem, rss: ArrayLike) -> Floats:
+    return 1 - np.asarray(rss, dtype=np.float64) / rss_unit(problem)
+
+
+def error_variance(problem: Problem) -> float:
+    """The s² of Mallows' Cp in the data's units, or NaN where the data give none."""
+    if problem.sigma2 is not None:
+        return problem.sigma2
+    full = full_fit(problem)
+    variance = residual_variance(problem, len(full.columns), full.rss * rss_unit(problem))
+    return float(variance) or math.nan
+
+
+def candidate_count(problem: Problem) -> int:
+    """The columns that were searched, of which a saved or pickled model holds only its own."""
+    return problem.searched or len(problem.terms.columns)
+
+
+def forced_columns(problem: Problem) -> int:
+    terms = problem.terms
+    return int(np.isin(terms.of_column, terms.forced).sum()) if terms.forced else 0
+
+
+def half_the_rows(problem: Problem) -> int:
+    """The largest size that leaves as many distinct rows to spare as it has slopes chosen."""
+    triangle = problem.triangle
+    return (triangle.distinct - triangle.intercept + forced_columns(problem)) // 2

@@ -1,0 +1,133 @@
+"""The least-squares solution for one set of terms, from the triangle alone."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from leapwise import _core
+from leapwise._design import INTERCEPT, Terms
+from leapwise._moments import Triangle
+from leapwise._problem import Problem, residual_df, residual_variance, rss_unit
+from leapwise._support import Floats, Frozen, Ints, coverage
+
+_CELLS_AT_ONCE = 1 << 15  # more would leave the cache, and fewer would take more calls
+
+
+@dataclass(frozen=True, eq=False)
+class Solution(Frozen):
+    """In the data's units. A matrix X that a method takes holds `columns`."""
+
+    problem: Problem
+    terms: Sequence[int]  # ascending positions among the problem's terms
+    kept: Ints  # their columns, less those that depend on earlier ones
+    slopes: Floats  # one for each of `kept`
+    rss: float
+
+    @cached_property
+    def columns(self) -> Ints:
+        """Those of the terms, aliased ones included."""
+        return columns_of(self.problem.terms, self.terms)
+
+    @cached_property
+    def estimated(self) -> Ints:
+        """The positions in `columns` that have a slope."""
+        return np.searchsorted(self.columns, self.kept)
+
+    @property
+    def aliased(self) -> Ints:
+        """The positions in `columns` that have none."""
+        return np.delete(np.arange(len(self.columns)), self.estimated)
+
+    @property
+    def intercept(self) -> float:
+        mean = self.problem.triangle.mean
+        return float(mean[-1] - mean[self.kept] @ self.slopes)
+
+    @property
+    def sigma(self) -> float:
+        return math.sqrt(residual_variance(self.problem, len(self.kept), self.rss))
+
+    def names(self) -> list[str]:
+        """Of the intercept, if there is one, and then of `columns`."""
+        names = [self.problem.terms.columns[j] for j in self.columns.tolist()]
+        return [INTERCEPT] * self.problem.triangle.intercept + names
+
+    def by_name(self, intercept: float, slopes: Floats) -> Floats:
+        """Values in the order of `names`, with NaN for an aliased column."""
+        values = np.full(len(self.columns), np.nan)
+        values[self.estimated] = slopes
+        return np.append(intercept, values) if self.problem.triangle.intercept else values
+
+    def coefficients(self) -> Floats:
+        return self.by_name(self.intercept, self.slopes)
+
+    def std_errors(self) -> Floats:
+        at_origin = self.variance_ratio(np.zeros((1, len(self.columns))))[0]
+        slopes = np.linalg.norm(self._root, axis=1) / self.problem.triangle.scale[self.kept]
+        return self.sigma * self.by_name(math.sqrt(at_origin), slopes)
+
+    def t_quantile(self, level: float) -> float:
+        """How many standard errors a two-sided interval reaches to each side."""
+        from scipy.special import stdtrit
+
+        df, tail = residual_df(self.problem, len(self.kept)), (1 - coverage(level)) / 2
+        return -float(stdtrit(df, tail)) if df > 0 else math.nan
+
+    def fitted(self, X: Floats) -> Floats:
+        """Without the offset."""
+        return fitted(self.problem.triangle, self.kept, self.slopes, self._with_slopes(X))
+
+    def variance_ratio(self, X: Floats) -> Floats:
+        """The variance of the fitted value at each row of X, over sigma²."""
+        triangle = self.problem.triangle
+        centred = self._with_slopes(X) - triangle.mean[self.kept]
+        centred /= triangle.scale[self.kept]
+        whitened = centred @ self._root
+        squares = np.einsum("ij,ij->i", whitened, whitened)
+        return np.asarray(squares + triangle.intercept / triangle.weight_sum, dtype=np.float64)
+
+    def combinations(self) -> Floats:
+        """`kept` by `aliased`: the combination of scaled columns that equals each aliased one."""
+        r = self.problem.triangle.r
+        basis, factor = np.linalg.qr(r[:, self.kept])
+        along = basis.T @ r[:, self.columns[self.aliased]]
+        return np.asarray(np.linalg.solve(factor, along), dtype=np.float64)
+
+    @cached_property
+    def _root(self) -> Floats:
+        """The slopes of the scaled columns have covariance sigma² · root · root'."""
+        # LU never pivots on a triangular matrix, so this inverse is back substitution.
+        inverse = np.linalg.inv(np.linalg.qr(self.problem.triangle.r[:, self.kept], mode="r"))
+        return np.asarray(inverse, dtype=np.float64)
+
+    def _with_slopes(self, X: Floats) -> Floats:
+        return X if X.shape[1] == len(self.kept) else X[:, self.estimated]
+
+
+def solve(problem: Problem, terms: Sequence[int]) -> Solution:
+    scale = problem.triangle.scale
+    found, scaled, rss = _core.fit(problem.triangle, problem.terms, terms)
+    kept = np.array(found, dtype=np.int64)
+    slopes = np.array(scaled) * (scale[-1] / scale[kept])
+    return Solution(problem, terms, kept, slopes, rss * rss_unit(problem))
+
+
+def columns_of(terms: Terms, chosen: Sequence[int] | Ints) -> Ints:
+    held = np.zeros(len(terms.names), dtype=bool)
+    held[np.asarray(chosen, dtype=np.int64)] = True
+    return np.flatnonzero(held[terms.of_column])
+
+
+def fitted(triangle: Triangle, columns: Ints, slopes: Floats, X: Floats) -> Floats:
+    """Centring first keeps the digits that a large intercept would cancel."""
+    values, mean = np.empty((len(X), *slopes.shape[1:])), triangle.mean[columns]
+    step = max(_CELLS_AT_ONCE // max(len(columns), 1), 64)
+    for first in range(0, len(X), step):
+        some = values[first : first + step]
+        # One layout, so that the last digits do not depend on how the rows were given.
+        np.matmul(np.subtract(X[first : first + step], mean, order="F"), slopes, out=some)
+        some += triangle.mean[-1]
+    return values

@@ -1,0 +1,128 @@
+"""The plots of a search's models. A new kind takes a function here and an entry in `PLOTS`."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from leapwise import _plots
+from leapwise._plots import BLUE, GREY, MAX_NAMES, ORANGE, RED, RING, Axes
+from leapwise._problem import r_squared, rss_unit, standing
+from leapwise._results.notes import at_limit
+from leapwise._results.subsets_table import marked_criteria, places, shown_criteria
+from leapwise._results.winners import deciding_criterion, winning_rows
+from leapwise._support import Floats
+
+if TYPE_CHECKING:
+    from leapwise._results.subsets import Subsets
+
+_UNPENALISED = {"rss": "RSS", "r2": "R²"}
+_MAX_MODELS = 100  # in a map; more would leave each too narrow to see
+_MAX_TICKS = 25
+
+
+def _criteria(found: "Subsets", criterion: str | float | None, ax: Axes) -> Axes:
+    """A panel for each figure against size, with a ring around its winner."""
+    everything = criterion is None and not _plots.is_single(ax)
+    wanted = (*_UNPENALISED, *shown_criteria(found.problem)) if everything else (criterion,)
+    drawn = _plots.panels(ax, len(wanted), 3.8, 3.1)
+    for panel, name in zip(drawn, wanted, strict=True):
+        if isinstance(name, str) and name in _UNPENALISED:
+            _against_size(found, _unpenalised(found, name), _UNPENALISED[name], panel)
+            continue
+        rule = deciding_criterion(found, name)
+        values = np.where(rule.competes(found.sizes), rule.value(found.sizes, found.rss), np.nan)
+        _against_size(found, values, rule.definition.label, panel)
+        if name in marked_criteria(found.problem) or not everything:
+            for row in winning_rows(found, [rule]).values():
+                _mark_winner(found, int(found.sizes[row]), values[row], panel)
+    return _plots.handed_back(ax, drawn)
+
+
+def _unpenalised(found: "Subsets", name: str) -> Floats:
+    return found.rss if name == "rss" else r_squared(found.problem, found.rss)
+
+
+def _against_size(found: "Subsets", values: Floats, label: str, ax: Axes) -> None:
+    sizes, first = found.sizes, places(found.sizes) == 1
+    line = np.flatnonzero(first)[sizes[first].argsort()]
+    ax.plot(sizes[line], values[line], ".-", color=BLUE)
+    if not first.all():
+        ax.plot(sizes[~first], values[~first], "x", color=GREY, ms=3, label="runners-up")
+        ax.legend()
+    if np.isnan(values).all():
+        ax.text(0.5, 0.5, "undefined", ha="center", transform=ax.transAxes)
+        ax.set(xticks=[], yticks=[])
+    else:
+        _plots.size_axis(ax)
+    ax.set_ylabel(label)
+
+
+def _mark_winner(found: "Subsets", size: int, value: float, ax: Axes) -> None:
+    if np.isfinite(value):
+        ax.plot(size, value, color=RED, **RING)
+        limit = ", which is max_size" if at_limit(found.problem, size) else ""
+        ax.set_title(f"best: size {size}{limit}", fontsize="medium")
+    else:
+        ax.axvline(size, color=RED, linestyle="--")
+        ax.set_title(f"exact fit: size {size}", fontsize="medium")
+
+
+def _map(found: "Subsets", criterion: str | float | None, ax: Axes) -> Axes:
+    """Which terms each model holds, with the best model first."""
+    if isinstance(criterion, str) and criterion in _UNPENALISED:
+        label, like_r2 = _UNPENALISED[criterion], criterion == "r2"
+        values, scores = _unpenalised(found, criterion), found.rss
+    else:
+        rule = deciding_criterion(found, criterion)
+        rule.require_variance()
+        label, like_r2 = rule.definition.label, rule.definition.like_r2
+        values, scores = rule.value(found.sizes, found.rss), standing(found.sizes, found.rss, rule)
+    models = np.lexsort((found.sizes, scores))[:_MAX_MODELS]
+    support = found.support[models]
+    held = support.sum(axis=0)
+    used = np.flatnonzero(held)
+    terms = used[np.lexsort((-held[used], ~support[0, used]))][:MAX_NAMES]
+    names = [found.problem.terms.names[term] for term in terms.tolist()]
+    ax = _plots.named_rows(ax, names, 5.5 + len(models) / 30)
+    x, y = np.nonzero(support[:, terms])
+    _plots.cells(ax, x, y, np.where(x == 0, RED, BLUE))
+    ticks = np.arange(0, len(models), -(-len(models) // _MAX_TICKS))
+    decimals = 3 if like_r2 else 1
+    texts = [f"{v:.{decimals if abs(v) < 1e9 else 0}f}" for v in values[models[ticks]]]
+    ax.set_xticks(ticks, texts, rotation=90, fontsize=8)
+    ax.set_xlim(-0.5, len(models) - 0.5)
+    some_models = _plots.part_shown(len(models), len(found), "models")
+    some_terms = _plots.part_shown(len(terms), len(used), "terms")
+    ax.set_xlabel(f"models by {label}, best first{some_models}{some_terms}")
+    return ax
+
+
+def _bounds(found: "Subsets", criterion: str | float | None, ax: Axes) -> Axes:
+    """Each size's RSS, which is NaN where there is no model yet, above its lower bound."""
+    selection, unit = found.selection, rss_unit(found.problem)
+    by_size = {size: (np.nan, bound * unit, False) for size, bound in found.open_sizes.items()}
+    for row in np.flatnonzero(places(found.sizes) == 1):
+        figures = found.rss[row], selection.rss_bound[row] * unit, selection.proved[row]
+        by_size[int(found.sizes[row])] = figures
+    sizes = np.array(sorted(by_size))
+    rss, bound, proved = map(np.array, zip(*(by_size[size] for size in sizes), strict=True))
+    ax = _plots.axes(ax)
+    ax.plot(sizes, rss, color=BLUE, linewidth=0.8)
+    if proved.any():
+        ax.plot(sizes[proved], rss[proved], "o", color=BLUE, markersize=4, label="proved best")
+    if not proved.all():
+        at, best, least = sizes[~proved], rss[~proved], bound[~proved]
+        ax.vlines(at, least, best, color=ORANGE, linewidth=1.2)
+        ax.plot(at, best, "o", color=RED, mfc="white", markersize=4, label="best found, unproved")
+        ax.plot(at, least, "^", color=ORANGE, markersize=4, label="lower bound")
+        # The smallest sizes often have so large an RSS that it would flatten the gaps.
+        low, high = least.min(), np.nanmax([*best, *least])
+        if low < high and (rss > low + 3 * (high - low)).any():
+            ax.set_ylim(min(low, np.nanmin(rss)) - 0.15 * (high - low), low + 3 * (high - low))
+    ax.set_ylabel("RSS")
+    _plots.size_axis(ax)
+    ax.legend()
+    return ax
+
+
+PLOTS = {"criteria": _criteria, "map": _map, "bounds": _bounds}

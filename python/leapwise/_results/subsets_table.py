@@ -1,0 +1,75 @@
+"""The columns of `Subsets.table`, and the criteria that a printout or a plot shows of them."""
+
+from collections import Counter
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from leapwise._problem import (
+    FOR_FEW_ROWS,
+    Criterion,
+    Problem,
+    has_few_rows,
+    r_squared,
+    residual_variance,
+    rss_unit,
+)
+from leapwise._support import Floats, Ints
+
+if TYPE_CHECKING:
+    from leapwise._results.subsets import Subsets
+
+_IN_EVERY_TABLE = ("adj_r2", "cp", "aic", "bic")
+
+
+def marked_criteria(problem: Problem) -> tuple[str, ...]:
+    """Those whose winners are marked."""
+    return FOR_FEW_ROWS if has_few_rows(problem) else _IN_EVERY_TABLE
+
+
+def shown_criteria(problem: Problem) -> tuple[str, ...]:
+    """The marked ones, after as many others as make four."""
+    return tuple(dict.fromkeys([*_IN_EVERY_TABLE, *marked_criteria(problem)]))[-4:]
+
+
+def places(sizes: Ints) -> Ints:
+    """1 for the first model of each size, 2 for the next, and so on."""
+    seen: Counter[int] = Counter()
+    numbers = []
+    for size in sizes.tolist():
+        seen[size] += 1
+        numbers.append(seen[size])
+    return np.array(numbers, dtype=np.int64)
+
+
+def table_columns(found: "Subsets") -> dict[str, Any]:
+    problem, selection, names = found.problem, found.selection, found.problem.terms.names
+    columns = {
+        "place": places(found.sizes),
+        "terms": [tuple(names[t] for t in row.nonzero()[0].tolist()) for row in found.support],
+        "rss": found.rss,
+        "r2": r_squared(problem, found.rss),
+        **{name: found.criterion(name) for name in _IN_EVERY_TABLE},
+        "sigma": np.sqrt(residual_variance(problem, found.sizes, found.rss)),
+        "proved": selection.proved,
+        "rss_bound": selection.rss_bound * rss_unit(problem),
+        "tied": selection.tied,
+    }
+    columns |= {c: found.criterion(c) for c in marked_criteria(problem) if c not in columns}
+    return columns | (_ranking(found, found.ranked_by) if found.ranked_by else {})
+
+
+def term_shares(found: "Subsets", weights: Floats) -> Floats:
+    return np.asarray(np.einsum("m,mt->t", weights, found.support))
+
+
+def _ranking(found: "Subsets", criterion: Criterion) -> dict[str, Floats]:
+    scores = criterion.score(found.sizes, found.rss)
+    # An exact fit scores -inf, so the first takes all the weight.
+    with np.errstate(invalid="ignore"):
+        delta = np.where(np.isnan(scores - scores[:1]), np.inf, np.maximum(scores - scores[:1], 0))
+    delta[:1] = 0
+    columns = {criterion.name: criterion.value(found.sizes, found.rss), "delta": delta}
+    if not criterion.definition.like_r2:  # the others are on the scale of a deviance
+        columns["weight"] = np.exp(-delta / 2) / np.exp(-delta / 2).sum()
+    return columns
