@@ -208,9 +208,21 @@ def test_a_saved_level_of_bytes_keeps_its_meaning():
     assert_allclose(model.predict({"g": levels}), lw.ols({"g": levels}, Y).predict({"g": levels}))
 
 
-def test_the_formula_of_a_boolean_without_an_intercept_gives_the_same_fit():
+@pytest.mark.parametrize("split", [False, True])
+@pytest.mark.parametrize(
+    "convert",
+    [
+        pd.DataFrame,
+        lambda frame: frame.astype({"flag": "boolean"}),
+        lambda frame: frame.astype({"flag": object}),
+        lambda frame: frame.to_dict("list"),
+        pl.from_pandas,
+        pa.Table.from_pandas,
+    ],
+)
+def test_the_formula_of_a_boolean_without_an_intercept_gives_the_same_fit(convert, split):
     frame = X.assign(flag=np.arange(60) % 2 == 0)[["flag", "a"]]
-    model = lw.ols(frame, Y, intercept=False)
+    model = lw.ols(convert(frame), Y, intercept=False, split_factors=split)
     expected = np.linalg.lstsq(frame.to_numpy(float), Y, rcond=None)[1][0]
     assert_allclose([model.rss, lw.ols(model.formula, frame.assign(y=Y)).rss], expected)
 

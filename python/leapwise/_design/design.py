@@ -1,4 +1,4 @@
-"""The rows as numbers."""
+"""The rows as numbers, with the terms that their columns belong to."""
 
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -15,7 +15,8 @@ class Factor(NamedTuple):
     codes: Ints  # the level of each row of X
 
 
-@dataclass(frozen=True, eq=False)
+# Nothing changes a design, but freezing it would add a microsecond to every call.
+@dataclass(eq=False, slots=True)
 class Design:
     """An array of numbers passes through with no copy, and is not yet known to be finite."""
 

@@ -118,7 +118,7 @@ def formula_design(
         *kept,
         tuple(Factor(v.name, c.codes) for v, c in values.items() if isinstance(c, Labels)),
         any(variable.learnt for variable in values),
-        coded_epsilon(coding, table),
+        coded_epsilon(coding, table.epsilons_of([*sources, *bulk.names])),
     )
 
 

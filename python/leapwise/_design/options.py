@@ -9,8 +9,9 @@ from numpy.typing import ArrayLike
 from leapwise._runtime import ProgressOption
 from leapwise._support import flag, one_of, suggestion
 
-MAX_COLUMNS = 1_000_000
-MAX_CREATED_CELLS = 2_000_000_000
+# Higher limits would admit larger problems, and let a slip use more memory before it is refused.
+MAX_COLUMNS = 1_000_000  # of a table
+MAX_CREATED_CELLS = 2_000_000_000  # of the columns that factors and formulas make: 16 GB
 
 Names = str | int | Iterable[str | int]
 

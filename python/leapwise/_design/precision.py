@@ -1,11 +1,13 @@
 """How finely each column of a design was stored, which decides what counts as its rounding."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from leapwise._design.coding import Coding
 from leapwise._formula import Variable
 from leapwise._support import Floats
-from leapwise._tables import DOUBLE, Table
+from leapwise._tables import DOUBLE
 
 
 def joined_epsilon(of_X: Floats | None, p: int, of_y: float) -> Floats | None:
@@ -15,11 +17,13 @@ def joined_epsilon(of_X: Floats | None, p: int, of_y: float) -> Floats | None:
     return np.append(np.full(p, DOUBLE) if of_X is None else of_X, of_y)
 
 
-def coded_epsilon(coding: Coding, table: Table) -> Floats | None:
-    """`Design.epsilon`. A transform or a product inherits it, but a factor's dummies are exact."""
-    if (epsilons := table.epsilons()) is None:
+def coded_epsilon(coding: Coding, stored: Mapping[str, float] | None) -> Floats | None:
+    """`Design.epsilon`, from those of the table's columns.
+
+    A transform or a product inherits the coarsest, but a factor's dummies are exact.
+    """
+    if stored is None:
         return None
-    stored = dict(zip(table.names, epsilons.tolist(), strict=True))
 
     def coarsest(*variables: Variable) -> float:
         sources = (name for v in variables if v.levels is None for name in v.sources)

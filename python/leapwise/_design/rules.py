@@ -6,9 +6,8 @@ A term is a unit, or a group of them.
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from itertools import combinations, product
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,8 +22,9 @@ _RULES = {"include", "exclude", "term_groups", "requires", "at_most_one"}
 Links = Mapping[int, Iterable[int]]
 
 
-@dataclass(frozen=True, eq=False)
-class Rules:
+class Rules(NamedTuple):
+    """The candidates, and the rules among them by the numbers of their terms."""
+
     units: Sequence[int]  # those not excluded
     term_of: NDArray[np.int32]  # for each of those
     names: Sequence[str]

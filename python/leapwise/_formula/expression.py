@@ -10,8 +10,10 @@ from leapwise._formula.functions import FUNCTIONS, METHODS, OPERATORS
 from leapwise._formula.other_tools import function_advice
 from leapwise._formula.quoting import RESERVED
 
-MAX_LENGTH = 5_000
+# Far above what people write, and low enough to keep parsing within Python's recursion limit.
+_MAX_LENGTH = 5_000
 _MAX_DEPTH = 100
+# What may follow a backslash in a string of Python.
 _ESCAPES = "\\'\"abfnrtvxuUN0123"
 
 TOKEN = re.compile(
@@ -49,8 +51,8 @@ Node = Name | Call | float | str | bool
 
 
 def parse(text: str) -> Node:
-    if len(text) > MAX_LENGTH:
-        raise ValueError(f"an expression may have at most {MAX_LENGTH:,} characters")
+    if len(text) > _MAX_LENGTH:
+        raise ValueError(f"an expression may have at most {_MAX_LENGTH:,} characters")
     names: dict[str, str] = {}
     code = "".join(_as_python(token, names) for token in TOKEN.finditer(text)).strip()
     try:

@@ -16,6 +16,7 @@ from leapwise._formula.quoting import mentions, quoted
 from leapwise._formula.variable import Variable
 from leapwise._tables import Table
 
+# Higher limits would allow larger formulas, and let a slip such as `.^9` run for longer.
 MAX_EXPANSION = 100_000  # terms of a formula, and columns that factors and formulas create
 MAX_ORDER = 10  # variables in one interaction
 _MAX_PRODUCTS = 10 * MAX_EXPANSION  # pairs of terms multiplied, most of which may be repeats
@@ -145,6 +146,9 @@ class _FormulaReader:
             raise self._error(cause.splitlines()[0]) from None
 
     def _variable(self, text: str) -> Variable:
+        if text in self._table and quoted(text) == text:  # the usual case, which needs no parsing
+            self._table.require([text])
+            return self._column(text)
         offset = re.fullmatch(r"offset\s*\((.*)\)", text, re.DOTALL)
         if offset:
             inner = self._variable(offset[1].strip())

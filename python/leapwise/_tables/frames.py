@@ -34,6 +34,10 @@ class Frame(ABC):
         """Whether `numbers` converts the column with no more loss than `read_column` would."""
 
     @abstractmethod
+    def epsilon(self, j: int) -> float:
+        """The machine epsilon of the column as it is stored."""
+
+    @abstractmethod
     def numbers(self, positions: list[int] | None) -> NDArray[Any]:
         """These columns, or all, as one array, which a library makes faster than a loop could."""
 
@@ -64,9 +68,6 @@ class Frame(ABC):
     def type_name(self, j: int) -> str:
         return str(self._dtypes[j]).lower()
 
-    def epsilon(self, j: int) -> float:
-        return DOUBLE if self.type_name(j) in _DOUBLE_TYPES else epsilon_of(self.column(j))
-
 
 class _Pandas(Frame):
     """Read directly, as narwhals refuses repeated names even among columns that are not used."""
@@ -81,6 +82,10 @@ class _Pandas(Frame):
 
     def holds_numbers(self, j: int) -> bool:
         return is_plain(self._dtypes[j])
+
+    def epsilon(self, j: int) -> float:
+        dtype = self._dtypes[j]  # fetching a column is slow, and an empty one has the same epsilon
+        return epsilon_of(np.empty(0, dtype) if is_plain(dtype) else self.column(j))
 
     def numbers(self, positions: list[int] | None) -> Any:
         frame = self._frame if positions is None else self._frame.take(positions, axis=1)
@@ -106,6 +111,9 @@ class _Narwhals(Frame):
 
     def holds_numbers(self, j: int) -> bool:
         return self.type_name(j) in _NUMBER_TYPES
+
+    def epsilon(self, j: int) -> float:
+        return DOUBLE if self.type_name(j) in _DOUBLE_TYPES else epsilon_of(self.column(j))
 
     def numbers(self, positions: list[int] | None) -> Any:
         # Both libraries select by position, and far faster than narwhals checks the names.

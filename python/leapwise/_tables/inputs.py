@@ -17,7 +17,7 @@ from leapwise._tables.table import Table
 
 def as_frame(argument: str, data: Any) -> Table | None:
     """The table, if the data has named columns."""
-    if type(data) is np.ndarray and not data.dtype.names:
+    if (type(data) is np.ndarray and not data.dtype.names) or is_series(data):
         return None
     if frame := frame_of(argument, data):
         return Table(argument, frame.names, frame.n, frame.column, frame.index, None, frame)
@@ -38,7 +38,7 @@ def _named_columns(data: Any) -> Mapping[Any, Any] | None:
         names = dict.fromkeys(name for row in rows for name in row or ())
         return {name: [row.get(name) if row else None for row in rows] for name in names}
     fields = getattr(getattr(data, "dtype", None), "names", None)
-    if is_series(data) or (not fields and getattr(data, "ndim", 2) != 2):
+    if not fields and getattr(data, "ndim", 2) != 2:
         return None
     labels = fields or getattr(data, "column_names", getattr(data, "columns", None))
     return None if labels is None else {label: data[label] for label in labels}

@@ -8,6 +8,7 @@ from typing import overload
 
 from leapwise._support import suggestion
 
+_NUMBERED = re.compile(r"x(0|[1-9][0-9]{0,8})")
 # Comparing more names would find more misspellings, but delay the error of a wide table.
 _MOST_SEARCHED = 5_000
 
@@ -45,7 +46,7 @@ class Numbering(Mapping[str, int]):
         return iter(Numbered(range(self._count)))
 
     def __getitem__(self, name: str) -> int:
-        if re.fullmatch(r"x(0|[1-9][0-9]{0,8})", name) and int(name[1:]) < self._count:
+        if _NUMBERED.fullmatch(name) and int(name[1:]) < self._count:
             return int(name[1:])
         raise KeyError(name)
 

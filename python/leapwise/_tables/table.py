@@ -48,6 +48,7 @@ class Table:
         self.matrix = matrix  # all the columns at once, where they are one array of numbers
         self.argument, self.names, self.n, self.index = argument, names, n, index
         self.source = source
+        self._given: dict[str, Any] = {}
         self._read: dict[str, Column] = {}
 
     @cached_property
@@ -79,9 +80,15 @@ class Table:
 
     def __getitem__(self, name: str) -> Column:
         if name not in self._read:
-            self.require([name])
-            self._read[name] = read_column(f"column {name!r}", self.source(self._positions[name]))
+            self._read[name] = read_column(f"column {name!r}", self.given(name))
         return self._read[name]
+
+    def given(self, name: str) -> Any:
+        """The column in its own type, as a series or an array."""
+        if name not in self._given:
+            self.require([name])
+            self._given[name] = self.source(self._positions[name])
+        return self._given[name]
 
     def positions(self, names: Sequence[str]) -> list[int]:
         self.require(names)
@@ -118,8 +125,9 @@ class Table:
 
     def is_boolean(self, name: str) -> bool:
         """Whether the column holds true and false, although it is read as 1 and 0."""
-        (j,) = self.positions([name])
-        return j not in self._never_boolean and is_boolean(self.source(j))
+        if len(self._given) >= _FEWEST_BULK_COLUMNS and name in self._never_boolean:
+            return False
+        return is_boolean(self.given(name))
 
     def has_boolean(self) -> bool:
         """Whether the table is a frame, and the type of one of its columns is boolean."""
@@ -127,11 +135,11 @@ class Table:
         return frame is not None and any("bool" in frame.type_name(j) for j in frame.typical)
 
     @cached_property
-    def _never_boolean(self) -> set[int]:
-        """The columns of a frame that their type alone rules out."""
+    def _never_boolean(self) -> set[str]:
+        """The columns of a frame that their type alone rules out, which need not be fetched."""
         frame = self.frame
-        types = frame.by_type(frame.type_name) if frame else []
-        return {j for j, kind in enumerate(types) if kind != "object" and "bool" not in kind}
+        types = zip(self.names, frame.by_type(frame.type_name) if frame else (), strict=False)
+        return {name for name, kind in types if kind != "object" and "bool" not in kind}
 
     def epsilons(self) -> Floats | None:
         """The machine epsilon of each column as it is stored, or None if all have float64's."""
@@ -144,6 +152,14 @@ class Table:
         if max([*others, *(map(frame.epsilon, frame.typical) if frame else ())]) == DOUBLE:
             return None
         return np.array([*(frame.by_type(frame.epsilon) if frame else ()), *others])
+
+    def epsilons_of(self, names: Sequence[str]) -> Mapping[str, float] | None:
+        """As `epsilons`, by name, for at least these columns."""
+        if len(names) < _FEWEST_BULK_COLUMNS:
+            found = {name: epsilon_of(self.given(name)) for name in names}
+            return found if max(found.values()) > DOUBLE else None
+        every = self.epsilons()
+        return None if every is None else dict(zip(self.names, every.tolist(), strict=True))
 
     def with_column(self, name: str, values: Any, index: Any) -> "Table":
         def source(j: int) -> Any:
