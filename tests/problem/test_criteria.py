@@ -117,3 +117,20 @@ def test_a_tie_goes_to_the_smaller_size():
 def test_a_bad_criterion_is_refused(mtcars, criterion, error, message):
     with pytest.raises(error, match=message):
         lw.ols("mpg ~ wt", mtcars).criterion(criterion)
+
+
+def test_one_entry_makes_a_criterion_known_everywhere(mtcars, monkeypatch):
+    def table(problem, sizes):
+        slope, offset = CRITERIA["aic"].tabulate(problem, sizes)
+        return slope, offset + 5 * (sizes + 2)
+
+    monkeypatch.setitem(CRITERIA, "strict", CRITERIA["aic"]._replace(tabulate=table))
+    fit = lw.best_subsets("mpg ~ .", mtcars)
+    assert fit.criterion("strict") == pytest.approx(fit.criterion(7))
+    assert fit.best("strict").terms == fit.best(7).terms != fit.best("aic").terms
+    top = lw.top_models("mpg ~ .", mtcars, criterion="strict")
+    assert top.table["strict"].tolist() == pytest.approx([fit.criterion(7).min()])
+    steps = [lw.stepwise("mpg ~ .", mtcars, criterion=name).moves for name in ("strict", 7)]
+    assert steps[0] == steps[1]
+    with pytest.raises(ValueError, match="did you mean 'strict'"):
+        fit.best("strikt")

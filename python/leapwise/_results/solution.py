@@ -118,7 +118,7 @@ def solve(problem: Problem, terms: Sequence[int]) -> Solution:
 def columns_of(terms: Terms, chosen: Sequence[int] | Ints) -> Ints:
     held = np.zeros(len(terms.names), dtype=bool)
     held[np.asarray(chosen, dtype=np.int64)] = True
-    return np.flatnonzero(held[terms.of_column])
+    return held[terms.of_column].nonzero()[0]
 
 
 def fitted(triangle: Triangle, columns: Ints, slopes: Floats, X: Floats) -> Floats:

@@ -148,7 +148,7 @@ class Subsets(Frozen, Displayed):
             1 for the best of that size, 2 for the next, up to the search's `n_best`.
         """
         size, place = whole_number("size", size), whole_number("place", place, 1)
-        rows = np.flatnonzero(self.sizes == size)
+        rows = (self.sizes == size).nonzero()[0]
         if not len(rows):
             sizes = ranges(sorted(self.sizes.tolist())) or "none"
             raise ValueError(f"size: no model here has size {size}; the sizes are {sizes}")

@@ -30,7 +30,10 @@ def with_own_terms(model: "Model") -> "Model":
     )
     numbers = range(len(model.term_numbers))
     restored = replace(solution, problem=own, terms=numbers, kept=solution.estimated)
-    return replace(model, problem=own, term_numbers=numbers, restored=restored)
+    always = model.always_aliased and tuple(c for c in model.aliased if c in model.always_aliased)
+    return replace(
+        model, problem=own, term_numbers=numbers, always_aliased=always, restored=restored
+    )
 
 
 def _terms_of(terms: Terms, chosen: Sequence[int], columns: Sequence[int]) -> Terms:
