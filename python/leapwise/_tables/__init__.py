@@ -31,7 +31,7 @@ from leapwise._tables.inputs import (
     read_vector,
 )
 from leapwise._tables.names import Numbered, cleaned, hint_among, matched, pick
-from leapwise._tables.new_rows import as_new_rows, is_named_column
+from leapwise._tables.new_rows import as_new_rows, is_named_column, named_columns
 from leapwise._tables.numerals import (
     as_numbers,
     marks_shown,

@@ -42,6 +42,17 @@ def as_new_rows(
     return array_table(argument, array, inputs)
 
 
+def named_columns(data: Any, names: Sequence[str]) -> Any:
+    """A pandas frame of these columns of new rows, in this order but under any labels."""
+    import pandas as pd
+
+    table = as_new_rows("X", data, names, names)
+    positions = table.positions(names)
+    if isinstance(data, pd.DataFrame):
+        return data.iloc[:, positions]
+    return pd.DataFrame({j: np.asarray(table.source(j)) for j in positions})
+
+
 def is_named_column(values: Any, names: Sequence[str] | None) -> bool:
     """Whether the values are a series whose name should match the one column that is expected."""
     named = is_series(values) and isinstance(values.name, str) and values.name != ""
