@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import leapwise as lw
-from leapwise._display.description import (
+from leapwise._display import (
     MAX_ROWS,
     WIDTH,
     Description,

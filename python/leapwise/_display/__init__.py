@@ -11,10 +11,6 @@ from leapwise._display.description import (
     as_text,
     column,
     description_of,
-    fixed,
-    number,
-    numbers,
-    p_value,
     printable,
-    ranges,
 )
+from leapwise._display.number_formats import fixed, number, numbers, p_value, ranges

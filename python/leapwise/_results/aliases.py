@@ -1,6 +1,7 @@
 """Which candidate columns are combinations of others."""
 
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 from itertools import islice
 
 import numpy as np
@@ -12,6 +13,9 @@ from leapwise._problem import Problem, full_fit
 from leapwise._support import counted
 
 _SHOWN = 40  # columns in the printout, and partners of each
+# What a dependence misses by is rounding, and so is any part of it up to this many times as long.
+# A higher factor would lose small true partners, and a lower one would list noise.
+_MISSES = 3
 
 
 class Aliases(Displayed, Mapping[str, dict[str, float]]):
@@ -28,7 +32,10 @@ class Aliases(Displayed, Mapping[str, dict[str, float]]):
         names = problem.terms.columns
         dependent = np.delete(np.arange(len(names)), self._basis)
         self._position = {names[j]: j for j in dependent.tolist()}
-        self._factors: tuple[np.ndarray, np.ndarray] | None = None
+
+    @cached_property
+    def _factors(self) -> tuple[np.ndarray, np.ndarray]:
+        return np.linalg.qr(self._problem.triangle.r[:, self._basis])
 
     def __len__(self) -> int:
         return len(self._position)
@@ -40,22 +47,21 @@ class Aliases(Displayed, Mapping[str, dict[str, float]]):
         from scipy.linalg import solve_triangular
 
         j, triangle = self._position[name], self._problem.triangle
-        if self._factors is None:
-            self._factors = np.linalg.qr(triangle.r[:, self._basis])
         q, r = self._factors
         along = q.T @ triangle.r[:, j]
-        left = 3 * float(np.linalg.norm(triangle.r[:, j] - q @ along))
+        rounding = _MISSES * float(np.linalg.norm(triangle.r[:, j] - q @ along))
         # Leaving out a partner moves the combination by its coefficient times its own distance
         # from the columns before it; a move no longer than the residual is rounding.
         moves = np.abs(solve_triangular(r, along) * np.diag(r)) if len(r) else np.zeros(0)
-        partners = self._basis[moves > max(left, _core.rank_tolerance)]
+        partners = self._basis[moves > max(rounding, _core.rank_tolerance)]
         inverse = np.linalg.pinv(triangle.r[:, partners], 0) * triangle.scale[j]
         inverse /= triangle.scale[partners, None]
         slopes = inverse @ triangle.r[:, j]
+        # The constant is a difference of means, and counts only if it is above their rounding.
         parts = np.append(-slopes * triangle.mean[partners], triangle.mean[j])
         spread = triangle.scale[j] / np.sqrt(triangle.weight_sum) if len(partners) else 0
         noise = _core.rank_tolerance * (np.abs(parts).sum() + spread)
-        noise += left * (np.linalg.norm(triangle.mean[partners] @ inverse) + spread)
+        noise += rounding * (np.linalg.norm(triangle.mean[partners] @ inverse) + spread)
         combination = {INTERCEPT: float(parts.sum())} if abs(parts.sum()) > noise else {}
         names = self._problem.terms.columns
         return combination | {names[k]: float(b) for k, b in zip(partners, slopes, strict=True)}

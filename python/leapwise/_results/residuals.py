@@ -18,6 +18,9 @@ if TYPE_CHECKING:
 _FULL_LEVERAGE = 1e-10
 # The relative error that another program's fit may have.
 _SAME_FIT = 1e-4
+# The rows of the fit give the model's root RSS to within these shares of the response's spread and
+# of the values that cancel in a residual. Larger shares would let other rows pass for them.
+_OF_SPREAD, _OF_CANCELLED = 1e-6, 1e-13
 
 
 class Residuals:
@@ -42,7 +45,7 @@ class Residuals:
         n, counts = self.frequencies.sum(), self.frequencies * self.weights
         rss = counts @ self.residuals**2
         cancelled = math.sqrt(counts @ self.seen.y**2) + np.abs(model.slopes) @ triangle.scale[:-1]
-        noise = 1e-6 * math.sqrt(rss_unit(model.problem)) + 1e-13 * cancelled
+        noise = _OF_SPREAD * math.sqrt(rss_unit(model.problem)) + _OF_CANCELLED * cancelled
         if not math.isclose(n, model.n):
             difference = f"{n:,.12g} usable rows where the model had {model.n:,.12g}"
         elif not abs(math.sqrt(rss) - math.sqrt(model.rss)) <= noise:
