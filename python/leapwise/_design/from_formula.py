@@ -19,10 +19,9 @@ from leapwise._design.options import Options
 from leapwise._design.precision import coded_epsilon
 from leapwise._design.rows import Weighting, keep_rows
 from leapwise._design.rules import resolve_rules
-from leapwise._design.text_factors import check_text
 from leapwise._formula import Formula, Memory, Variable
 from leapwise._support import Ints
-from leapwise._tables import Column, Labels, Table, as_labels, refuse_infinite, take
+from leapwise._tables import Column, Labels, Table, as_labels, check_text, refuse_infinite, take
 
 # Transforms learn from rows repeated by their frequencies, which are scaled down to this many rows
 # in all. More would keep quantiles exact for larger counts, at 8 bytes each.
@@ -80,7 +79,7 @@ def formula_design(
             column = variable.as_single(role, column)
         if variable in logical and inputs is None:
             column = as_labels(column)
-        levels, width = _levels_and_width(variable.name, column, count)
+        levels, width = _levels_and_width(variable, column, count)
         known[variable] = own = Variable(
             variable.name, variable.expression, levels, width, memory.learnt, variable in logical
         )
@@ -136,12 +135,14 @@ def _teaching_rows(n: int, weighting: Weighting, learn_from: Ints | None) -> Int
     return np.repeat(rows, np.ceil(counts).astype(np.int64))
 
 
-def _levels_and_width(name: str, column: Column, rows: float) -> tuple[tuple[str, ...] | None, int]:
+def _levels_and_width(
+    variable: Variable, column: Column, rows: float
+) -> tuple[tuple[str, ...] | None, int]:
     """The levels that occur in a factor, and the number of columns of anything else."""
     if not isinstance(column, Labels):
         return None, column.shape[1] if column.ndim == 2 else 1
     if not column.declared:
-        check_text(name, column, rows)
+        check_text(variable.name, variable.code, column, rows)
     return tuple(column.used()), 1
 
 

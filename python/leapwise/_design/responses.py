@@ -10,7 +10,7 @@ from leapwise._design.make import make_design
 from leapwise._design.options import Options
 from leapwise._design.precision import joined_epsilon
 from leapwise._formula import Variable
-from leapwise._tables import DOUBLE, array_table, as_array, as_frame, as_numbers, check_index, take
+from leapwise._tables import DOUBLE, as_array, as_frame, as_numbers, as_table, check_index, take
 
 
 class Responses:
@@ -21,7 +21,7 @@ class Responses:
             array = as_array("Y", Y)
             if len(shape := array.shape) != 2:
                 raise ValueError(f"Y must have one column for each response, not shape {shape}")
-            table = array_table("Y", array, [f"y{k}" for k in range(shape[1])])
+            table = as_table("Y", array).with_names([f"y{k}" for k in range(shape[1])])
         if not table.names:
             raise ValueError("Y has no columns")
         self._X, self._options, self.names = X, options, table.names

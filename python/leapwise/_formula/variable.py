@@ -10,14 +10,14 @@ from leapwise._formula.evaluation import evaluate, gives_logical
 from leapwise._formula.expression import Name, Node, columns_of, parse
 from leapwise._formula.quoting import quoted
 from leapwise._formula.transforms import Learnt, Memory
-from leapwise._support import Floats, Ints, cited
+from leapwise._support import Floats, Ints
 from leapwise._tables import (
     Column,
     Labels,
     Table,
-    as_labels_like,
     as_numbers,
     is_missing,
+    recoded,
     refuse_infinite,
     take,
 )
@@ -77,18 +77,12 @@ class Variable:
         columns = {name: take(table[name], rows) for name in self.sources}
         refuse_infinite(columns.items())
         values = columns[self.name] if self.expression is None else self._where_complete(columns)
-        if self.levels is None:
-            numbers = as_numbers(repr(self.name), values)
-            if math.prod(numbers.shape[1:]) != self.width:
-                raise ValueError(f"{self.name!r} no longer gives {self.width} columns")
-            return numbers
-        labels, known = as_labels_like(values, self.levels), set(self.levels)
-        if unknown := [level for level in labels.used() if level not in known]:
-            raise ValueError(
-                f"{self.name!r} has the level {cited(unknown)}, which the model never saw; "
-                f"it knows {cited(self.levels)}"
-            )
-        return labels.with_levels(self.levels)
+        if self.levels is not None:
+            return recoded(self.name, values, self.levels)
+        numbers = as_numbers(repr(self.name), values)
+        if math.prod(numbers.shape[1:]) != self.width:
+            raise ValueError(f"{self.name!r} no longer gives {self.width} columns")
+        return numbers
 
     def _where_complete(self, columns: Mapping[str, Column]) -> Column:
         complete = ~np.any([is_missing(column) for column in columns.values()], axis=0)

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from leapwise._support import Bools, Floats, Ints, counted, listed
+from leapwise._support import Bools, Floats, Ints, cited, counted, listed
 from leapwise._tables.names import cleaned, matched
 
 Values = TypeVar("Values")
@@ -63,11 +63,17 @@ def as_labels(column: Column) -> Labels:
     return Labels(levels, np.where(np.isnan(column), -1, codes), True)
 
 
-def as_labels_like(column: Column, known: Sequence[str]) -> Labels:
-    """The column as categories, spelt as the known levels are where another reader differs."""
+def recoded(name: str, column: Column, known: Sequence[str]) -> Labels:
+    """New rows coded by a factor's levels, which another reader may have spelt differently."""
     labels = as_labels(column)
-    levels = matched(labels.levels, known, _as_text if isinstance(column, Labels) else _as_number)
-    return Labels(levels, labels.codes, True).with_levels(list(dict.fromkeys(levels)))
+    spelt = matched(labels.levels, known, _as_text if isinstance(column, Labels) else _as_number)
+    labels, seen = Labels(spelt, labels.codes, True), set(known)
+    if unknown := [level for level in dict.fromkeys(labels.used()) if level not in seen]:
+        raise ValueError(
+            f"{name!r} has the level {cited(unknown)}, which the model never saw; "
+            f"it knows {cited(known)}"
+        )
+    return labels.with_levels(known)
 
 
 def _as_text(level: str) -> str:

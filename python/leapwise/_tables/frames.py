@@ -9,13 +9,14 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from leapwise._tables.arrays import DOUBLE, as_array, epsilon_of, is_from, is_plain
+from leapwise._tables.arrays import as_array, epsilon_of, is_from, is_plain
 
 Answer = TypeVar("Answer")
 
-# As pandas, Polars and Arrow name them.
-_DOUBLE_TYPES = {"float64", "double"}
-_NUMBER_TYPES = {*_DOUBLE_TYPES, "float32", "float", "int64", "int32", "int16", "int8", "uint8"}
+# From the names that Polars and Arrow give these types to those that NumPy does.
+_NUMBER_TYPES = {"double": "float64", "float": "float32"} | {
+    name: name for name in ("float64", "float32", "int64", "int32", "int16", "int8", "uint8")
+}
 
 
 class Frame(ABC):
@@ -30,12 +31,8 @@ class Frame(ABC):
         """A series or an array, for `read_column`."""
 
     @abstractmethod
-    def holds_numbers(self, j: int) -> bool:
-        """Whether `numbers` converts the column with no more loss than `read_column` would."""
-
-    @abstractmethod
-    def epsilon(self, j: int) -> float:
-        """The machine epsilon of the column as it is stored."""
+    def plain_dtype(self, j: int) -> Any:
+        """NumPy's dtype for the column, or None unless `numbers` reads it as `read_column` does."""
 
     @abstractmethod
     def numbers(self, positions: list[int] | None) -> NDArray[Any]:
@@ -65,8 +62,15 @@ class Frame(ABC):
         answers = {j: question(j) for j in self.typical}
         return list(map(answers.__getitem__, self._first_alike))
 
+    def holds_numbers(self, j: int) -> bool:
+        return self.plain_dtype(j) is not None
+
     def type_name(self, j: int) -> str:
         return str(self._dtypes[j]).lower()
+
+    def epsilon(self, j: int) -> float:
+        dtype = self.plain_dtype(j)  # fetching a column is slow, and an empty one serves as well
+        return epsilon_of(self.column(j) if dtype is None else np.empty(0, dtype))
 
 
 class _Pandas(Frame):
@@ -80,12 +84,8 @@ class _Pandas(Frame):
         column = self._frame[self._labels[j]]
         return column if column.ndim == 1 else self._frame.iloc[:, j]
 
-    def holds_numbers(self, j: int) -> bool:
-        return is_plain(self._dtypes[j])
-
-    def epsilon(self, j: int) -> float:
-        dtype = self._dtypes[j]  # fetching a column is slow, and an empty one has the same epsilon
-        return epsilon_of(np.empty(0, dtype) if is_plain(dtype) else self.column(j))
+    def plain_dtype(self, j: int) -> Any:
+        return self._dtypes[j] if is_plain(self._dtypes[j]) else None
 
     def numbers(self, positions: list[int] | None) -> Any:
         frame = self._frame if positions is None else self._frame.take(positions, axis=1)
@@ -109,11 +109,8 @@ class _Narwhals(Frame):
     def column(self, j: int) -> Any:
         return as_array("a column", self._frame.get_column(self.names[j]).to_native())
 
-    def holds_numbers(self, j: int) -> bool:
-        return self.type_name(j) in _NUMBER_TYPES
-
-    def epsilon(self, j: int) -> float:
-        return DOUBLE if self.type_name(j) in _DOUBLE_TYPES else epsilon_of(self.column(j))
+    def plain_dtype(self, j: int) -> Any:
+        return _NUMBER_TYPES.get(self.type_name(j))
 
     def numbers(self, positions: list[int] | None) -> Any:
         # Both libraries select by position, and far faster than narwhals checks the names.

@@ -1,22 +1,22 @@
 """Text that would make a meaningless factor: numbers that failed to parse, and identifiers."""
 
-from leapwise._formula import quoted
 from leapwise._support import advice
-from leapwise._tables import Labels, mostly_numbers, why_not_numbers
+from leapwise._tables.column import Labels
+from leapwise._tables.numerals import mostly_numbers, why_not_numbers
 
 # Text is an ID if it has this many levels and this many for each row. Lower pairs would catch more
 # IDs, and refuse more factors that have few rows in each level.
 _LIKE_AN_ID = ((5, 0.9), (100, 0.5))
 
 
-def check_text(name: str, column: Labels, rows: float) -> None:
-    """Refuse such text. `rows` counts each row by its frequency."""
+def check_text(name: str, code: str, column: Labels, rows: float) -> None:
+    """Refuse such text. `code` is its name in a formula, and `rows` counts each by frequency."""
     if fault := _fault(name, column, rows):
         raise ValueError(
             f"column {name!r} "
             + fault
             + advice(". If it is a factor, {factor:give it a categorical dtype}")
-            + f" or write C({quoted(name)}) in a formula"
+            + f" or write C({code}) in a formula"
         )
 
 
