@@ -1,6 +1,7 @@
 """Each package is used only through its `__init__`, and no two things share a name."""
 
 import ast
+import re
 from collections import defaultdict
 from pathlib import Path
 
@@ -39,3 +40,23 @@ def test_no_two_classes_share_a_name():
             if isinstance(node, ast.ClassDef):
                 homes[node.name.lstrip("_")].append(str(path))
     assert not {name: paths for name, paths in homes.items() if len(paths) > 1}
+
+
+CORE = Path(__file__).parents[1] / "cpp"
+CORE_LAYERS = "simd runtime linalg factor model search stepwise exact resample bindings tests"
+
+
+def test_includes_of_the_core_point_one_way():
+    order = CORE_LAYERS.split()
+    upwards = [
+        f"{path.name}: {folder}"
+        for path in CORE.rglob("*.?pp")
+        for folder in re.findall(r'#include "(\w+)/', path.read_text("utf-8"))
+        if order.index(folder) > order.index(path.relative_to(CORE).parts[0])
+    ]
+    assert not upwards
+
+
+def test_the_search_layer_knows_nothing_of_least_squares():
+    for path in (CORE / "search").iterdir():
+        assert not re.search(r"(?i)rss|triangle|linalg/|model/fit", path.read_text("utf-8")), path

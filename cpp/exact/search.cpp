@@ -1,200 +1,123 @@
 #include "exact/search.hpp"
 
 #include <algorithm>
-#include <stdexcept>
 
-#include "exact/decisions.hpp"
-#include "linalg/rows.hpp"
+#include "exact/equivalents.hpp"
+#include "search/decisions.hpp"
+#include "search/standings.hpp"
+#include "stepwise/paths.hpp"
 
 namespace leapwise {
 namespace {
 
-int largest_size(const Problem& problem, const Goal& goal, int rank) {
-  const int most = std::min(problem.max_size, rank);
-  if (!goal.across_sizes()) return most;
-  const auto scored = std::min(goal.score.slope.size(), goal.score.offset.size());
-  return std::min(most, static_cast<int>(scored) - 1);
-}
-
-void check(const Subset& subset, const Terms& terms) {
-  int previous = -1;
-  for (int t : subset)
-    if (t <= std::exchange(previous, t) || t >= terms.count())
-      throw std::invalid_argument("a subset names terms that are not there");
-}
+// From so many columns on, the nodes that good first models save outweigh a local search.
+constexpr int least_columns_seeded = 48;
+// With more columns than this, a deep search could fill the memory before its first estimate.
+constexpr int most_columns_unplanned = 256;
+// Fitting more sizes than this afresh could outlast a short time limit, so the seeds then begin
+// with the greedy paths, which come fitted.
+constexpr int most_sizes_refitted = 128;
+// The fits of the other seeds may then overrun by this share of the time, or this many seconds.
+constexpr double overrun_share = 0.5, least_overrun = 0.1;
 
 }  // namespace
 
 Search::Search(const Problem& problem, Goal goal, Runtime& runtime)
-    : problem_(problem),
-      runtime_(runtime),
-      dependence_(problem_, runtime),
-      max_size_(largest_size(problem, goal, dependence_.largest_size)),
-      board_(std::move(goal), problem.min_size, max_size_, exact_rss(problem.triangle)),
+    : Search(problem, std::move(goal), runtime, Dependence(problem, runtime)) {}
+
+Search::Search(const Problem& problem, Goal goal, Runtime& runtime, Dependence dependence)
+    : TreeSearch(scope_of(problem, dependence), std::move(goal), runtime),
+      problem_(problem),
+      dependence_(std::move(dependence)),
       judge_(problem_, board_, runtime.target) {
   if (problem.terms.has_groups() || problem.terms.has_rules()) rule_out_unreachable_sizes();
-  Piece all{{}, dependence_.redundant, 0, std::vector<double>(max_size_ + 1)};
-  all.keep_sizes(problem.min_size, max_size_);
-  // Where columns are dependent, all models of full rank tie. Alone, that size is quickly settled.
-  Piece full;
-  if (max_size_ == dependence_.rank && max_size_ < problem.triangle.p) {
-    full = all;
-    full.keep_sizes(max_size_, max_size_);
-    all.keep_sizes(0, max_size_ - 1);
-  }
-  if (!all.empty()) pieces_.push_back(std::move(all));
-  if (!full.empty()) pieces_.push_back(std::move(full));
+  if (dependence_.rank < problem.triangle.p || !dependence_.left_out.empty()) cut_first_pieces();
+}
+
+TreeSearch::Scope Search::scope_of(const Problem& problem, const Dependence& dependence) {
+  const int p = problem.triangle.p;
+  const int max_size = std::min(problem.max_size, dependence.rank - dependence.blur.rank_lost);
+  return {
+      .terms = problem.terms.count(),
+      .columns = p,
+      .min_size = problem.min_size,
+      .max_size = max_size,
+      .exact_loss = exact_rss(problem.triangle),
+      .largest_loss = 2,  // an RSS is at most 1 but for rounding
+      .is_worth_seeding = p >= least_columns_seeded && max_size > 2 && !problem.terms.has_groups(),
+      .may_exhaust_memory = p > most_columns_unplanned && max_size > 3};
 }
 
 void Search::rule_out_unreachable_sizes() {
-  std::vector<int> widths;
-  for (int t = 0; t < problem_.terms.count(); ++t) widths.push_back(problem_.terms.width(t));
-  Decisions decisions(problem_.terms, dependence_);
-  const auto reachable = decisions.reachable(widths, max_size_ + dependence_.overcount);
-  for (int size = 0; size <= max_size_; ++size)
-    if (!std::ranges::count(reachable.subspan(size, dependence_.overcount + 1), 1))
-      board_.rule_out(size);
+  const int overcount = dependence_.blur.overcount;
+  const std::vector<int> widths = Redundancy::none(problem_.terms).least_width;
+  Decisions decisions(problem_.terms, dependence_.redundancy);
+  const auto reachable = decisions.reachable(widths, board_.max_size + overcount);
+  for (int size = 0; size <= board_.max_size; ++size)
+    if (!std::ranges::count(reachable.subspan(size, overcount + 1), 1)) board_.rule_out(size);
 }
 
-void Search::offer(std::vector<Subset> models) {
-  for (Subset& model : models) {
-    check(model, problem_.terms);
-    throw_if_stopped(runtime_);
+// Where columns are dependent, all models of full rank tie. Alone, that size is quickly searched.
+void Search::cut_first_pieces() {
+  auto [full, rest] = split_off_size(pieces(), dependence_.rank);
+  rest.insert(rest.end(), full.begin(), full.end());
+  for (Piece& piece : rest) piece.excluded = dependence_.left_out;
+  set_pieces(std::move(rest));
+}
+
+std::unique_ptr<Explorer> Search::make_explorer() {
+  return LEAPWISE_DISPATCH(runtime_.target, make_tree_explorer)(
+      {problem_, dependence_, board_, runtime_, bounds_used, pruned_});
+}
+
+void Search::seed(double deadline) {
+  const double start = runtime_.seconds();
+  Problem bounded = problem_;
+  bounded.max_size = board_.max_size;
+  const bool takes_paths = board_.max_size > most_sizes_refitted && problem_.freedom > 0;
+  if (takes_paths) {
+    Runtime part(runtime_, runtime_.threads);  // the steps of a path are not the search's progress
+    const auto take = [&](Selection path) {
+      for (Choice& choice : path) judge_.take(std::move(choice.fit));
+    };
+    take(forward_path(bounded, problem_.freedom, false, part));
+    if (problem_.freedom > problem_.triangle.p)
+      take(backward_path(bounded, problem_.freedom, part));
+    if (runtime_.seconds() > deadline) return;
+  }
+  std::vector<Subset> starts = models();
+  starts.resize(std::min<std::size_t>(starts.size(), board_.max_size + 1));
+  const double latest = deadline + std::max(least_overrun, overrun_share * (deadline - start));
+  for (Subset& model : improve(bounded, starts, deadline, runtime_, problem_.freedom)) {
+    if ((takes_paths && runtime_.seconds() > latest) || runtime_.stopped()) return;
     judge_.offer(std::move(model));
   }
 }
 
-void Search::set_pieces(std::vector<Piece> pieces) {
-  for (Piece& piece : pieces) {
-    check(piece.forced, problem_.terms);
-    check(piece.excluded, problem_.terms);
-    if (piece.lo < 0 || piece.lo > problem_.triangle.p ||
-        !std::ranges::all_of(piece.bounds, [](double rss) { return rss >= 0 && rss <= 2; }))
-      throw std::invalid_argument("a piece has sizes or bounds that cannot be");
-    piece.keep_sizes(problem_.min_size, max_size_);
-  }
-  std::erase_if(pieces, [](const Piece& piece) { return piece.empty(); });
-  pieces_ = std::move(pieces);
-}
-
-std::vector<Subset> Search::models() {
-  std::vector<Subset> result;
-  for (Entry& entry : board_.standings(true)) result.push_back(std::move(entry.fit.terms));
-  for (const auto& by_size : {board_.doubts(), board_.imprecise()})
-    for (const Leaderboard::Least& least : by_size)
-      if (least.rss < infinity) result.push_back(least.terms);
-  return result;
-}
-
-Explorer& Search::explorer(int thread) {
-  if (thread >= std::ssize(explorers_)) explorers_.resize(thread + 1);
-  if (!explorers_[thread])
-    explorers_[thread] = LEAPWISE_DISPATCH(
-        runtime_.target, make_explorer)({problem_, dependence_, board_, runtime_, bounds_used});
-  return *explorers_[thread];
-}
-
-// Most searches end before a second thread could start, so each begins alone.
-std::vector<Piece> Search::explore(std::vector<Piece> pieces, const Slice& slice) {
-  if (work() < work_before_sharing) {
-    Slice alone = slice;
-    if (runtime_.threads > 1) alone.work = work_before_sharing;
-    pieces = explore(std::move(pieces), alone, 1);
-    if (work() < work_before_sharing || pieces.empty() || runtime_.seconds() > slice.until ||
-        runtime_.stopped())
-      return pieces;
-  }
-  const int borrowed = runtime_.borrow_threads();
-  pieces = explore(std::move(pieces), slice, runtime_.threads + borrowed);
-  runtime_.return_threads(borrowed);
-  return pieces;
-}
-
-std::vector<Piece> Search::explore(std::vector<Piece> pieces, const Slice& slice, int threads) {
-  explorers_.resize(std::max<std::size_t>(explorers_.size(), threads));
-  Pool pool(std::move(pieces));
-  runtime_.parallel(threads, [&](int thread) {
-    try {
-      while (const std::optional<Piece> piece = pool.take()) {
-        explorer(thread).explore(*piece, pool, slice);
-        pool.done();
-      }
-    } catch (...) {
-      pool.pause();
-      throw;
+ExactResult Search::result() {
+  std::vector<double> unsearched = unsearched_bounds(), undecidable;
+  if (!offer_equivalents(problem_, dependence_, board_, judge_, unsearched, runtime_))
+    for (const Entry& entry : board_.entries()) {
+      double& bound = unsearched[entry.model.size()];
+      bound = std::min(bound, entry.model.loss);
     }
-  });
-  return std::move(pool).left();
-}
-
-// The pieces are copied, so that an exception loses none.
-void Search::advance(const Slice& slice) { pieces_ = explore(pieces_, slice); }
-
-std::int64_t Search::work() const {
-  std::int64_t total = 0;
-  for (const auto& each : explorers_) total += each ? each->work : 0;
-  return total;
+  if (dependence_.blur.is_undecidable) {
+    undecidable.assign(board_.max_size + 1, least_possible_rss(problem_.triangle));
+    undecidable[0] = infinity;
+  }
+  Standings standings = standings_of(board_, unsearched, undecidable, problem_.triangle.p);
+  ExactResult result{{}, seconds_needed(), std::move(standings.open_sizes)};
+  result.models.reserve(standings.models.size());
+  for (auto& [model, proved, tied, bound] : standings.models) {
+    Fit fit{std::move(model.terms), std::move(model.columns), std::move(model.coef), model.loss,
+            model.error};
+    result.models.push_back({std::move(fit), proved, tied, bound});
+  }
+  return result;
 }
 
 Pruned Search::pruned() const {
-  Pruned total;
-  for (const auto& each : explorers_)
-    if (each) total.simple += each->pruned.simple, total.dual += each->pruned.dual;
-  return total;
-}
-
-// For each size, the least RSS that a model not yet seen could have.
-std::vector<double> Search::open_bounds() const {
-  std::vector<double> bounds(max_size_ + 1, infinity);
-  for (const Piece& piece : pieces_)
-    for (int size = piece.lo; size <= piece.hi(); ++size)
-      if (const double bound = piece.bounds[size - piece.lo]; bound <= board_.cutoff(size))
-        bounds[size] = std::min(bounds[size], bound);
-  return bounds;
-}
-
-ExactResult Search::result() {
-  const Goal& goal = board_.goal();
-  std::vector<double> bounds = open_bounds();
-  const bool complete = dependence_.offer_equivalents(board_, judge_, bounds, runtime_);
-  const std::vector<Leaderboard::Least> doubts = board_.doubts(), imprecise = board_.imprecise();
-  for (int size = 0; size <= max_size_; ++size)
-    if (doubts[size].rss <= board_.cutoff(size))
-      bounds[size] = std::min(bounds[size], doubts[size].rss);
-  for (int size = 1; size <= max_size_ && dependence_.is_undecidable; ++size)
-    if (board_.cutoff(size) >= 0)
-      bounds[size] = std::min(bounds[size], least_possible_rss(problem_.triangle));
-  ExactResult result{{}, plan_.gave_up, {}};
-  std::vector<Entry> standings = board_.standings();
-  std::vector<bool> seen(max_size_ + 1);
-  for (const Entry& entry : standings) {
-    const int size = entry.fit.size();
-    seen[size] = true;
-    if (!complete) bounds[size] = std::min(bounds[size], entry.fit.rss);
-  }
-  for (int size = problem_.min_size; size <= max_size_; ++size) {
-    if (!seen[size] && bounds[size] < infinity) result.open_sizes.emplace_back(size, bounds[size]);
-    // A gap passes over models down to the cutoff.
-    if (goal.gap > 0 && board_.cutoff(size) > exact_rss(problem_.triangle) && size > 0 &&
-        size < problem_.triangle.p)
-      bounds[size] = std::min(bounds[size], board_.cutoff(size));
-  }
-  const double best_unseen = board_.least_score(bounds);
-  result.models.reserve(standings.size());
-  for (Entry& entry : standings) {
-    const int size = entry.fit.size();
-    // A tie with a fit that has lost its digits may hide a better model.
-    const double blur = entry.tied ? imprecise[size].rss : infinity;
-    // Nothing beats an exact fit, whatever is left in doubt.
-    const bool is_surely_best =
-        entry.fit.rss == 0 && finished() && complete && !goal.across_sizes();
-    const bool proved =
-        is_surely_best ||
-        ((goal.across_sizes() ? best_unseen : bounds[size]) > entry.high && blur >= entry.fit.rss);
-    const double bound = std::min({entry.fit.least_rss(), bounds[size], blur});
-    result.models.push_back({std::move(entry.fit), proved, entry.tied, bound});
-  }
-  return result;
+  return bounds_used == Bounds::dual ? Pruned{0, pruned_} : Pruned{pruned_, 0};
 }
 
 ExactResult best_subsets(const Problem& problem, double gap, const Budget& budget,

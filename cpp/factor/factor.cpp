@@ -11,6 +11,7 @@ namespace leapwise {
 
 void Factor::load(const Triangle& triangle, std::span<const int> columns) {
   triangle_ = triangle;
+  columns_.reserve(columns.size() + 1);
   columns_.assign(columns.begin(), columns.end());
   columns_.push_back(triangle.p);
   had_close_call_ = false;
@@ -20,6 +21,8 @@ void Factor::load(const Triangle& triangle, std::span<const int> columns) {
   filled_ = 0;
   met_ = 0;
   pivots_.clear();
+  pivots_.reserve(count_);
+  pivot_slots_.reserve(count_);
   pivot_slots_.clear();
   slot_of_.resize(count_);
   std::iota(slot_of_.begin(), slot_of_.end(), 0);

@@ -73,6 +73,11 @@ Terms Terms::singles(int p) {
   return Terms(term_of_column);
 }
 
+bool Terms::is_free(int t) const {
+  return width(t) == 1 && needs(t).empty() && needed_by(t).empty() && rivals(t).empty() &&
+         !contains(forced_, t);
+}
+
 Subset Terms::closure(Subset subset) const {
   for (std::size_t i = 0, given = subset.size(); i < given; ++i)
     for (int other : needs(subset[i])) subset.push_back(other);

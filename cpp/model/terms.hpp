@@ -39,7 +39,8 @@ class Terms {
   bool has_groups() const { return count() != static_cast<int>(columns_.size()); }
   bool has_rules() const { return !needs_.empty(); }
 
-  // Each term is one column, and no rule names it.
+  // A term is free if it is one column and no rule names it.
+  bool is_free(int t) const;
   bool are_all_free() const { return !has_groups() && !has_rules() && forced_.empty(); }
 
   // The terms in every model, with all that they need.

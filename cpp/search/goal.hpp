@@ -1,4 +1,4 @@
-// What the exact search looks for.
+// What a search looks for: the models of least loss, by size or by a criterion.
 #pragma once
 
 #include "model/score.hpp"
@@ -10,7 +10,7 @@ inline constexpr int max_models = 200'000;
 
 struct Goal {
   int n_best = 1;
-  double gap = 0;     // a model need only be found if its RSS is better by this share
+  double gap = 0;     // a model need only be found if its loss is lower by this share
   Score score;        // if given, all sizes compete in one ranking
   double within = 0;  // with a score: also keep every model this close to the best
 

@@ -1,7 +1,6 @@
 #include "search/leaderboard.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <iterator>
 #include <stdexcept>
 #include <string>
@@ -12,107 +11,115 @@ namespace {
 
 constexpr double unwanted = -infinity;
 
-void lower(Leaderboard::Least& least, const Fit& fit) {
-  if (fit.least_rss() < least.rss) least = {fit.terms, fit.least_rss()};
-}
-
 }  // namespace
 
-Leaderboard::Leaderboard(Goal goal, int min_size, int max_size, double exact_rss)
-    : goal_(std::move(goal)),
-      min_size_(min_size),
-      max_size_(max_size),
-      exact_rss_(exact_rss),
-      doubts_(max_size + 1),
-      imprecise_(max_size + 1),
-      rankings_(goal_.across_sizes() ? 1 : std::max(max_size - min_size + 1, 0),
-                Ranking(goal_.n_best, goal_.within)),
+Leaderboard::Leaderboard(Goal wanted, int least, int most, double exact)
+    : goal(std::move(wanted)),
+      min_size(least),
+      max_size(most),
+      exact_loss(exact),
+      rankings_(goal.across_sizes() ? 1 : std::max(max_size - min_size + 1, 0),
+                Ranking(goal.n_best, goal.within)),
       cutoffs_(max_size + 1),
       tie_floors_(max_size + 1) {
   for (int size = 0; size <= max_size; ++size) {
-    cutoffs_[size].store(size < min_size ? unwanted : rss_for(size, infinity),
+    cutoffs_[size].store(size < min_size ? unwanted : loss_for(size, infinity),
                          std::memory_order_relaxed);
     tie_floors_[size].store(infinity, std::memory_order_relaxed);
   }
 }
 
-double Leaderboard::score(int size, double rss) const {
-  if (!goal_.across_sizes()) return rss;
-  if (rss <= 0) return -infinity;
-  const Score& by = goal_.score;
-  return by.slope[size] * (by.logarithmic ? std::log(rss) : rss) + by.offset[size];
+double Leaderboard::score(int size, double loss) const {
+  return goal.across_sizes() ? goal.score.of(size, loss) : loss;
 }
 
-double Leaderboard::rss_for(int size, double value) const {
-  if (!goal_.across_sizes()) return value;
-  const Score& by = goal_.score;
-  if (!std::isfinite(by.offset[size]) || !std::isfinite(by.slope[size])) return unwanted;
-  const double x = (value - by.offset[size]) / by.slope[size];
-  return std::max((by.logarithmic ? std::exp(x) : x) * (1 + 1e-13), 0.0);
+double Leaderboard::loss_for(int size, double value) const {
+  if (!goal.across_sizes()) return value;
+  return goal.score.is_defined(size) ? goal.score.loss_for(size, value) : unwanted;
 }
 
-double Leaderboard::least_score(const std::vector<double>& rss) const {
+double Leaderboard::least_score(const std::vector<double>& losses) const {
   double least = infinity;
-  for (int size = min_size_; size <= max_size_; ++size)
-    if (rss[size] < infinity) least = std::min(least, score(size, rss[size]));
+  for (int size = min_size; size <= max_size; ++size)
+    if (losses[size] < infinity) least = std::min(least, score(size, losses[size]));
   return least;
 }
 
-const Entry* Leaderboard::last_tied(int size, double least_rss) const {
-  return may_only_tie(size, least_rss) ? rankings_[ranking_of(size)].last_tied() : nullptr;
+bool Leaderboard::may_only_tie(int size, double least_loss) const {
+  return std::max(least_loss, 0.0) >= tie_floors_[size].load(std::memory_order_relaxed);
 }
 
-std::optional<Subset> Leaderboard::tie_to_beat(int size, double least_rss) const {
-  const std::lock_guard lock(mutex_);
-  const Entry* last = last_tied(size, least_rss);
-  return last ? std::optional(last->fit.terms) : std::nullopt;
+const Entry* Leaderboard::rival_in_tie(int size, double least_loss) const {
+  return may_only_tie(size, least_loss) ? rankings_[ranking_of(size)].tied_runner_up() : nullptr;
 }
 
-bool Leaderboard::may_want(const Subset& subset, int size, double least_rss) const {
+std::optional<Subset> Leaderboard::tie_to_beat(int size, double least_loss) const {
+  if (!may_only_tie(size, least_loss)) return std::nullopt;  // the usual answer needs no lock
   const std::lock_guard lock(mutex_);
-  const Entry* last = last_tied(size, least_rss);
-  if (last && !comes_first(subset, last->fit.terms)) return false;
+  const Entry* rival = rival_in_tie(size, least_loss);
+  return rival ? std::optional(rival->model.terms) : std::nullopt;
+}
+
+bool Leaderboard::may_want(const Subset& subset, int size, double least_loss) const {
+  const std::lock_guard lock(mutex_);
+  const Entry* rival = rival_in_tie(size, least_loss);
+  if (rival && !comes_first(subset, rival->model.terms)) return false;
   return !rankings_[ranking_of(size)].holds(subset);
 }
 
-bool Leaderboard::admits(const Fit& fit) const {
-  if (fit.size() > max_size_ || (fit.rss == 0 && !goal_.score.exact_fits_count)) return false;
-  return fit.rss - fit.error <= cutoff(fit.size()) * (1 + goal_.gap);
+bool Leaderboard::admits(int size, double loss, double error) const {
+  if (size > max_size || (loss == 0 && !goal.score.exact_fits_count)) return false;
+  return loss - error <= cutoff(size) * (1 + goal.gap);
 }
 
-void Leaderboard::add(Fit fit) {
-  const int size = fit.size();
+void Leaderboard::add(Contender model) {
+  const int size = model.size();
   // Only an exact fit may reach a score of minus infinity.
-  const double low = score(size, fit.rss == 0 ? 0 : std::max(fit.rss - fit.error, exact_rss_));
-  const double high = score(size, fit.rss + fit.error);
+  const double low =
+      score(size, model.loss == 0 ? 0 : std::max(model.loss - model.error, exact_loss));
+  const double high = score(size, model.loss + model.error);
   const std::lock_guard lock(mutex_);
-  if (fit.is_imprecise()) lower(imprecise_[size], fit);
+  if (model.least_loss < model.loss) note(false, model);
   Ranking& ranking = rankings_[ranking_of(size)];
-  if (!ranking.add({std::move(fit), low, high})) return;
+  if (!ranking.add({std::move(model), low, high})) return;
   if (ranking.kept() > max_models)
     throw std::length_error("more than " + std::to_string(max_models / 1000) + ",000" +
                             " models are that close to the best: lower within");
-  if (ranking.last_tied()) crowded_ = true;
-  if (!goal_.across_sizes()) return publish(size);
-  for (int k = min_size_; k <= max_size_; ++k) publish(k);
+  if (ranking.tied_runner_up()) has_surplus_ties_ = true;
+  if (!goal.across_sizes()) return publish(size);
+  for (int k = min_size; k <= max_size; ++k) publish(k);
 }
 
-void Leaderboard::add_doubt(const Fit& fit) {
+void Leaderboard::add_doubt(const Contender& model) {
   const std::lock_guard lock(mutex_);
-  lower(doubts_[fit.size()], fit);
+  note(true, model);
+}
+
+void Leaderboard::note(bool is_doubt, const Contender& model) {
+  const auto known = std::ranges::find_if(caveats_, [&](const Caveat& caveat) {
+    return caveat.is_doubt == is_doubt && caveat.size == model.size();
+  });
+  if (known != caveats_.end() && known->loss <= model.least_loss) return;
+  Caveat& caveat = known != caveats_.end() ? *known : caveats_.emplace_back();
+  caveat = {is_doubt, model.size(), model.least_loss, model.terms};
+}
+
+std::vector<Leaderboard::Caveat> Leaderboard::caveats() const {
+  const std::lock_guard lock(mutex_);
+  return caveats_;
 }
 
 void Leaderboard::publish(int size) {
   const Ranking& ranking = rankings_[ranking_of(size)];
-  double rss = rss_for(size, ranking.limit());
-  if (rss >= 0) rss = std::max(rss / (1 + goal_.gap), exact_rss_);
+  double loss = loss_for(size, ranking.limit());
+  if (loss >= 0) loss = std::max(loss / (1 + goal.gap), exact_loss);
   // Exact fits tie, and a tie goes to the smaller size.
-  if (ranking.limit() == -infinity && size > ranking.entries()[goal_.n_best - 1].fit.size())
-    rss = unwanted;
-  cutoffs_[size].store(std::min(rss, cutoff(size)), std::memory_order_relaxed);
-  const Entry* last = ranking.last_tied();
-  const bool tied = last && last->fit.size() == size;
-  tie_floors_[size].store(tied ? last->fit.rss - last->fit.error : infinity,
+  if (ranking.limit() == -infinity && size > ranking.entries()[goal.n_best - 1].model.size())
+    loss = unwanted;
+  cutoffs_[size].store(std::min(loss, cutoff(size)), std::memory_order_relaxed);
+  const Entry* rival = ranking.tied_runner_up();
+  const bool tied = rival && rival->model.size() == size;
+  tie_floors_[size].store(tied ? rival->model.loss - rival->model.error : infinity,
                           std::memory_order_relaxed);
 }
 
@@ -123,15 +130,15 @@ std::size_t Leaderboard::count() const {
   return total;
 }
 
-std::vector<Entry> Leaderboard::standings(bool spares) {
+std::vector<Entry> Leaderboard::entries(bool runners_up) {
   const std::lock_guard lock(mutex_);
   std::vector<Entry> all;
   all.reserve(rankings_.size());
   for (Ranking& ranking : rankings_) {
-    ranking.settle();
-    std::vector<Entry> entries = ranking.entries();
-    mark_ties(entries);
-    std::move(entries.begin(), spares ? entries.end() : entries.begin() + ranking.kept(),
+    ranking.put_in_order();
+    std::vector<Entry> own = ranking.entries();
+    mark_ties(own);
+    std::move(own.begin(), runners_up ? own.end() : own.begin() + ranking.kept(),
               std::back_inserter(all));
   }
   return all;

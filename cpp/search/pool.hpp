@@ -43,6 +43,7 @@ class Pool {
     change([&] { paused_ = true; });
   }
 
+  // Whether some thread waits for a piece that is not there.
   bool hungry() const { return hungry_.load(std::memory_order_relaxed); }
   bool paused() const { return paused_.load(std::memory_order_relaxed); }
   std::vector<Piece> left() && { return std::move(pieces_); }

@@ -9,8 +9,8 @@ namespace leapwise {
 namespace {
 
 bool wins_tie(const Entry& a, const Entry& b) {
-  if (a.fit.size() != b.fit.size()) return a.fit.size() < b.fit.size();
-  return comes_first(a.fit.terms, b.fit.terms);
+  if (a.model.size() != b.model.size()) return a.model.size() < b.model.size();
+  return comes_first(a.model.terms, b.model.terms);
 }
 
 // Each place goes by the tie rule to one of the entries that no other left is surely better than.
@@ -44,32 +44,33 @@ void mark_ties(std::vector<Entry>& entries) {
   if (entries.size() < 2) return;
   std::vector<Entry*> sorted;
   for (Entry& entry : entries) sorted.push_back(&entry);
-  std::ranges::sort(sorted, {}, [](const Entry* e) { return std::pair(e->fit.size(), e->low); });
+  std::ranges::sort(sorted, {}, [](const Entry* e) { return std::pair(e->model.size(), e->low); });
   Entry* highest = nullptr;  // of this size so far
   for (Entry* entry : sorted) {
-    if (highest && highest->fit.size() != entry->fit.size()) highest = nullptr;
+    if (highest && highest->model.size() != entry->model.size()) highest = nullptr;
     if (highest && entry->low <= highest->high) entry->tied = highest->tied = true;
     if (!highest || entry->high > highest->high) highest = entry;
   }
 }
 
 bool Ranking::holds(const Subset& subset) const {
-  if (is_long()) return index_.contains(subset);
-  return std::ranges::any_of(entries_, [&](const Entry& e) { return e.fit.terms == subset; });
+  if (is_indexed()) return index_.contains(subset);
+  return std::ranges::any_of(entries_, [&](const Entry& e) { return e.model.terms == subset; });
 }
 
 bool Ranking::add(Entry entry) {
-  if (entry.low > limit_ || holds(entry.fit.terms)) return false;
-  if (is_long()) index_.insert(entry.fit.terms);
+  if (entry.low > limit_ || holds(entry.model.terms)) return false;
+  if (is_indexed()) index_.insert(entry.model.terms);
   entries_.push_back(std::move(entry));
-  // Settling costs a sort, so a long ranking lets its limit lag a little.
-  if (8 * ++unsettled_ < std::ssize(entries_) && !crowded_) return false;
-  settle();
+  // Sorting costs time, so a long ranking lets its limit lag by up to this share of its entries.
+  constexpr double lag = 0.125;
+  if (++unsorted_ < lag * std::ssize(entries_) && !has_tied_runner_up_) return false;
+  put_in_order();
   return true;
 }
 
-void Ranking::settle() {
-  unsettled_ = 0;
+void Ranking::put_in_order() {
+  unsorted_ = 0;
   if (entries_.empty()) return;
   std::ranges::sort(entries_, {}, &Entry::high);
   const bool full = std::ssize(entries_) >= count_;
@@ -80,7 +81,7 @@ void Ranking::settle() {
   const auto discard = [&](auto unwanted) {
     std::erase_if(entries_, [&](const Entry& e) {
       if (!unwanted(e)) return false;
-      index_.erase(e.fit.terms);
+      index_.erase(e.model.terms);
       return true;
     });
   };
@@ -88,9 +89,10 @@ void Ranking::settle() {
 
   const auto overlap = [](const Entry& a, const Entry& b) { return b.low <= a.high; };
   if (std::ranges::adjacent_find(entries_, overlap) != entries_.end()) order_ties(entries_);
-  crowded_ = !windowed && std::ssize(entries_) > count_;
-  if (crowded_ && std::ssize(entries_) > count_ + 1) {
-    // Whatever set the limit stays, so that a chain of ties cannot drift away from the least.
+  has_tied_runner_up_ = !windowed && std::ssize(entries_) > count_;
+  if (has_tied_runner_up_ && std::ssize(entries_) > count_ + 1) {
+    // Of the surplus, only the runner-up matters. But the entries with the lowest scores stay too:
+    // otherwise each new tie could replace one slightly better, and the limit would creep upwards.
     int place = 0, setters = 0;
     discard([&](const Entry& e) {
       const bool needed = e.high <= last && setters++ < count_;

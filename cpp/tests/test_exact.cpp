@@ -65,6 +65,7 @@ void test_groups_rules_and_dependent_columns() {
   std::mt19937 random(1);
   int undecidable = 0;
   for (int round = 0; round < 240; ++round) {
+    const Note note("round", round);
     const int p = 2 + random() % 10, rows = round % 5 ? p + 1 : std::max(2, p - 3);
     const double spread = round % 4 == 1 ? 1e-7 : round % 4 == 2 ? 1e-2 : 3;
     const int dependent = round % 3 == 0 && spread > 1e-3 ? 3 + random() % 3 : 0;
@@ -72,7 +73,7 @@ void test_groups_rules_and_dependent_columns() {
     const Terms terms = make_terms(random, p, random() % 2, random() % 2);
     const int n_best = 1 + random() % 3;
     Runtime runtime;
-    if (Dependence({data.triangle, terms}, runtime).is_undecidable)
+    if (Dependence({data.triangle, terms}, runtime).blur.is_undecidable)
       ++undecidable;
     else
       check_against_brute_force({data.triangle, terms}, n_best);
@@ -84,6 +85,7 @@ void test_groups_rules_and_dependent_columns() {
 void test_many_columns() {
   std::mt19937 random(2);
   for (int round = 0; round < 6; ++round) {
+    const Note note("round", round);
     const int p = 26 + round;
     const Data data = make_data(random, 60, p, false, round % 2 ? 10 : 1, round < 4 ? 0 : 13);
     const Terms terms = make_terms(random, p, round % 3 == 2, round % 3 == 1);
@@ -116,6 +118,7 @@ void test_an_rss_to_beat() {
 void test_threads_and_pieces() {
   std::mt19937 random(4);
   for (int round = 0; round < 4; ++round) {
+    const Note note("round", round);
     const int p = 40;
     const Data data = make_data(random, 55, p, false, 2, round == 1 ? 17 : 0);
     const Terms terms = make_terms(random, p, round == 2, round == 3);

@@ -1,49 +1,52 @@
 // Which term to decide next.
 #pragma once
 
-#include "exact/tree/simple_bound.hpp"
+#include <algorithm>
+#include <span>
+
+#include "exact/tree/steps.hpp"
 
 LEAPWISE_BEGIN_SIMD
 
-// The position with the best score. The bounds count columns, and are weak while they may keep
-// part of a term, so the widest terms go first unless their scores are very low.
+// The position with the best score, where the columns of a wide term pool theirs.
 template <class ScoreAt>
 inline int best_position(Workspace& w, const Node& node, ScoreAt score) {
   if (!w.terms.has_groups()) return position_of_largest(node.width, score);
   double* scores = w.scratch;
   for (int q = 0; q < node.width; q += lanes) store(scores + q, score(q));
-  for_each_group(w, node, [&](int, std::span<const int> positions) {
+  for_each_term(w, node, [&](int, std::span<const int> positions) {
     double total = 0;
     for (int j : positions) total += scores[j];
-    const double cube = double(positions.size()) * positions.size() * positions.size();
-    for (int j : positions) scores[j] = total * cube * cube;
+    for (int i = 0; i < tuning::width_power; ++i) total *= double(positions.size());
+    for (int j : positions) scores[j] = total;
   });
   return position_of_largest(node.width, [=](int q) { return load(scores + q); });
 }
 
 // The column whose exclusion raises the bound in use the most, as far as one can tell cheaply.
 inline int most_telling(Workspace& w, const Node& node) {
-  if (node.flat) {
+  if (node.all_tie) {  // the tie rule prefers the first columns
     int j = 0;
     while (!node.present(j)) ++j;
     return j;
   }
-  const double *c = node.c, *s = node.s_diag, *beta = node.beta, *h = node.h_diag;
+  const double *c = node.add.c, *s = node.add.s_diag, *beta = node.drop.beta, *h = node.drop.h_diag;
   // A blurred dependency lends every model below it a column of noise, which weakens the bounds.
-  for (int j = 0; !w.ground.dependence.blurred.empty() && j < node.width; ++j)
+  for (int j = 0; !w.blur.columns.empty() && j < node.width; ++j)
     if (node.present(j) && is_blurred(w, node, j)) return j;
-  if (!node.has_inverse)
+  if (!node.drop.has_inverse)
     return best_position(w, node, [=](int q) { return load(c + q) * load(c + q) / load(s + q); });
   const auto per_h = [=](Vec x, int q) { return x / (load(h + q) + 1e-300); };
   if (!w.has_relaxed)
     return best_position(w, node, [=](int q) { return per_h(load(beta + q) * load(beta + q), q); });
+  // This mixes what the column is worth in the relaxed solution to F and to the full model.
   return best_position(w, node, [=, coefficients = w.relaxed](int q) {
     const Vec b = load(coefficients + q);
     return b * (per_h(load(beta + q), q) + load(c + q) + 0.5 * b * load(s + q));
   });
 }
 
-// Returns a position in the frame. What a term needs is decided before it, since excluding that
+// Returns a position. What a term needs is decided before it, since excluding that
 // excludes much else.
 inline int choose_branch(Workspace& w, const Node& node) {
   const int best = most_telling(w, node);

@@ -3,7 +3,10 @@
 // Any such D is valid, so it is sought in single precision and then checked, with a margin.
 #pragma once
 
-#include "exact/tree/simple_bound.hpp"
+#include <algorithm>
+#include <cmath>
+
+#include "exact/tree/dependencies.hpp"
 #include "simd/floats.hpp"
 
 LEAPWISE_BEGIN_SIMD
@@ -57,7 +60,7 @@ class Diagonal {
       combine_rows(
           m, first, stride, [&](int k) { return scaled[k * stride + j]; },
           [&](int k) { return inverse + k * stride; }, [&](int q, Floats x) { at(v + q) = x; });
-      const float room = 1 / v[j], kept = std::min(sigma / weight[j], 0.9f) * d[j];
+      const float room = 1 / v[j], kept = std::min(sigma / weight[j], tuning::most_room) * d[j];
       const float scale = (room - kept) * room / kept;
       d[j] += kept - room;
       for (int q = first; q < stride; q += float_lanes) {
@@ -75,56 +78,58 @@ class Diagonal {
 // column takes part, D is made afresh.
 inline void tighten(Workspace& w, Node& node, const float* importance, int sweeps) {
   const int width = node.width;
-  if (!node.has_dual) std::fill_n(node.dual_scale, 2 * width, 0.0);
-  node.has_dual = true;
-  node.tightened_at = w.nodes;
-  node.K.data = nullptr;
+  if (!node.dual.exists)
+    for (double** vector : {&node.dual.scale, &node.dual.v})
+      std::fill_n(*vector = w.arena.take(width), width, 0.0);
+  node.dual.exists = true;
+  node.dual.tightened_at = w.nodes;
+  node.dual.K.data = nullptr;
   double *chosen = w.scratch, *unit = chosen + width, *row = unit + width + 8;
   bool fresh = false;
   for (int j = 0; j < width; ++j) {
     const bool takes_part =
-        node.present(j) && node.h_diag[j] > node.h_floor[j] && !null_holding(w, node, j);
+        node.present(j) && node.drop.h_diag[j] > node.drop.h_floor[j] && !null_holding(w, node, j);
     chosen[j] = takes_part ? 0 : absent;
-    if (!takes_part) node.dual_scale[j] = node.dual_point[j] = 0;
-    fresh |= takes_part && node.dual_scale[j] == 0;
+    if (!takes_part) node.dual.scale[j] = node.dual.v[j] = 0;
+    fresh |= takes_part && node.dual.scale[j] == 0;
   }
-  if (node.H.count) apply_pending(w, node, node.H);
+  if (node.drop.H.count) apply_pending(w, node, node.drop.H);
   w.packer.choose(chosen, width);
   const int m = w.packer.count(), *position = w.packer.list();
   const Arena::Mark mark = w.arena.mark();
   Diagonal diagonal(w.arena, m);
   float *d = diagonal.d, *weight = w.arena.take<float>(m);
 
-  w.packer.pack(node.h_diag, unit, 1);
+  w.packer.pack(node.drop.h_diag, unit, 1);
   for (int q = 0; q < padded(m); q += lanes) store(unit + q, 1 / root(load(unit + q)));
   float mean = 0;
   for (int i = 0; i < m; ++i) {
     float* k = diagonal.K + i * diagonal.stride;
-    w.packer.pack(node.H.base + std::size_t(position[i]) * width, row, 0);
+    w.packer.pack(node.drop.H.base + std::size_t(position[i]) * width, row, 0);
     narrow((m + lanes - 1) & -lanes, k,
            [&](int q) { return load(row + q) * load(unit + q) * unit[i]; });
     if (fresh) {  // Gershgorin's circles give a feasible start
       Floats total{};
       for (int q = 0; q < m; q += float_lanes) total += magnitude(at(k + q));
-      d[i] = sum(total) + 0.05f;
+      d[i] = sum(total) + tuning::starting_room;
     } else {
-      const double ratio = unit[i] / node.dual_scale[position[i]];
+      const double ratio = unit[i] / node.dual.scale[position[i]];
       d[i] = float(ratio * ratio);
     }
     weight[i] = importance ? importance[position[i]] : 1;
     mean += weight[i];
   }
 
-  if (fresh) sweeps = 4;
+  if (fresh) sweeps = tuning::first_sweeps;
   bool feasible = true;
   for (int left = sweeps - 1; left >= 0 && (feasible = diagonal.factor(true)); --left)
-    diagonal.sweep(weight, 0.17f * (1 + left) * mean / m);
+    diagonal.sweep(weight, tuning::barrier_weight * (1 + left) * mean / m);
   if (feasible && diagonal.factor(false))
     for (int i = 0; i < m; ++i) {
       const int j = position[i];
-      const double scale = unit[i] / std::sqrt((1 + 1e-6 * m) * d[i]);
-      node.dual_point[j] *= node.dual_scale[j] / scale;
-      node.dual_scale[j] = scale;
+      const double scale = unit[i] / std::sqrt((1 + double(tuning::float_margin) * m) * d[i]);
+      node.dual.v[j] *= node.dual.scale[j] / scale;
+      node.dual.scale[j] = scale;
     }
   w.arena.release(mark);
   w.spend(std::int64_t(sweeps + 1) * m * (m * m + 64 * m + 2000) / 100);

@@ -4,6 +4,9 @@
 // the pending list. The walk is depth first, so slots beyond a node's own are its descendants'.
 #pragma once
 
+#include <algorithm>
+
+#include "exact/tree/tuning.hpp"
 #include "runtime/arena.hpp"
 #include "simd/rows.hpp"
 
@@ -47,7 +50,9 @@ struct LazyMatrix {
   }
   void allocate(Arena& arena, int width, int least_slots = 0) {
     base = arena.take(std::size_t(width) * width + 8);
-    allocate_pending(arena, width, std::max({12, width / 4, least_slots}));
+    allocate_pending(arena, width,
+                     std::max({tuning::least_pending_slots,
+                               width / tuning::columns_per_pending_slot, least_slots}));
     owned = true;
   }
   double* next_slot(int width) const { return pending + std::size_t(count) * width; }

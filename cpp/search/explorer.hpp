@@ -1,38 +1,22 @@
-// One thread's walk through the tree of a piece.
+// What the search layer asks of one thread's walk through a tree. See depth_first.hpp for the walk.
 #pragma once
 
 #include <cstdint>
-#include <memory>
 
-#include "exact/dependence.hpp"
-#include "runtime/runtime.hpp"
-#include "search/leaderboard.hpp"
+#include "runtime/budget.hpp"
 #include "search/piece.hpp"
 #include "search/pool.hpp"
 
 namespace leapwise {
 
-// About a millisecond.
+// Trees count their work in vector operations, roughly, so that decisions need not read a clock.
+// This much takes one thread of a typical machine a second.
+inline constexpr double work_per_second = 3.5e9;
+// Other threads join after this much, about a millisecond. Less would slow the many searches that
+// end before a thread could start.
 inline constexpr std::int64_t work_before_sharing = 2'000'000;
 
-// Which bounds the tree uses beside the RSS of all its candidates. Tests force each in turn.
-enum class Bounds { automatic, simple, dual };
-
-// How many times each bound has closed a size of a node.
-struct Pruned {
-  std::int64_t simple = 0, dual = 0;
-};
-
-// What all threads of a search share.
-struct Ground {
-  const Problem& problem;
-  const Dependence& dependence;
-  Leaderboard& board;
-  Runtime& runtime;
-  Bounds bounds;
-};
-
-// When to pause, on the runtime's clock. Work is counted in vector operations, roughly.
+// A stretch of work: when to pause, on the runtime's clock.
 struct Slice {
   double until = infinity;        // at the next branch after this
   double deadline = infinity;     // at once, even if part of a node's work is lost
@@ -48,11 +32,7 @@ class Explorer {
   // The work that the piece needs, estimated from random paths whose nodes have about `effort`
   // candidates in all.
   virtual double estimate(const Piece& piece, std::int64_t effort, double deadline) = 0;
-
-  std::int64_t nodes = 0, work = 0;
-  Pruned pruned;
+  virtual std::int64_t work() const = 0;  // done so far
 };
-
-LEAPWISE_KERNEL(std::unique_ptr<Explorer> make_explorer(const Ground& ground))
 
 }  // namespace leapwise

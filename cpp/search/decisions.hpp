@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
-#include "exact/dependence.hpp"
 #include "search/piece.hpp"
+#include "search/redundancy.hpp"
 
 namespace leapwise {
 
@@ -14,7 +14,7 @@ class Decisions {
  public:
   enum State : std::uint8_t { open, in, out };
 
-  Decisions(const Terms& terms, const Dependence& dependence);
+  Decisions(const Terms& terms, const Redundancy& redundancy);
 
   // No groups, rules or circuits: each decision concerns one column and implies nothing.
   const bool plain;
@@ -32,13 +32,13 @@ class Decisions {
   // Both take an open term and follow the rules from it. False means that no model is left.
   bool include(int term) { return plain ? (set(term, in), true) : include_by_rule(term); }
   void exclude(int term) { plain ? set(term, out) : exclude_by_rule(term); }
-  // Starts afresh.
+  // Starts afresh from the piece's decisions. False if they leave no model.
   bool adopt(const Piece& piece);
 
   // The first `length` decisions, as a piece without sizes.
   Piece piece(int length) const;
   Subset forced() const;
-  // Whether every model here comes after this one by the tie rule.
+  // Whether every model that these decisions leave comes after this one by the tie rule.
   bool all_after(const Subset& subset) const;
   // For each rank up to `room`, whether terms of these widths might add just that to a model.
   std::span<const std::uint8_t> reachable(std::span<const int> widths, int room);
@@ -50,16 +50,17 @@ class Decisions {
   }
   bool include_by_rule(int term);
   void exclude_by_rule(int term);
-  bool break_symmetry(const Subset& circuit);
+  bool keep_tie_winners(const Subset& circuit);
 
   const Terms& terms_;
-  const Dependence& dependence_;
+  const Redundancy& redundancy_;
   std::vector<State> state_;
   std::vector<int> trail_;
   int length_ = 0;
   std::vector<std::vector<int>> circuits_of_;
-  // Each slot is a list of alternatives, and each of those a set of terms that need each other.
-  std::vector<std::vector<Subset>> slots_;
+  // The terms, grouped for reachable(). A model takes at most one alternative of each choice, and
+  // an alternative is a set of terms that need each other.
+  std::vector<std::vector<Subset>> choices_;
   std::vector<std::uint8_t> reach_, next_reach_;
 };
 

@@ -1,20 +1,20 @@
-#include "exact/decisions.hpp"
+#include "search/decisions.hpp"
 
 #include <algorithm>
 #include <iterator>
 
 namespace leapwise {
 
-Decisions::Decisions(const Terms& terms, const Dependence& dependence)
-    : plain(!terms.has_groups() && !terms.has_rules() && dependence.circuits.empty()),
+Decisions::Decisions(const Terms& terms, const Redundancy& redundancy)
+    : plain(!terms.has_groups() && !terms.has_rules() && redundancy.circuits.empty()),
       terms_(terms),
-      dependence_(dependence),
+      redundancy_(redundancy),
       state_(terms.count(), open),
       trail_(terms.count()) {
   if (plain) return;
   circuits_of_.resize(terms.count());
-  for (int i = 0; i < std::ssize(dependence.circuits); ++i)
-    for (int t : dependence.circuits[i]) circuits_of_[t].push_back(i);
+  for (int i = 0; i < std::ssize(redundancy.circuits); ++i)
+    for (int t : redundancy.circuits[i]) circuits_of_[t].push_back(i);
 
   std::vector<bool> placed(terms.count());
   const auto bundle = [&](int t) {
@@ -25,14 +25,14 @@ Decisions::Decisions(const Terms& terms, const Dependence& dependence)
   };
   for (int t = 0; t < terms.count(); ++t) {
     if (placed[t]) continue;
-    std::vector<Subset> slot{bundle(t)};
+    std::vector<Subset> choice{bundle(t)};
     for (int rival : terms.rivals(t))
-      if (!placed[rival] && std::ranges::all_of(slot, [&](const Subset& other) {
+      if (!placed[rival] && std::ranges::all_of(choice, [&](const Subset& other) {
             return std::ranges::binary_search(terms.rivals(rival), other[0]);
           }))
-        slot.push_back(bundle(rival));
-    limits_sizes |= !terms.rivals(t).empty() || slot[0].size() > 1 || terms.width(t) > 1;
-    slots_.push_back(std::move(slot));
+        choice.push_back(bundle(rival));
+    limits_sizes |= !terms.rivals(t).empty() || choice[0].size() > 1 || terms.width(t) > 1;
+    choices_.push_back(std::move(choice));
   }
 }
 
@@ -49,7 +49,7 @@ bool Decisions::include_by_rule(int term) {
       if (state_[rival] == open) exclude_by_rule(rival);
     }
   return std::ranges::all_of(circuits_of_[term],
-                             [&](int i) { return break_symmetry(dependence_.circuits[i]); });
+                             [&](int i) { return keep_tie_winners(redundancy_.circuits[i]); });
 }
 
 void Decisions::exclude_by_rule(int term) {
@@ -59,7 +59,7 @@ void Decisions::exclude_by_rule(int term) {
 }
 
 // Beside the last term of a circuit, a model that wins its ties lacks at least two of the others.
-bool Decisions::break_symmetry(const Subset& circuit) {
+bool Decisions::keep_tie_winners(const Subset& circuit) {
   const int last = circuit.back();
   const auto lacking =
       std::count_if(circuit.begin(), circuit.end() - 1, [&](int t) { return state_[t] != in; });
@@ -110,14 +110,14 @@ bool Decisions::all_after(const Subset& subset) const {
 std::span<const std::uint8_t> Decisions::reachable(std::span<const int> widths, int room) {
   reach_.assign(room + 1, 0);
   reach_[0] = 1;
-  for (const std::vector<Subset>& slot : slots_) {
-    if (slot.size() == 1 && slot[0].size() == 1 && widths[slot[0][0]] == 0) continue;
+  for (const std::vector<Subset>& choice : choices_) {
+    if (choice.size() == 1 && choice[0].size() == 1 && widths[choice[0][0]] == 0) continue;
     next_reach_ = reach_;
-    for (const Subset& together : slot) {
+    for (const Subset& together : choice) {
       int least = 0, most = 0;
       for (int t : together) {
         most += widths[t];
-        least += std::min(widths[t], dependence_.sure_width[t]);
+        least += std::min(widths[t], redundancy_.least_width[t]);
       }
       for (int added = std::max(least, 1); added <= most; ++added)
         for (int k = added; k <= room; ++k) next_reach_[k] |= reach_[k - added];

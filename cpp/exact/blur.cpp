@@ -1,0 +1,108 @@
+#include "exact/blur.hpp"
+
+#include <algorithm>
+#include <iterator>
+#include <utility>
+
+#include "model/relations.hpp"
+
+namespace leapwise {
+namespace {
+
+Blur uniform(const Problem& problem, double tolerance) {
+  Blur blur;
+  blur.tolerances.assign(problem.triangle.p + 1, blur.least_tolerance = tolerance);
+  return blur;
+}
+
+// Doubt spreads through every relation that shares a column with a doubtful one.
+void spread_doubt(Blur& blur, const std::vector<Relation>& relations) {
+  const auto is_in_doubt = [&](int j) { return blur.is_in_doubt(j); };
+  for (bool grew = true; std::exchange(grew, false);)
+    for (const Relation& relation : relations) {
+      if (relation.is_plain && std::ranges::none_of(relation.columns, is_in_doubt)) continue;
+      blur.in_doubt.resize(blur.tolerances.size());
+      for (int j : relation.columns) {
+        grew |= !blur.in_doubt[j];
+        blur.in_doubt[j] = true;
+        blur.tolerances[j] = blur.least_tolerance = strict_residual;
+      }
+    }
+}
+
+// Whether some model within max_size may hold a dependency that the tree does not take for exact.
+bool can_blur_a_model(const Relation& relation, const Blur& blur, int max_size) {
+  const bool misses_tolerance = relation.is_exact && !relation.is_strictly_exact &&
+                                blur.tolerances[relation.columns[0]] == strict_residual;
+  return (relation.may_be_blurred || misses_tolerance) && relation.clear_parts <= max_size;
+}
+
+// Each column counted in vain needs a blurred dependency. It also belongs to a term that is not
+// free, and is the last of its dependency, since that is the one that the rank rule leaves out.
+int overcount_of(const std::vector<Relation>& relations, const Blur& blur, const Problem& problem) {
+  const auto is_bound = [&](int j) { return !problem.terms.is_free(problem.terms.of_column(j)); };
+  int blurred = 0, bound = 0;
+  for (const Relation& relation : relations) {
+    const bool blurs = can_blur_a_model(relation, blur, problem.max_size);
+    const int last = std::ranges::max(relation.columns);
+    blurred += blurs;
+    // The blurred part of an exact relation need not hold its last column.
+    if (relation.is_exact && blurs)
+      bound += std::ranges::any_of(relation.columns, is_bound);
+    else
+      bound += is_bound(last) && (!relation.is_plain || blur.is_in_doubt(last));
+  }
+  return std::min(blurred, bound);
+}
+
+// The blurred relations that share no column with another. The difference of two that do may be
+// free of their noisy columns, and so not be a dependency at all.
+int count_lone_blurs(const std::vector<Relation>& relations, int p) {
+  std::vector<int> uses(p);
+  for (const Relation& relation : relations)
+    for (int j : relation.columns) ++uses[j];
+  return static_cast<int>(std::ranges::count_if(relations, [&](const Relation& relation) {
+    return relation.is_surely_blurred &&
+           std::ranges::all_of(relation.columns, [&](int j) { return uses[j] == 1; });
+  }));
+}
+
+}  // namespace
+
+Blur blur_among_all(const Problem& problem, double tolerance, Runtime& runtime) {
+  const Triangle& triangle = problem.triangle;
+  const std::vector<Relation> relations = relations_among(triangle, runtime);
+  Blur blur = uniform(problem, tolerance);
+  spread_doubt(blur, relations);
+  int blurred = 0;
+  for (const Relation& relation : relations) {
+    blur.needs_pivoting |= relation.is_exact || relation.may_be_blurred;
+    if (!can_blur_a_model(relation, blur, problem.max_size)) continue;
+    ++blurred;
+    blur.columns.resize(triangle.p);
+    for (int j : relation.columns) blur.columns[j] = true;
+  }
+  if (blurred == 0) return blur;
+  const int lone = count_lone_blurs(relations, triangle.p);
+  blur.overcount = overcount_of(relations, blur, problem);
+  blur.rank_lost = triangle.upper ? lone : 0;  // in wide data, other columns fill the gap
+  blur.is_undecidable = blur.overcount > 0 && blurred > lone;
+  return blur;
+}
+
+Blur blur_within_terms(const Problem& problem, double tolerance, Runtime& runtime) {
+  const Terms& terms = problem.terms;
+  Blur blur = uniform(problem, tolerance);
+  for (int t = 0; t < terms.count() && !terms.are_all_free(); ++t) {
+    if (terms.is_free(t)) continue;
+    std::vector<int> columns;
+    for (int held : terms.closure({t}))
+      std::ranges::copy(terms.columns(held), std::back_inserter(columns));
+    std::ranges::sort(columns);
+    blur.overcount +=
+        overcount_of(relations_among(problem.triangle, columns, runtime), blur, problem);
+  }
+  return blur;
+}
+
+}  // namespace leapwise

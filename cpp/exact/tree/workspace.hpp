@@ -1,0 +1,104 @@
+// What the nodes on one thread's path share: the problem, the cutoffs, and scratch memory.
+#pragma once
+
+#include <algorithm>
+#include <limits>
+#include <span>
+#include <vector>
+
+#include "exact/judge.hpp"
+#include "exact/tree.hpp"
+#include "exact/tree/node.hpp"
+#include "exact/tree/tuning.hpp"
+#include "search/decisions.hpp"
+#include "search/meter.hpp"
+
+LEAPWISE_BEGIN_SIMD
+
+struct Workspace : Meter {
+  explicit Workspace(const SharedState& given) : Meter(given.runtime), shared(given) {}
+
+  const SharedState shared;
+  const Terms& terms = shared.problem.terms;
+  const Dependence& dependence = shared.dependence;
+  const Blur& blur = dependence.blur;
+  Leaderboard& board = shared.board;
+  const Triangle triangle = dependence.triangle();  // on which only exact dependencies count
+
+  // See node.hpp.
+  const double shift = (tuning::shift_units + std::min(triangle.p, triangle.rows)) *
+                       std::numeric_limits<double>::epsilon();
+  // A pivot this small, in a column of length 1, cannot be told from zero on S or H.
+  const double small_pivot = tuning::shifts_in_pivot * shift;
+  // A dependency can do without column j where null[j]² is at most this times h_diag[j]: the other
+  // columns then make up for it exactly.
+  const double dispensable = blur.least_tolerance * blur.least_tolerance;
+  const int overcount = blur.overcount;
+
+  int least_size = 0, most_size = 0;  // of the piece
+  bool use_dual = shared.bounds != Bounds::simple;
+  bool has_relaxed = false;  // the node just examined left its coefficients in `relaxed`
+
+  Arena arena;
+  Decisions decisions{terms, dependence.redundancy};
+  Judge judge{shared.problem, board, runtime.target};
+  Factor factor{runtime.target};
+  const int widest = padded(triangle.p);
+  Packer packer{widest};
+  std::vector<int> widths = std::vector<int>(terms.count());  // by term
+  int* const rows = arena.take<int>(widest + 16);
+  double* const drop_cost = arena.take(widest + 8);
+  double* const scratch = arena.take(4 * widest + 32);
+  double* const relaxed = arena.take(widest);  // the coefficients of the dual's relaxed problem
+  int* const dual_rows = arena.take<int>(widest + 16);
+  float* const dual_scratch = arena.take<float>(9 * (widest + 8));
+
+  int term_at(const Node& node, int j) const { return terms.of_column(node.column[j]); }
+  bool is_open(int term) const { return decisions.state(term) == Decisions::open; }
+
+  // A node's sizes count columns, which is the size of a model unless there is a blur: see
+  // blur.hpp. Returns whether holds(size) for every size that a model of this count could have.
+  template <class Test>
+  bool for_all_sizes(int count, Test holds) const {
+    for (int size = std::max(count - overcount, least_size); size <= std::min(count, most_size);
+         ++size)
+      if (!holds(size)) return false;
+    return true;
+  }
+
+  // The RSS to beat for a model of so many columns.
+  double cutoff(int count) const {
+    if (overcount == 0) [[likely]]
+      return board.cutoff(count);
+    double most = -infinity;
+    for_all_sizes(count, [&](int size) { return most = std::max(most, board.cutoff(size)), true; });
+    return most;
+  }
+
+  // What the candidates that a model of this size lacks may cost at most.
+  double allowance(const Node& node, int size) const {
+    return cutoff(size) * node.drop.slack - node.drop.rss;
+  }
+};
+
+// Calls visit(term, positions) for each term among the candidates.
+template <class Visit>
+inline void for_each_term(Workspace& w, const Node& node, Visit visit) {
+  const int count = list_present(node.add.c, node.width, w.rows);
+  for (int i = 0, end; i < count; i = end) {
+    const int term = w.term_at(node, w.rows[i]);
+    for (end = i + 1; end < count && w.term_at(node, w.rows[end]) == term;) ++end;
+    visit(term, std::span<const int>(w.rows + i, w.rows + end));
+  }
+}
+
+inline std::int64_t work_of_fit(const Workspace& w, int size) {
+  return 200 + std::int64_t(size) * size * w.triangle.rows / 16;
+}
+
+// Whether a model that lacks one of the term's columns must lack them all.
+inline bool is_whole(const Workspace& w, int term) {
+  return w.dependence.redundancy.least_width[term] == w.terms.width(term);
+}
+
+LEAPWISE_END_SIMD

@@ -1,0 +1,197 @@
+#include "search/tree_search.hpp"
+
+#include <algorithm>
+#include <optional>
+#include <stdexcept>
+#include <utility>
+
+#include "linalg/rows.hpp"
+
+namespace leapwise {
+namespace {
+
+// Seeding takes this share of a time limit, within these seconds. More gives better models to a
+// search that is cut short, and less leaves more time for proofs.
+constexpr double seeding_share = 0.25, shortest_seeding = 0.02, longest_seeding = 3;
+// The seconds for seeding a search that turns out to be long.
+constexpr double late_seeding = 1;
+// An estimate takes at most this share of the time left, and this many seconds.
+constexpr double estimate_share = 0.125, longest_estimate = 5;
+// The candidates on the random paths through the largest piece. More give a steadier estimate.
+constexpr std::int64_t estimate_effort = 600'000;
+
+int largest_size(int max_size, const Goal& goal) {
+  return goal.across_sizes() ? std::min(max_size, goal.score.largest_size()) : max_size;
+}
+
+void check(const Subset& subset, int terms) {
+  int previous = -1;
+  for (int t : subset)
+    if (t <= std::exchange(previous, t) || t >= terms)
+      throw std::invalid_argument("a subset names terms that are not there");
+}
+
+}  // namespace
+
+TreeSearch::TreeSearch(const Scope& scope, Goal goal, Runtime& runtime)
+    : runtime_(runtime),
+      board_(goal, scope.min_size, largest_size(scope.max_size, goal), scope.exact_loss),
+      scope_(scope) {
+  const int sizes = board_.max_size + 1 - board_.min_size;
+  if (sizes > 0) pieces_.push_back({{}, {}, board_.min_size, std::vector<double>(sizes)});
+}
+
+std::vector<Subset> TreeSearch::models() {
+  std::vector<Subset> result;
+  for (Entry& entry : board_.entries(true)) result.push_back(std::move(entry.model.terms));
+  // Whoever is offered these finds the same caveats.
+  for (Leaderboard::Caveat& caveat : board_.caveats()) result.push_back(std::move(caveat.terms));
+  return result;
+}
+
+void TreeSearch::offer(std::vector<Subset> models) {
+  for (Subset& model : models) {
+    check(model, scope_.terms);
+    throw_if_stopped(runtime_);
+    consider(std::move(model));
+  }
+}
+
+void TreeSearch::set_pieces(std::vector<Piece> pieces) {
+  const auto can_be = [&](double loss) { return loss >= 0 && loss <= scope_.largest_loss; };
+  for (Piece& piece : pieces) {
+    check(piece.forced, scope_.terms);
+    check(piece.excluded, scope_.terms);
+    if (piece.lo < 0 || piece.lo > scope_.columns || !std::ranges::all_of(piece.bounds, can_be))
+      throw std::invalid_argument("a piece has sizes or bounds that cannot be");
+    piece.keep_sizes(board_.min_size, board_.max_size);
+  }
+  std::erase_if(pieces, [](const Piece& piece) { return piece.empty(); });
+  pieces_ = std::move(pieces);
+}
+
+void TreeSearch::run(const Budget& budget, double until) {
+  if (!std::exchange(has_begun_, true)) begin(budget.time_limit);
+  until = std::min(until, budget.time_limit);
+  while (!finished() && !runtime_.stopped() && runtime_.seconds() < until) {
+    if (plan_.is_due_for_review(runtime_.seconds())) review_plan(budget);
+    if (plan_.refusal() > 0) return;
+    take_turn(until, budget.time_limit);
+    if (!finished()) report_progress();
+  }
+}
+
+void TreeSearch::begin(double time_limit) {
+  const double start = runtime_.seconds(), allowed = time_limit - start;
+  runtime_.progress.total = std::max(board_.max_size + 1 - board_.min_size, 0);
+  // The tree finds good models by itself, but one cut short may not have reached every size.
+  is_seeded_ = time_limit < infinity || scope_.is_worth_seeding;
+  if (is_seeded_)
+    seed(start + std::clamp(seeding_share * allowed, shortest_seeding, longest_seeding));
+  plan_.begin(runtime_.seconds(), allowed, scope_.may_exhaust_memory);
+}
+
+void TreeSearch::review_plan(const Budget& budget) {
+  const double start = runtime_.seconds();
+  if (!std::exchange(is_seeded_, true)) seed(start + late_seeding);
+  const double allowed = std::min(estimate_share * (budget.time_limit - start), longest_estimate);
+  const double work_left = work_per_second * estimate_seconds(runtime_.seconds() + allowed);
+  plan_.review(work_left, runtime_.threads, start, runtime_.seconds(), budget);
+  report_progress();
+}
+
+double TreeSearch::estimate_seconds(double deadline) {
+  double total = 0;
+  // The largest pieces come first and get the most paths.
+  for (std::size_t i = 0; i < pieces_.size() && !runtime_.stopped(); ++i) {
+    if (i > 0 && runtime_.seconds() >= deadline) break;
+    total += explorer(0).estimate(pieces_[i], estimate_effort / (i + 1), deadline);
+  }
+  return total / work_per_second;
+}
+
+void TreeSearch::take_turn(double until, double time_limit) {
+  const double start = runtime_.seconds();
+  const std::int64_t work_before = work();
+  const Plan::Turn turn = plan_.next_turn(start, time_limit);
+  const Slice slice{std::min(until, turn.until), time_limit};
+  turn.sizes == Plan::all ? advance(slice) : advance_end(turn.sizes, slice);
+  plan_.record(turn.sizes, runtime_.seconds() - start, double(work() - work_before));
+}
+
+// The pieces are copied, so that an exception loses none.
+void TreeSearch::advance(const Slice& slice) { pieces_ = explore(pieces_, slice); }
+
+void TreeSearch::advance_end(Plan::Sizes end, const Slice& slice) {
+  const int size = end == Plan::smallest ? std::ranges::min(pieces_, {}, &Piece::lo).lo
+                                         : std::ranges::max(pieces_, {}, &Piece::hi).hi();
+  auto [now, later] = split_off_size(pieces_, size);
+  const double cutoff = board_.cutoff(size);
+  std::erase_if(now, [=](const Piece& piece) { return piece.bounds[0] > cutoff; });
+  for (Piece& piece : explore(std::move(now), slice)) later.push_back(std::move(piece));
+  pieces_ = std::move(later);
+}
+
+// Most searches end before a second thread could start, so each begins alone.
+std::vector<Piece> TreeSearch::explore(std::vector<Piece> pieces, const Slice& slice) {
+  if (work() < work_before_sharing) {
+    Slice alone = slice;
+    if (runtime_.threads > 1) alone.work = work_before_sharing;
+    pieces = explore(std::move(pieces), alone, 1);
+    if (work() < work_before_sharing || pieces.empty() || runtime_.seconds() > slice.until ||
+        runtime_.stopped())
+      return pieces;
+  }
+  const int borrowed = runtime_.borrow_threads();
+  pieces = explore(std::move(pieces), slice, runtime_.threads + borrowed);
+  runtime_.return_threads(borrowed);
+  return pieces;
+}
+
+std::vector<Piece> TreeSearch::explore(std::vector<Piece> pieces, const Slice& slice, int threads) {
+  explorers_.resize(std::max<std::size_t>(explorers_.size(), threads));
+  Pool pool(std::move(pieces));
+  runtime_.parallel(threads, [&](int thread) {
+    try {
+      while (const std::optional<Piece> piece = pool.take()) {
+        explorer(thread).explore(*piece, pool, slice);
+        pool.done();
+      }
+    } catch (...) {
+      pool.pause();
+      throw;
+    }
+  });
+  return std::move(pool).left();
+}
+
+Explorer& TreeSearch::explorer(int thread) {
+  if (thread >= std::ssize(explorers_)) explorers_.resize(thread + 1);
+  if (!explorers_[thread]) explorers_[thread] = make_explorer();
+  return *explorers_[thread];
+}
+
+std::int64_t TreeSearch::work() const {
+  std::int64_t total = 0;
+  for (const auto& each : explorers_) total += each ? each->work() : 0;
+  return total;
+}
+
+std::vector<double> TreeSearch::unsearched_bounds() const {
+  std::vector<double> bounds(board_.max_size + 1, infinity);
+  for (const Piece& piece : pieces_)
+    for (int size = piece.lo; size <= piece.hi(); ++size)
+      if (const double bound = piece.bounds[size - piece.lo]; bound <= board_.cutoff(size))
+        bounds[size] = std::min(bounds[size], bound);
+  return bounds;
+}
+
+void TreeSearch::report_progress() {
+  const auto open =
+      std::ranges::count_if(unsearched_bounds(), [](double b) { return b < infinity; });
+  runtime_.progress.total = std::max(board_.max_size + 1 - board_.min_size, 0);
+  runtime_.progress.done = runtime_.progress.total - open;
+  runtime_.progress.finish_at = plan_.finish_at();
+}
+
+}  // namespace leapwise
