@@ -31,7 +31,8 @@ class Responses:
             raise ValueError(f"{min(both)!r} is a column of both X and Y; leave it out of one")
         self._columns = [as_numbers(f"column {name!r} of Y", table[name]) for name in self.names]
         self._epsilons = table.epsilons()
-        self.complete = [bool(np.isfinite(column).all()) for column in self._columns]
+        finite: Any = np.array([np.isfinite(y) for y in self._columns]).all(axis=1)
+        self.complete: list[bool] = finite.tolist()
 
     def design(self, k: int) -> Design:
         design, name, y = self.shared, self.names[k], self._columns[k]

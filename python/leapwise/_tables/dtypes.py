@@ -16,8 +16,8 @@ _LABEL_KINDS = {"string", "mixed", "mixed-integer", "bytes", "interval"}
 
 def read_column(what: str, values: Any) -> Column:
     """Read what `as_array` gave, in one dimension. `what` names it in errors."""
-    if is_plain(values.dtype):
-        return np.asarray(values, dtype=np.float64)
+    if is_plain(values.dtype):  # NumPy is slow to unwrap a pandas series by itself
+        return np.asarray(getattr(values, "values", values), dtype=np.float64)
     try:
         return (_read_polars if is_from("polars", "Series", values) else _read_pandas)(what, values)
     except UnicodeDecodeError as error:

@@ -86,7 +86,8 @@ class Table:
     def given(self, name: str) -> Any:
         """The column in its own type, as a series or an array."""
         if name not in self._given:
-            self.require([name])
+            if name not in self._positions or self.repeated:
+                self.require([name])
             self._given[name] = self.source(self._positions[name])
         return self._given[name]
 
