@@ -29,11 +29,11 @@ def drop_tree():
         return ctypes.CDLL(str(library)).subsets_below
 
 
-def subsets_below(Z, bounds, room=2000, nodes=20_000_000):
+def subsets_below(Z, bounds, dependent, room=2000, nodes=20_000_000):
     """The subsets of the columns of Z whose share of the RSS is below the bound for their size."""
     Z, found = np.ascontiguousarray(Z), np.zeros(room, np.uint64)
     count = drop_tree()(
-        *(Z.ctypes, len(Z), Z.shape[1] - 1, bounds.ctypes, ctypes.c_double(5e-12)),
+        *(Z.ctypes, len(Z), Z.shape[1] - 1, bounds.ctypes, ctypes.c_double(dependent)),
         *(found.ctypes, room, ctypes.c_int64(nodes)),
     )
     assert 0 <= count < room, "the oracle ran out of nodes or room"
@@ -79,7 +79,10 @@ def run(seed):
     # Just above the bounds, the oracle must find the winners too, which shows that it can.
     is_tied = fit.selection.tied | (fit.selection.rss_bound < fit.selection.rss)
     is_lone = np.append(~is_tied, np.zeros(len(bounds) - len(fit), bool))
-    subsets = subsets_below(Z, bounds * np.where(is_lone, 1 + 1e-6, 1 - 1e-6))
+    # A shorter pivot is rounding: of the computation, or of values that are mostly offset.
+    centred = X - np.average(X, axis=0, weights=weights)
+    dependent = max(5e-12, 2e-16 * np.sqrt((weights @ X**2) / (weights @ centred**2)).max())
+    subsets = subsets_below(Z, bounds * np.where(is_lone, 1 + 1e-6, 1 - 1e-6), dependent)
     assert all(held.nonzero()[0].tolist() in subsets for held in fit.support[1:][~is_tied[1:]])
     for columns in subsets:
         rival = Alone(X, y, columns, {"weights": weights})
