@@ -14,14 +14,17 @@ from distributed import Client, LocalCluster
 
 import leapwise as lw
 from bench.designs import load
+from leapwise._core import Budget
+from leapwise._core.search import Goal
 from leapwise._problem.problem import prepare
 from leapwise._runtime.executor import Workers, run_tasks
 from leapwise._runtime.job import Job
-from leapwise._search.exact.cluster import Cluster, Task, work_on
-from leapwise._search.exact.request import Request, Score, State
+from leapwise._search.exact.one import ExactRequest
+from leapwise._search.tree.cluster import Cluster, SearchTask, work_on
+from leapwise._search.tree.request import SearchState
 
 
-class VirtualWorkers(Workers[Task, State]):
+class VirtualWorkers(Workers[SearchTask, SearchState]):
     """A second of a task counts as `stretch` seconds, which stands for a longer search."""
 
     def __init__(self, count: int, stretch: float, overhead: float) -> None:
@@ -29,10 +32,10 @@ class VirtualWorkers(Workers[Task, State]):
         self.now, self.outside = 0.0, 0.0  # virtual seconds; real seconds spent in tasks
         self._stretch, self._overhead = stretch, overhead
         self._free = [0.0] * count
-        self._ends: dict[Future[State], float] = {}
+        self._ends: dict[Future[SearchState], float] = {}
 
-    def submit(self, task: Task) -> None:
-        future: Future[State] = Future()
+    def submit(self, task: SearchTask) -> None:
+        future: Future[SearchState] = Future()
         start = time.perf_counter()
         future.set_result(work_on(task._replace(seconds=task.seconds / self._stretch)))
         self.outside += (seconds := time.perf_counter() - start)
@@ -42,15 +45,15 @@ class VirtualWorkers(Workers[Task, State]):
         self._ends[future] = end
         self.running[future] = 0, task
 
-    def ended(self) -> list[Future[State]]:
+    def ended(self) -> list[Future[SearchState]]:
         self.now = max(self.now, min(self._ends[future] for future in self.running))
         return [future for future in self.running if self._ends[future] <= self.now]
 
 
-def simulate(request: Request, count: int, stretch: float, overhead: float) -> float:
+def simulate(request: ExactRequest, count: int, stretch: float, overhead: float) -> float:
     job, workers = Job(threads=1), VirtualWorkers(count, stretch, overhead)
     search = request.start(job.runtime)
-    search.run(math.inf, math.inf, 0.01)
+    search.run(Budget(), until=0.01)
     cluster, start = Cluster(workers, request, search), time.perf_counter()
     while cluster.unfinished():
         cluster.deal(math.inf, False)
@@ -67,7 +70,7 @@ def main() -> None:
     settings = parser.parse_args()
     X, y = load(settings.problem, 0)
     problem = prepare(X, y, {"max_size": settings.max_size}, Job())
-    request = Request(problem.triangle, problem.terms, 0, problem.max_size, 1, 0, Score(), 0)
+    request = ExactRequest(problem.core, Goal())
 
     seconds, fits = {}, []
     for count in (1, 2):
@@ -76,7 +79,7 @@ def main() -> None:
             LocalCluster(n_workers=count, threads_per_worker=1, **options) as local,
             Client(local) as client,
         ):
-            idle = [Task(request, State([], []), 0)] * 200
+            idle = [SearchTask(request, SearchState([], []), 0)] * 200
             for _ in range(2):  # the first round imports the package
                 start = time.perf_counter()
                 list(run_tasks(client, work_on, idle, Job()))

@@ -14,7 +14,7 @@ from leapwise._design.make import make_design
 from leapwise._problem.criteria import criterion_of
 from leapwise._problem.problem import pose
 from leapwise._runtime.job import Job
-from leapwise._search.stepwise.plan import plan_of, rule_of
+from leapwise._search.stepwise.arguments import procedure_of, rule_of
 
 FORMS = ("arrays", "weights", "pandas", "polars", "formula", "factors", "polars factors")
 _FACTORS, _LEVELS, _SIGNALS = 3, 4, 6
@@ -79,12 +79,14 @@ class Core:
             if search == "ols":
                 _core.fit(problem.triangle, problem.terms, range(len(problem.terms.names)))
             elif search in ("forward", "swap"):
-                _core.stepwise.forward(problem, search == "swap", runtime)
+                _core.stepwise.forward(problem.core, search == "swap", runtime)
             elif search == "backward":
-                _core.stepwise.backward(problem, runtime)
+                _core.stepwise.backward(problem.core, runtime)
             elif search == "stepwise":
-                plan = plan_of(rule_of("both", "aic"), None, criterion_of("aic", problem), problem)
-                _core.stepwise.walk(problem, plan, runtime)
+                procedure = procedure_of(
+                    rule_of("both", "aic"), None, criterion_of("aic", problem), problem
+                )
+                _core.stepwise.walk(problem.core, procedure, runtime)
             else:
                 rule = criterion_of("bic", problem) if search == "top" else None
                 _search.search(problem, job, n_best=n_best, criterion=rule)

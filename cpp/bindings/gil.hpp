@@ -50,4 +50,14 @@ class WithoutGil {
   static inline thread_local PyThreadState* state_ = nullptr;  // null while the GIL is held
 };
 
+// The result of `work`, which must not touch Python.
+template <class Work>
+auto without_gil(Work work) {
+  const WithoutGil released;
+  return work();
+}
+
+// For a bound function whose arguments and result are all C++ values.
+using Released = pybind11::call_guard<WithoutGil>;
+
 }  // namespace leapwise::bindings

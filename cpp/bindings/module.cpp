@@ -1,49 +1,36 @@
-// leapwise._core: the runtime, single fits, and a submodule for each area of the core.
+// leapwise._core: the runtime, and a submodule for each area of the core.
 #include <memory>
 
-#include "bindings/convert.hpp"
+#include "bindings/values.hpp"
+#include "runtime/budget.hpp"
 
 namespace leapwise::bindings {
 namespace {
 
-// `watcher` is a leapwise._job.Job. Exceptions must not cross the core, so it is handed them.
-bool poll(PyObject* watcher, long long done, long long total, double seconds_left) {
+// Whether to stop. An exception must not cross the core, so it is handed to `fail`.
+bool ask(PyObject* poll, PyObject* fail, const Runtime& runtime) {
+  const long long done = runtime.progress.done, total = runtime.progress.total;
+  const double finish_at = runtime.progress.finish_at;
+  const double seconds_left = finish_at < 0 ? -1 : std::max(finish_at - runtime.seconds(), 0.0);
   if (PyErr_CheckSignals() == 0)
-    if (PyObject* answer = PyObject_CallMethod(watcher, "poll", "LLd", done, total, seconds_left)) {
+    if (PyObject* answer = PyObject_CallFunction(poll, "LLd", done, total, seconds_left)) {
       const bool stop = answer == Py_True;
       Py_DECREF(answer);
       return stop;
     }
   const py::error_already_set error;
   if (error.trace()) PyException_SetTraceback(error.value().ptr(), error.trace().ptr());
-  if (PyObject_SetAttrString(watcher, "failure", error.value().ptr()) != 0) PyErr_Clear();
+  Py_XDECREF(PyObject_CallOneArg(fail, error.value().ptr()));
+  PyErr_Clear();
   return true;
 }
 
-std::unique_ptr<Runtime> make_runtime(int threads, py::handle watcher) {
-  return std::make_unique<Runtime>(threads, default_target(), [watcher](const Runtime& runtime) {
-    const Progress& progress = runtime.progress;
-    const double left =
-        progress.finish_at < 0 ? -1 : std::max(progress.finish_at - runtime.seconds(), 0.0);
+std::unique_ptr<Runtime> make_runtime(int threads, py::function poll, py::function fail) {
+  return std::make_unique<Runtime>(threads, default_target(), [poll, fail](const Runtime& runtime) {
     bool stop = true;
-    WithoutGil::call_python(
-        [&] { stop = poll(watcher.ptr(), progress.done, progress.total, left); });
+    WithoutGil::call_python([&] { stop = ask(poll.ptr(), fail.ptr(), runtime); });
     return stop;
   });
-}
-
-py::tuple fit(py::handle triangle_object, py::handle terms_object, Subset subset) {
-  const Triangle triangle = to_triangle(triangle_object);
-  const Terms terms = to_terms(terms_object);
-  for (int t : subset)
-    if (t < 0 || t >= terms.count()) throw py::index_error("no such term");
-  Fit result;
-  {
-    Fitter fitter(triangle, terms, default_target());
-    WithoutGil released;
-    result = fitter.fit(std::move(subset));
-  }
-  return py::make_tuple(result.columns, result.coef, result.rss);
 }
 
 std::vector<std::string_view> target_names() {
@@ -52,25 +39,52 @@ std::vector<std::string_view> target_names() {
   return names;
 }
 
-}  // namespace
-
-PYBIND11_MODULE(_core, module) {
+void bind_runtime(py::module_ module) {
   py::class_<Runtime>(module, "Runtime")
-      .def(py::init(&make_runtime))
+      .def(py::init(&make_runtime), "threads"_a, "poll"_a, "fail"_a)
       .def_readonly("threads", &Runtime::threads)
       .def_property_readonly("seconds", &Runtime::seconds);
-  module.def("fit", &fit);
-  module.def("broken_rule", [](py::handle terms, const Subset& subset) -> py::object {
-    const std::optional<BrokenRule> rule = to_terms(terms).broken_rule(subset);
-    return rule ? py::object(py::make_tuple(int(rule->kind), rule->term, rule->other)) : py::none();
-  });
+  bind_record(module, "Budget", Field{"time_limit", &Budget::time_limit},
+              Field{"patience", &Budget::patience})
+      .def_property_readonly("is_limited", &Budget::is_limited)
+      .def("seconds_left", &Budget::seconds_left, "now"_a)
+      .def("counted_from", &Budget::counted_from, "now"_a)
+      .def("share", &Budget::share, "now"_a, "parts"_a, "least"_a = 0.0)
+      .def("share_patience", &Budget::share_patience, "parts"_a, "least"_a = 0.0)
+      .def("is_too_large", &Budget::is_too_large, "seconds_needed"_a)
+      .def("is_too_slow", &Budget::is_too_slow, "seconds_spent"_a, "seconds_needed"_a);
   module.def("available_threads", &available_threads);
   module.def("supported_targets", &target_names);
   module.def("default_target", [] { return name_of(default_target()); });
-  module.attr("has_openmp") = has_openmp();
-  module.attr("compiler") = __VERSION__;
-  module.attr("rank_tolerance") = rank_tolerance;
+  py::setattr(module, "has_openmp", py::bool_(has_openmp()));
+  py::setattr(module, "compiler", py::str(__VERSION__));
+}
+
+// The class lives as long as the module.
+void bind_errors(py::module_ module) {
+  static const py::handle not_finite =
+      py::exception<NotFinite>(module, "NotFinite", PyExc_ValueError).release();
+  py::register_local_exception_translator([](std::exception_ptr thrown) {
+    try {
+      if (thrown) std::rethrow_exception(thrown);
+    } catch (const NotFinite& cause) {
+      const py::object error = not_finite(cause.what());
+      py::setattr(error, "column", py::int_(cause.column));
+      py::set_error(not_finite, error);
+    } catch (const Stopped&) {
+      PyErr_SetNone(PyExc_KeyboardInterrupt);
+    }
+  });
+}
+
+}  // namespace
+
+PYBIND11_MODULE(_core, module) {
+  bind_runtime(module);
+  bind_errors(module);
+  bind_values(module);
   bind_rows(module.def_submodule("rows"));
+  bind_search(module.def_submodule("search"));
   bind_exact(module.def_submodule("exact"));
   bind_stepwise(module.def_submodule("stepwise"));
   bind_resample(module.def_submodule("resample"));

@@ -1,4 +1,4 @@
-#include "bindings/rows.hpp"
+#include "bindings/values.hpp"
 #include "resample/draw.hpp"
 #include "resample/round.hpp"
 #include "resample/study.hpp"
@@ -23,10 +23,8 @@ py::array_t<T> to_array(const std::vector<T>& values) {
 // Views of a leapwise._resample.sample.Sample, which must outlive them.
 struct Sample {
   explicit Sample(py::handle sample)
-      : rows(to_rows(sample.attr("X"), sample.attr("y"), sample.attr("weights"),
-                     sample.attr("frequencies"), sample.attr("intercept").cast<bool>(),
-                     sample.attr("epsilon"))),
-        terms(to_terms(sample.attr("terms"))) {
+      : rows(sample.attr("rows").cast<const PyRows&>().view()),
+        terms(sample.attr("terms").cast<const PyTerms&>().view()) {
     for (py::handle factor : sample.attr("factors"))
       factors.push_back({factor.attr("term").cast<int>(),
                          factor.attr("levels").cast<std::vector<int>>(),
@@ -40,7 +38,7 @@ struct Sample {
   }
 
   Rows rows;
-  Terms terms;
+  const Terms& terms;
   std::vector<FactorTerm> factors;
 };
 
@@ -92,16 +90,16 @@ py::tuple run(py::handle sample_object, py::handle request, py::handle batch_obj
     const KeptSearch kept = std::move(out.searches[i]);
     if (out.status[i] != not_searched)
       searches.append(
-          py::make_tuple(from_standardized(kept.training, kept.distinct),
-                         from_selection(kept.found.models, sample.terms, sample.rows.x.columns),
-                         kept.found.open_sizes));
+          py::make_tuple(PyTriangle::of(kept.training, kept.distinct),
+                         PyExactResult::of(kept.found, sample.terms, sample.rows.x.columns)));
   }
   return py::make_tuple(to_array(out.mse), to_array(out.train_mse), to_array(out.se),
                         to_array(out.sizes), to_array(out.terms), to_array(out.status), searches,
                         out.seconds_needed);
 }
 
-py::tuple triangle_of_rows(py::handle sample_object, const Positions& positions, Runtime& runtime) {
+PyTriangle triangle_of_rows(py::handle sample_object, const Positions& positions,
+                            Runtime& runtime) {
   const Sample sample(sample_object);
   const Rows rows = sample.only(positions);
   Standardized out;
@@ -111,14 +109,14 @@ py::tuple triangle_of_rows(py::handle sample_object, const Positions& positions,
     triangle_of(rows, out, runtime);
     distinct = distinct_rows(rows, runtime).size();
   }
-  return from_standardized(out, distinct);
+  return PyTriangle::of(out, distinct);
 }
 
 py::list fold_triangles(py::handle sample_object, py::handle codes, int folds, Runtime& runtime) {
   const Sample sample(sample_object);
   Round round(sample.rows, to_codes(codes), folds, runtime.threads);
   Standardized out;
-  std::optional<Summary> scratch;
+  std::optional<RowMoments> scratch;
   py::list triangles;
   for (int fold = 0; fold < folds; ++fold) {
     std::size_t distinct;
@@ -127,7 +125,7 @@ py::list fold_triangles(py::handle sample_object, py::handle codes, int folds, R
       round.training(fold, out, scratch, runtime);
       distinct = round.distinct_training_rows(fold, runtime);
     }
-    triangles.append(from_standardized(out, distinct));
+    triangles.append(PyTriangle::of(out, distinct));
   }
   return triangles;
 }
@@ -136,7 +134,7 @@ py::tuple settled_fit(py::handle sample_object, py::handle triangle, const Posit
                       Subset subset, Runtime& runtime) {
   const Sample sample(sample_object);
   Standardized training;
-  training.triangle = to_triangle(triangle);
+  training.triangle = triangle.cast<const PyTriangle&>().view();
   training.scale = triangle.attr("scale").cast<std::vector<double>>();
   for (double mean : triangle.attr("mean").cast<std::vector<double>>())
     training.mean.push_back({mean, 0});

@@ -1,6 +1,6 @@
-#include <limits>
-
-#include "bindings/convert.hpp"
+// leapwise._core.stepwise: the greedy paths, the stepwise procedures and single changes.
+#include "bindings/values.hpp"
+#include "runtime/budget.hpp"
 #include "stepwise/f_test.hpp"
 #include "stepwise/paths.hpp"
 #include "stepwise/procedure.hpp"
@@ -9,100 +9,93 @@
 namespace leapwise::bindings {
 namespace {
 
-// The parts of a leapwise._problem.Problem that the core reads.
-struct Posed {
-  explicit Posed(py::handle object)
-      : terms(to_terms(object.attr("terms"))),
-        problem{to_triangle(object.attr("triangle")), terms, object.attr("min_size").cast<int>(),
-                object.attr("max_size").cast<int>()},
-        freedom(object.attr("triangle").attr("n").cast<double>() -
-                object.attr("triangle").attr("intercept").cast<bool>()) {}
-
-  const Terms terms;
-  const Problem problem;
-  const double freedom;
-};
-
+// The result of `work` on the problem's view, without the GIL.
 template <class Work>
-auto without_gil(Work work) {
-  WithoutGil released;
-  return work();
+auto solve(const PyProblem& problem, Work work) {
+  const Problem view = problem.view();
+  return without_gil([&] { return work(view); });
 }
 
-py::tuple forward(py::handle object, bool swap, Runtime& runtime) {
-  const Posed posed(object);
-  return from_selection(
-      without_gil([&] { return forward_path(posed.problem, posed.freedom, swap, runtime); }),
-      posed.terms, posed.problem.triangle.p);
+PySelection selection_of(const PyProblem& problem, const Selection& path) {
+  return PySelection::of(path, problem.terms->view(), problem.triangle->view().p);
 }
 
-py::tuple backward(py::handle object, Runtime& runtime) {
-  const Posed posed(object);
-  return from_selection(
-      without_gil([&] { return backward_path(posed.problem, posed.freedom, runtime); }),
-      posed.terms, posed.problem.triangle.p);
+PySelection forward(const PyProblem& problem, bool swap, Runtime& runtime) {
+  const auto path = [&](const Problem& view) { return forward_path(view, swap, runtime); };
+  return selection_of(problem, solve(problem, path));
 }
 
-std::vector<Subset> local_search(py::handle object, Runtime& runtime) {
-  const Posed posed(object);
-  constexpr double never = std::numeric_limits<double>::infinity();
-  return without_gil([&] { return improve(posed.problem, {}, never, runtime, posed.freedom); });
+PySelection backward(const PyProblem& problem, Runtime& runtime) {
+  const auto path = [&](const Problem& view) { return backward_path(view, runtime); };
+  return selection_of(problem, solve(problem, path));
 }
 
-// From a leapwise._stepwise.plan.Plan.
-Procedure to_procedure(py::handle plan, double freedom) {
-  using Test = Procedure::Test;
-  const auto test = plan.attr("test").cast<std::string>();
-  return {plan.attr("adds").cast<bool>(),
-          plan.attr("drops").cast<bool>(),
-          plan.attr("start").cast<std::optional<Subset>>(),
-          test == "p"   ? Test::p_value
-          : test == "f" ? Test::f
-                        : Test::criterion,
-          plan.attr("slope").cast<std::vector<double>>(),
-          plan.attr("offset").cast<std::vector<double>>(),
-          plan.attr("logarithmic").cast<bool>(),
-          plan.attr("enter").cast<double>(),
-          plan.attr("remove").cast<double>(),
-          freedom,
-          plan.attr("largest_exact").cast<int>()};
+double bytes_of(const PyTriangle& triangle, int steps, bool swap) {
+  const Triangle view = triangle.view();
+  return path_bytes(view, steps, swap) + PySelection::bytes(steps, view.p);
 }
 
-py::tuple run(py::handle object, py::handle plan, Runtime& runtime) {
-  const Posed posed(object);
-  const Procedure procedure = to_procedure(plan, posed.freedom);
-  const Walk result = without_gil([&] { return walk(posed.problem, procedure, runtime); });
-  py::list steps;
-  for (const Step& step : result.steps)
-    steps.append(py::make_tuple(step.adds, step.terms, step.size, step.rss));
-  constexpr const char* endings[] = {"no_move",    "threshold", "exact",  "saturated",
-                                     "size_limit", "cycle",     "stopped"};
-  return py::make_tuple(result.start, result.end, steps, endings[static_cast<int>(result.ending)]);
+std::vector<Subset> local_search(const PyProblem& problem, Runtime& runtime) {
+  return solve(problem, [&](const Problem& view) { return improve(view, {}, infinity, runtime); });
 }
 
-std::vector<std::tuple<int, int, double>> changes(py::handle object, const Subset& model,
-                                                  bool adding,
-                                                  const std::optional<std::vector<int>>& wanted,
-                                                  Runtime& runtime) {
-  const Posed posed(object);
-  std::vector<std::tuple<int, int, double>> rows;
-  for (const auto& [term, size, rss] :
-       without_gil([&] { return single_changes(posed.problem, model, adding, wanted, runtime); }))
-    rows.emplace_back(term, size, rss);
-  return rows;
+Walk follow(const PyProblem& problem, const Procedure& procedure, Runtime& runtime) {
+  return solve(problem, [&](const Problem& view) { return walk(view, procedure, runtime); });
+}
+
+std::vector<SingleChange> changes(const PyProblem& problem, const Subset& model, bool adding,
+                                  const std::optional<std::vector<int>>& wanted, Runtime& runtime) {
+  return solve(problem, [&](const Problem& view) {
+    return single_changes(view, model, adding, wanted, runtime);
+  });
+}
+
+double log_p_value(double rss_small, double rss_large, int df, double residual_df) {
+  return FTest{rss_small, rss_large, df, residual_df}.log_p();
+}
+
+void bind_procedure(py::module_ module) {
+  using P = Procedure;
+  py::native_enum<P::Test>(module, "Test", "enum.Enum")
+      .value("criterion", P::Test::criterion)
+      .value("p_value", P::Test::p_value)
+      .value("f", P::Test::f)
+      .finalize();
+  py::native_enum<Ending>(module, "Ending", "enum.Enum")
+      .value("no_move", Ending::no_move)
+      .value("threshold", Ending::threshold)
+      .value("exact", Ending::exact)
+      .value("saturated", Ending::saturated)
+      .value("size_limit", Ending::size_limit)
+      .value("cycle", Ending::cycle)
+      .value("stopped", Ending::stopped)
+      .finalize();
+  bind_record(module, "Procedure", Field{"adds", &P::adds}, Field{"drops", &P::drops},
+              Field{"start", &P::start}, Field{"test", &P::test}, Field{"score", &P::score},
+              Field{"enter", &P::enter}, Field{"remove", &P::remove},
+              Field{"largest_exact", &P::largest_exact});
+  bind_record(module, "Step", Field{"adds", &Step::adds}, Field{"terms", &Step::terms},
+              Field{"size", &Step::size}, Field{"rss", &Step::rss});
+  bind_record(module, "Walk", Field{"start", &Walk::start}, Field{"end", &Walk::end},
+              Field{"steps", &Walk::steps}, Field{"ending", &Walk::ending});
+  module.def("walk", &follow, "problem"_a, "procedure"_a, "runtime"_a);
 }
 
 }  // namespace
 
 void bind_stepwise(py::module_ module) {
-  module.def("forward", &forward);
-  module.def("backward", &backward);
-  module.def("improve", &local_search);
-  module.def("walk", &run);
-  module.def("single_changes", &changes);
-  module.def("log_p_value", [](double rss_small, double rss_large, int df, double residual_df) {
-    return FTest{rss_small, rss_large, df, residual_df}.log_p();
-  });
+  module.def("forward", &forward, "problem"_a, "swap"_a, "runtime"_a);
+  module.def("backward", &backward, "problem"_a, "runtime"_a);
+  module.def("path_bytes", &bytes_of, "triangle"_a, "steps"_a, "swap"_a = false);
+  module.def("improve", &local_search, "problem"_a, "runtime"_a);
+  bind_procedure(module);
+  py::class_<SingleChange>(module, "SingleChange")
+      .def_readonly("term", &SingleChange::term)
+      .def_readonly("size", &SingleChange::size)
+      .def_readonly("rss", &SingleChange::rss);
+  module.def("single_changes", &changes, "problem"_a, "model"_a, "adding"_a, "wanted"_a,
+             "runtime"_a);
+  module.def("log_p_value", &log_p_value, "rss_small"_a, "rss_large"_a, "df"_a, "residual_df"_a);
 }
 
 }  // namespace leapwise::bindings

@@ -80,15 +80,14 @@ void Search::seed(double deadline) {
     const auto take = [&](Selection path) {
       for (Choice& choice : path) judge_.take(std::move(choice.fit));
     };
-    take(forward_path(bounded, problem_.freedom, false, part));
-    if (problem_.freedom > problem_.triangle.p)
-      take(backward_path(bounded, problem_.freedom, part));
+    take(forward_path(bounded, false, part));
+    if (problem_.freedom > problem_.triangle.p) take(backward_path(bounded, part));
     if (runtime_.seconds() > deadline) return;
   }
   std::vector<Subset> starts = models();
   starts.resize(std::min<std::size_t>(starts.size(), board_.max_size + 1));
   const double latest = deadline + std::max(least_overrun, overrun_share * (deadline - start));
-  for (Subset& model : improve(bounded, starts, deadline, runtime_, problem_.freedom)) {
+  for (Subset& model : improve(bounded, starts, deadline, runtime_)) {
     if ((takes_paths && runtime_.seconds() > latest) || runtime_.stopped()) return;
     judge_.offer(std::move(model));
   }

@@ -20,7 +20,7 @@ struct ExactResult {
   std::vector<std::pair<int, double>> open_sizes;  // with no model yet, and their RSS bounds
 };
 
-class Search final : public TreeSearch {
+class Search : public TreeSearch {
  public:
   // The problem's terms and triangle, and the runtime, must outlive the search.
   Search(const Problem& problem, Goal goal, Runtime& runtime);

@@ -1,5 +1,5 @@
-// The kernels of Summary. A matrix holds (i, j) at i * stride + j for i ≤ j, and is a whole number
-// of vectors each way.
+// The kernels of RowMoments. A matrix holds (i, j) at i * stride + j for i ≤ j, and is a whole
+// number of vectors each way.
 #pragma once
 
 #include "linalg/rows.hpp"

@@ -8,6 +8,7 @@
 
 #include "linalg/block.hpp"
 #include "linalg/products.hpp"
+#include "linalg/row_moments.hpp"
 #include "linalg/scaling.hpp"
 
 namespace leapwise {
@@ -80,9 +81,9 @@ void standardize_wide(const Rows& rows, int height, Standardized& out, Runtime& 
 
 }  // namespace
 
-Summary summarize(const Rows& rows, Route route, Runtime& runtime) {
+RowMoments moments_of(const Rows& rows, Route route, Runtime& runtime) {
   const int count = part_count(rows.count, rows.width());
-  std::vector<Summary> parts;
+  std::vector<RowMoments> parts;
   for (int i = 0; i < count; ++i)
     parts.emplace_back(rows.width(), rows.intercept, route, runtime.target);
   run_parts(count, runtime, [&](int i) {
@@ -105,7 +106,14 @@ void triangle_of(const Rows& rows, Standardized& out, Runtime& runtime) {
   if (height == 0) throw std::invalid_argument("there are no rows of positive weight");
   if (height < rows.width()) return standardize_wide(rows, height, out, runtime);
   for (Route route : {Route::quick, Route::careful})
-    if (summarize(rows, route, runtime).standardize(out, runtime, rows.epsilons)) return;
+    if (moments_of(rows, route, runtime).standardize(out, runtime, rows.epsilons)) return;
+}
+
+// Tall data need the moments of each part, and the workspace of the factorisation.
+double triangle_bytes(std::int64_t count, int width) {
+  const double triangle = double(sizeof(double)) * std::min<double>(count, width) * width;
+  if (count < width) return triangle;
+  return triangle + (part_count(count, width) + 1) * row_moments_bytes(width);
 }
 
 std::vector<std::int64_t> distinct_rows(const Rows& rows, Runtime& runtime) {

@@ -1,5 +1,5 @@
-// From the caller's rows to the triangle: a view of the rows, a mergeable summary of any of them,
-// and the standardised triangle of a summary.
+// From the caller's rows to the triangle: a view of the rows, and their standardised triangle.
+// Tall data get there by way of their RowMoments: see row_moments.hpp.
 #pragma once
 
 #include <cstdint>
@@ -36,7 +36,7 @@ struct Matrix {
 
 // A view of [X y]. A row of zero weight or frequency is never read.
 struct Rows {
-  Matrix x, y;  // y has one column, except in a summary of several responses
+  Matrix x, y;  // y has one column, except in the moments of several responses
   std::int64_t count = 0;
   const double* weights = nullptr;      // by row of x, or null
   const double* frequencies = nullptr;  // likewise
@@ -56,18 +56,11 @@ struct Rows {
   }
 };
 
-// Whatever reads rows or takes a Runtime below may throw these two.
+// Whatever reads rows or takes a Runtime below may throw this, or Stopped.
 struct NotFinite : std::domain_error {
   explicit NotFinite(int j) : std::domain_error("a value is not finite"), column(j) {}
   int column;  // of [X y]
 };
-struct Stopped : std::runtime_error {
-  Stopped() : std::runtime_error("stopped while reading the rows") {}
-};
-
-inline void throw_if_stopped(Runtime& runtime) {
-  if (runtime.stopped()) throw Stopped();
-}
 
 struct Totals {
   std::int64_t rows = 0;      // of positive weight
@@ -106,50 +99,13 @@ struct Standardized {
   double* lent = nullptr;  // if set, used in place of `storage`: triangle_height() × width entries
 };
 
-// `quick` keeps the products of the columns, and yields a triangle only where they are well
-// conditioned. `careful` keeps their Householder triangle, for about twice the work.
-enum class Route { quick, careful };
-
-// The means and centred products of some rows, in width² memory. Const methods are thread-safe.
-struct Summary {
-  Summary(int columns, bool centred, Route how, Target simd);  // of no rows
-
-  void clear();
-  // Reads the rows on the calling thread.
-  void add(const Rows& rows, Runtime& runtime);
-  // Both must have the same width, intercept and route. Costs width² if quick, else width³.
-  void merge(const Summary& other, Runtime& runtime);
-  // False, with `out` unusable, if the route is quick and the columns need the careful one.
-  [[nodiscard]] bool standardize(Standardized& out, Runtime& runtime,
-                                 const double* epsilons = nullptr) const;
-  // The weighted sum of squared errors on these rows, in the data's units, of a model fitted to
-  // `training`: the ascending `columns` and `coef` of a Fit. Costs size² if quick, else size ×
-  // width. A quick summary is accurate enough only where training.triangle.from_gram.
-  double squared_error(const Standardized& training, std::span<const int> columns,
-                       std::span<const double> coef) const;
-  // The summary of the given columns alone, which must ascend.
-  Summary select(std::span<const int> columns, Runtime& runtime) const;
-  // The summary of the same rows with no intercept.
-  Summary uncentered(Runtime& runtime) const;
-
-  int width, stride;
-  bool intercept;
-  Route route;
-  Target target;
-  Totals totals;
-  std::vector<Mean> mean;
-  std::vector<double> unit;  // powers of two that the columns are multiplied by, against overflow
-  Buffer<double> matrix;     // the products or their triangle: (i, j) at i * stride + j, for i ≤ j
-};
-
-// Summary::add on the runtime's threads. The result does not depend on their number.
-Summary summarize(const Rows& rows, Route route, Runtime& runtime);
-
 // The rows that the triangle will have. Fewer than rows.width() means that the data are wide.
 int triangle_height(const Rows& rows);
 
-// The triangle by the best route. Wide data are only standardised, with no summary.
+// The triangle by the best route. Wide data are only standardised, with no moments.
 void triangle_of(const Rows& rows, Standardized& out, Runtime& runtime);
+// The most memory that it takes for `count` rows of `width` columns, with the triangle itself.
+double triangle_bytes(std::int64_t count, int width);
 
 // Rows of x, of positive weight, that differ from each other: all of them, or the first p + 2.
 std::vector<std::int64_t> distinct_rows(const Rows& rows, Runtime& runtime);

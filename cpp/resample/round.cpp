@@ -48,8 +48,8 @@ std::size_t Round::distinct_training_rows(int fold, Runtime& runtime) {
   return distinct_rows(rows_.only(train(fold)), runtime).size();
 }
 
-const Summary* Round::training(int fold, Standardized& out, std::optional<Summary>& work,
-                               Runtime& runtime) {
+const RowMoments* Round::training(int fold, Standardized& out, std::optional<RowMoments>& work,
+                                  Runtime& runtime) {
   if (training_size(fold) <= rows_.width()) {
     triangle_of(rows_.only(train(fold)), out, runtime);
     return nullptr;
@@ -82,7 +82,7 @@ const Round::Summaries& Round::summaries(Route route, Runtime& runtime) {
     all.outside.push_back(all.outside.back());
     all.outside.back().merge(all.inside[b - 1], runtime);
   }
-  Summary after = all.inside.back();
+  RowMoments after = all.inside.back();
   for (int b = blocks() - 2; b >= 0; --b) {
     all.outside[b].merge(after, runtime);
     if (b > 0) after.merge(all.inside[b], runtime);
@@ -91,19 +91,19 @@ const Round::Summaries& Round::summaries(Route route, Runtime& runtime) {
 }
 
 // One summary for each block, and a last one of the rows that always train.
-std::vector<Summary> Round::summarize_blocks(Route route, Runtime& runtime) const {
+std::vector<RowMoments> Round::summarize_blocks(Route route, Runtime& runtime) const {
   // Blocks interleave, so all of them take their rows from one stretch while it is in the cache.
   const std::int64_t n = std::ssize(codes_), parts = blocks() + 1;
   const std::int64_t stretch = parts * std::max(256, rows_.width());
   // The segments fix the order of the sums, so they must not depend on the threads.
   const int segments = static_cast<int>(std::clamp<std::int64_t>(n / (16 * stretch), 1, 16));
-  std::vector<std::vector<Summary>> sums(segments);
+  std::vector<std::vector<RowMoments>> sums(segments);
   std::atomic<int> next{0};
   runtime.parallel(std::min(threads_, segments), [&](int) {
     std::vector<std::vector<std::int64_t>> lists(parts);
     for (auto& list : lists) list.reserve(std::min(n, stretch) / parts * 2);
     for (int s; (s = next++) < segments;) {
-      sums[s].assign(parts, Summary(rows_.width(), rows_.intercept, route, runtime.target));
+      sums[s].assign(parts, RowMoments(rows_.width(), rows_.intercept, route, runtime.target));
       for (std::int64_t row = n * s / segments, end = n * (s + 1) / segments; row < end;) {
         throw_if_stopped(runtime);
         for (const std::int64_t last = std::min(end, row + stretch); row < last; ++row) {

@@ -10,7 +10,7 @@
 #include <span>
 #include <vector>
 
-#include "linalg/rows.hpp"
+#include "linalg/row_moments.hpp"
 
 namespace leapwise {
 
@@ -31,20 +31,20 @@ class Round {
 
   // Fills `out`. Returns a summary of the test rows that can score models of it, if there is one.
   // `work` is the calling thread's scratch.
-  const Summary* training(int fold, Standardized& out, std::optional<Summary>& work,
-                          Runtime& runtime);
+  const RowMoments* training(int fold, Standardized& out, std::optional<RowMoments>& work,
+                             Runtime& runtime);
 
  private:
   // By block: the summary of its rows, and of all the others.
   struct Summaries {
-    std::vector<Summary> inside, outside;
+    std::vector<RowMoments> inside, outside;
   };
 
   RowList between(std::int64_t from, std::int64_t to);
   std::int64_t training_size(int fold) const { return used_ - (start_[fold + 1] - start_[fold]); }
   int blocks() const { return static_cast<int>(first_fold_.size()) - 1; }
   const Summaries& summaries(Route route, Runtime& runtime);
-  std::vector<Summary> summarize_blocks(Route route, Runtime& runtime) const;
+  std::vector<RowMoments> summarize_blocks(Route route, Runtime& runtime) const;
 
   const Rows rows_;
   const std::span<const std::int32_t> codes_;

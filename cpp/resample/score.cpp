@@ -90,7 +90,7 @@ std::vector<TestError> score_rows(const Rows& test, const Standardized& training
   return scores;
 }
 
-std::vector<TestError> score_summary(const Summary& test, const Standardized& training,
+std::vector<TestError> score_summary(const RowMoments& test, const Standardized& training,
                                      std::span<const Fit* const> fits) {
   std::vector<TestError> scores;
   scores.reserve(fits.size());

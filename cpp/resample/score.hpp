@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "linalg/rows.hpp"
+#include "linalg/row_moments.hpp"
 #include "model/fit.hpp"
 
 namespace leapwise {
@@ -19,7 +19,7 @@ struct TestError {
 std::vector<TestError> score_rows(const Rows& test, const Standardized& training,
                                   std::span<const Fit* const> fits, Runtime& runtime);
 // From a summary, which gives no standard error.
-std::vector<TestError> score_summary(const Summary& test, const Standardized& training,
+std::vector<TestError> score_summary(const RowMoments& test, const Standardized& training,
                                      std::span<const Fit* const> fits);
 
 }  // namespace leapwise

@@ -124,7 +124,7 @@ class Runner {
   void work(int worker) {
     const int threads = (runtime_.threads + worker) / workers_;
     Standardized reused;
-    std::optional<Summary> scratch;
+    std::optional<RowMoments> scratch;
     try {
       while (!runtime_.stopped()) {
         const std::optional<Task> task =
@@ -132,7 +132,7 @@ class Runner {
         if (!task) break;
         Standardized& training =
             study_.keep_searches ? out_.searches[task->split].training : reused;
-        const Summary* test = task->round->training(task->fold, training, scratch, runtime_);
+        const RowMoments* test = task->round->training(task->fold, training, scratch, runtime_);
         ExactResult found = search(training, threads);
         if (runtime_.stopped() && (found.models.empty() || study_.search != Strategy::exact)) break;
         record(*task, training, test, std::move(found));
@@ -160,10 +160,8 @@ class Runner {
     const auto from_size = [&](int min_size) -> ExactResult {
       const Problem problem{training.triangle, study_.terms, min_size, study_.max_size, freedom};
       Runtime runtime(runtime_, threads);
-      if (study_.search == Strategy::forward)
-        return of_path(forward_path(problem, freedom, false, runtime));
-      if (study_.search == Strategy::backward)
-        return of_path(backward_path(problem, freedom, runtime));
+      if (study_.search == Strategy::forward) return of_path(forward_path(problem, false, runtime));
+      if (study_.search == Strategy::backward) return of_path(backward_path(problem, runtime));
       ExactResult result = best_subsets(problem, study_.gap, next_budget(splits_each), runtime);
       if (result.seconds_needed > 0) {
         seconds_needed_ = result.seconds_needed * splits_each;
@@ -178,7 +176,7 @@ class Runner {
   }
 
   std::vector<TestError> score(const Task& task, const Standardized& training,
-                               const Summary* summary, std::vector<const Fit*> fits,
+                               const RowMoments* summary, std::vector<const Fit*> fits,
                                Runtime& runtime) const {
     SharedRound& round = *task.round;
     const auto test = [&] { return study_.rows.only(round.test(task.fold)); };
@@ -201,7 +199,7 @@ class Runner {
                                          : score_rows(test(), training, fits, runtime);
   }
 
-  void record(const Task& task, const Standardized& training, const Summary* test,
+  void record(const Task& task, const Standardized& training, const RowMoments* test,
               ExactResult found) {
     // An interrupted search still has models worth scoring.
     Runtime unstoppable(1, runtime_.target);

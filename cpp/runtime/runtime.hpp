@@ -5,6 +5,7 @@
 #include <chrono>
 #include <cstdint>
 #include <functional>
+#include <stdexcept>
 #include <thread>
 
 #include "simd/target.hpp"
@@ -58,6 +59,15 @@ class Runtime {
   std::atomic<bool> stop_{false};
   std::atomic<int> spare_{0};
 };
+
+// Thrown on a stop by work that has no partial result to return.
+struct Stopped : std::runtime_error {
+  Stopped() : std::runtime_error("the work was stopped") {}
+};
+
+inline void throw_if_stopped(Runtime& runtime) {
+  if (runtime.stopped()) throw Stopped();
+}
 
 // The threads that OpenMP would give the calling thread, within OMP_NUM_THREADS and threadpoolctl.
 int available_threads();

@@ -5,7 +5,6 @@
 #include <stdexcept>
 #include <utility>
 
-#include "linalg/rows.hpp"
 
 namespace leapwise {
 namespace {

@@ -25,23 +25,23 @@ bool can_be_held(int t, const Terms& rules, int max_size, Fitter& fitter) {
 
 }  // namespace
 
-std::optional<Move> step_forward(Walker& walker, double freedom, int limit) {
+std::optional<Move> step_forward(Walker& walker, int limit) {
   if (walker.size() >= limit) return std::nullopt;
   std::vector<Move> moves = additions(walker);
   std::erase_if(moves, [&](const Move& move) { return walker.size() + move.df > limit; });
-  return step(best_by_p_value(moves, walker, freedom), walker);
+  return step(best_by_p_value(moves, walker), walker);
 }
 
-std::optional<Move> step_backward(Walker& walker, double freedom, int limit) {
+std::optional<Move> step_backward(Walker& walker, int limit) {
   if (walker.size() <= limit) return std::nullopt;
   std::vector<Move> moves = removals(walker);
   std::erase_if(moves, [&](const Move& move) { return walker.size() + move.df < limit; });
-  return step(best_by_p_value(moves, walker, freedom), walker);
+  return step(best_by_p_value(moves, walker), walker);
 }
 
-std::optional<Move> needed_removal(Walker& walker, double freedom) {
+std::optional<Move> needed_removal(Walker& walker) {
   if (walker.rules.has_rules())
-    if (const auto move = best_by_p_value(rival_removals(walker), walker, freedom)) return move;
+    if (const auto move = best_by_p_value(rival_removals(walker), walker)) return move;
   const int idle = walker.idle_term();
   return idle < 0 ? std::nullopt : std::optional(Move{idle, 0, walker.rss()});
 }
@@ -57,12 +57,12 @@ bool add_everything(Walker& walker, int max_size, double limit) {
   return walker.size() < limit && !walker.runtime.stopped();
 }
 
-void start_full(Walker& walker, int max_size, double freedom) {
-  if (!add_everything(walker, max_size, freedom) && !walker.runtime.stopped())
+void start_full(Walker& walker, int max_size) {
+  if (!add_everything(walker, max_size, walker.freedom) && !walker.runtime.stopped())
     throw std::invalid_argument(
         "backward elimination starts from the model of all the terms, and there are too few rows "
-        "(or training rows) to leave that model a residual degree of freedom. Use forward, "
-        "stepwise from an empty start, or best_subsets with a max_size");
+        "(or training rows) to leave that model a residual degree of freedom. Use forward "
+        "selection, stepwise selection from an empty start, or an exact search with a largest size");
 }
 
 }  // namespace leapwise

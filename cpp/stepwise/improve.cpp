@@ -106,21 +106,22 @@ class LocalSearch {
 }  // namespace
 
 std::vector<Subset> improve(const Problem& problem, const std::vector<Subset>& starts,
-                            double deadline, Runtime& runtime, double freedom) {
+                            double deadline, Runtime& runtime) {
   if (problem.max_size < 0 || !problem.terms.allows(problem.terms.forced())) return {};
   LocalSearch search(problem, deadline, runtime);
   Walker& walker = search.walker;
   do search.record();
-  while (!runtime.stopped() && step_forward(walker, freedom, search.limit));
+  while (!runtime.stopped() && step_forward(walker, search.limit));
 
   // The backward path costs p³ however few sizes are wanted.
   constexpr int cheap_columns = 400;
   const Triangle& triangle = problem.triangle;
   if (triangle.upper && (triangle.p <= cheap_columns || search.limit > triangle.p / 20) &&
-      search.has_time() && add_everything(walker, search.limit, freedom > 0 ? freedom : none)) {
-    while (const std::optional<Move> move = needed_removal(walker, freedom)) make(*move, walker);
+      search.has_time() &&
+      add_everything(walker, search.limit, walker.freedom > 0 ? walker.freedom : none)) {
+    while (const std::optional<Move> move = needed_removal(walker)) make(*move, walker);
     do search.record();
-    while (search.has_time() && step_backward(walker, freedom, 0));
+    while (search.has_time() && step_backward(walker, 0));
   }
   for (const Subset& start : starts)
     if (!runtime.stopped() && problem.terms.allows(start)) search.visit(start);

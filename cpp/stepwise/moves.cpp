@@ -119,19 +119,19 @@ std::vector<Move> rival_removals(Walker& walker) {
   return best;
 }
 
-FTest test_of(const Move& move, Walker& walker, double freedom) {
-  if (move.df > 0) return {walker.rss(), move.rss, move.df, freedom - walker.size() - move.df};
-  return {move.rss, walker.rss(), -move.df, freedom - walker.size()};
+FTest test_of(const Move& move, Walker& walker) {
+  if (move.df > 0)
+    return {walker.rss(), move.rss, move.df, walker.freedom - walker.size() - move.df};
+  return {move.rss, walker.rss(), -move.df, walker.freedom - walker.size()};
 }
 
 // Where p-values are equal, as beside an exact fit, the change in RSS for each column decides, and
 // then the smaller size.
-std::optional<Move> best_by_p_value(const std::vector<Move>& moves, Walker& walker,
-                                    double freedom) {
+std::optional<Move> best_by_p_value(const std::vector<Move>& moves, Walker& walker) {
   if (moves.empty()) return std::nullopt;
   if (moves.size() == 1) return moves[0];
   return std::ranges::min(moves, {}, [&](const Move& move) {
-    const double log_p = test_of(move, walker, freedom).log_p();
+    const double log_p = test_of(move, walker).log_p();
     const double change = (move.rss - walker.rss()) / std::max(std::abs(move.df), 1);
     return std::tuple(move.df != 0, move.df > 0 ? log_p : -log_p, change, move.df);
   });

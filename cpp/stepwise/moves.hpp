@@ -23,10 +23,10 @@ std::vector<Move> removals(Walker& walker);
 // Removals of terms that are held with a rival, each with the terms that need it.
 std::vector<Move> rival_removals(Walker& walker);
 
-// `freedom` is the residual degrees of freedom of the model of size 0.
-FTest test_of(const Move& move, Walker& walker, double freedom);
+// The F test between the walker's model and the one that the move leads to.
+FTest test_of(const Move& move, Walker& walker);
 // The addition with the least p-value, or the removal with the greatest.
-std::optional<Move> best_by_p_value(const std::vector<Move>& moves, Walker& walker, double freedom);
+std::optional<Move> best_by_p_value(const std::vector<Move>& moves, Walker& walker);
 
 // Returns the terms that moved. Some others may be idle afterwards.
 Subset make(const Move& move, Walker& walker);

@@ -58,13 +58,13 @@ bool spans_all(Walker& walker) {
 }
 
 // Each size starts from the better of the path's model and the last size's model plus a term.
-void add_swaps(Selection& path, const Problem& problem, double freedom, Runtime& runtime) {
+void add_swaps(Selection& path, const Problem& problem, Runtime& runtime) {
   Walker walker(problem, runtime);
   for (Choice& choice : path) {
     if (runtime.stopped()) return;
     const int size = choice.fit.size();
     if (!choice.proved) {
-      step_forward(walker, freedom, size);
+      step_forward(walker, size);
       if (walker.size() == size) swap_to_rest(walker);
     }
     if (walker.size() != size || improves(choice.fit.rss, walker.rss()) || choice.proved) {
@@ -82,11 +82,12 @@ void add_swaps(Selection& path, const Problem& problem, double freedom, Runtime&
 
 }  // namespace
 
-Selection forward_path(const Problem& problem, double freedom, bool swap, Runtime& runtime) {
+Selection forward_path(const Problem& problem, bool swap, Runtime& runtime) {
   Walker walker(problem, runtime);
   const int base = walker.size();
   if (base > problem.max_size || !problem.terms.allows(walker.terms())) return {};
-  const int limit = static_cast<int>(std::min<double>(problem.max_size, std::ceil(freedom)));
+  const int limit =
+      static_cast<int>(std::min<double>(problem.max_size, std::ceil(problem.freedom)));
   const double bound = least_possible_rss(problem.triangle);
   runtime.progress.total = std::min(limit, problem.triangle.p) * (swap ? 2 : 1);
 
@@ -95,7 +96,7 @@ Selection forward_path(const Problem& problem, double freedom, bool swap, Runtim
   const bool proves_first = sizes_follow_terms(walker);
   if (proves_first || base == 0) prove(path[0]);
   while (!runtime.stopped()) {
-    const std::optional<Move> move = step_forward(walker, freedom, limit);
+    const std::optional<Move> move = step_forward(walker, limit);
     if (!move) break;
     path.push_back(choice_of(walker, bound));
     // The first step compares every model with one more column than is forced.
@@ -107,16 +108,16 @@ Selection forward_path(const Problem& problem, double freedom, bool swap, Runtim
   }
   if (!path.back().proved && walker.size() == path.back().fit.size() && spans_all(walker))
     prove(path.back());
-  if (swap) add_swaps(path, problem, freedom, runtime);
+  if (swap) add_swaps(path, problem, runtime);
   std::erase_if(path, [&](const Choice& c) { return c.fit.size() < problem.min_size; });
   return path;
 }
 
-Selection backward_path(const Problem& problem, double freedom, Runtime& runtime) {
+Selection backward_path(const Problem& problem, Runtime& runtime) {
   Walker walker(problem, runtime);
   const int base = walker.size();
   if (!problem.terms.allows(walker.terms())) return {};
-  start_full(walker, problem.max_size, freedom);
+  start_full(walker, problem.max_size);
   const int full = walker.size();
   const bool is_best = full == problem.triangle.p || equal_spans_fit_equally(walker);
   const double bound = is_best ? walker.fit().least_rss() : least_possible_rss(problem.triangle);
@@ -125,13 +126,13 @@ Selection backward_path(const Problem& problem, double freedom, Runtime& runtime
   runtime.progress.total = full - std::max(base, problem.min_size);
 
   while (!runtime.stopped()) {
-    const std::optional<Move> move = needed_removal(walker, freedom);
+    const std::optional<Move> move = needed_removal(walker);
     if (!move) break;
     make(*move, walker);
   }
   Selection path;
   for (std::optional<Move> move = Move{}; move && !runtime.stopped();
-       move = step_backward(walker, freedom, problem.min_size)) {
+       move = step_backward(walker, problem.min_size)) {
     const int size = walker.size();
     runtime.progress.done = full - size;
     if (size > problem.max_size || size < problem.min_size) continue;
@@ -145,6 +146,11 @@ Selection backward_path(const Problem& problem, double freedom, Runtime& runtime
   }
   std::ranges::reverse(path);
   return path;
+}
+
+// Each choice keeps its terms, columns and coefficients: half a square of 16-byte entries.
+double path_bytes(const Triangle& triangle, int steps, bool swap) {
+  return UpdatedFactor::bytes(triangle, steps, swap) + 8.0 * steps * steps;
 }
 
 }  // namespace leapwise

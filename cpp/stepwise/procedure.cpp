@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <set>
 #include <stdexcept>
 
@@ -10,8 +9,6 @@
 
 namespace leapwise {
 namespace {
-
-constexpr double infinity = std::numeric_limits<double>::infinity();
 
 class Stepper {
  public:
@@ -24,7 +21,7 @@ class Stepper {
     walk_.steps.push_back({false, {}, walker_.size(), walker_.rss()});
     std::set<Subset> seen;
     while (!runtime_.stopped()) {
-      std::optional<Move> move = needed_removal(walker_, rule_.freedom);
+      std::optional<Move> move = needed_removal(walker_);
       if (!move) {
         // A model met twice has led back to itself. The steps since its first visit are kept.
         if (!seen.insert(walker_.terms()).second) return finish(Ending::cycle);
@@ -45,9 +42,9 @@ class Stepper {
     const Subset terms = problem_.terms.closure(rule_.start.value_or(Subset{}));
     if (!problem_.terms.allows(terms))
       throw std::invalid_argument("start and include hold terms that at_most_one keeps apart");
-    if (!rule_.start) return start_full(walker_, problem_.max_size, rule_.freedom);
+    if (!rule_.start) return start_full(walker_, problem_.max_size);
     walker_.become(terms);
-    if (walker_.size() >= rule_.freedom)
+    if (walker_.size() >= problem_.freedom)
       throw std::invalid_argument(
           "the starting model leaves no residual degrees of freedom; name fewer terms in start "
           "and include");
@@ -63,25 +60,25 @@ class Stepper {
   // moves towards them whatever the test says.
   std::optional<Move> choose() {
     const int size = walker_.size();
-    const bool too_small = size<problem_.min_size, too_large = size> problem_.max_size;
+    const bool too_small = size < problem_.min_size;
+    const bool too_large = size > problem_.max_size;
     ending_ = Ending::no_move;
     std::vector<Move> out, in;
     if (rule_.drops && !too_small) out = open_moves(removals(walker_));
     if (rule_.adds && !too_large && (too_small || walker_.rss() > 0))
       in = open_moves(additions(walker_));
-    if (too_small || too_large)
-      return best_by_p_value(too_small ? in : out, walker_, rule_.freedom);
+    if (too_small || too_large) return best_by_p_value(too_small ? in : out, walker_);
 
     if (ending_ == Ending::no_move && !(in.empty() && out.empty())) ending_ = Ending::threshold;
     if (walker_.rss() == 0) ending_ = Ending::exact;
     std::erase_if(out, [&](const Move& move) { return !passes(move); });
     std::erase_if(in, [&](const Move& move) { return !passes(move); });
     if (rule_.test != Procedure::Test::criterion)
-      return best_by_p_value(out.empty() ? in : out, walker_, rule_.freedom);
+      return best_by_p_value(out.empty() ? in : out, walker_);
     out.insert(out.end(), in.begin(), in.end());
     if (out.empty()) return std::nullopt;
     return std::ranges::min(out, {}, [&](const Move& move) {
-      return std::pair(score(size + move.df, move.rss), move.df);
+      return std::pair(rule_.score.of(size + move.df, move.rss), move.df);
     });
   }
 
@@ -91,7 +88,7 @@ class Stepper {
     bool out_of_rows = false;
     for (const Move& move : moves) {
       const int size = walker_.size() + move.df;
-      if (move.df > 0 && size >= rule_.freedom) {
+      if (move.df > 0 && size >= problem_.freedom) {
         out_of_rows = true;
       } else if (move.df > 0 && move.rss == 0 && size > rule_.largest_exact) {
         ending_ = Ending::saturated;
@@ -110,18 +107,13 @@ class Stepper {
     if (!adds && move.rss == 0) return true;  // of two exact fits the smaller is better
     // A tie within rounding goes to the smaller model.
     move.rss += (adds ? 1 : -1) * walker_.error(move.rss);
-    const FTest test = test_of(move, walker_, rule_.freedom);
+    const FTest test = test_of(move, walker_);
     if (rule_.test == Procedure::Test::f)
       return adds ? test.f() > rule_.enter : test.f() < rule_.remove;
     if (rule_.test == Procedure::Test::p_value)
       return adds ? test.log_p() < std::log(rule_.enter) : test.log_p() > std::log(rule_.remove);
-    return score(walker_.size() + move.df, move.rss) < score(walker_.size(), walker_.rss());
-  }
-
-  double score(int size, double rss) const {
-    if (size >= std::ssize(rule_.offset) || rule_.offset[size] == infinity) return infinity;
-    if (rss <= 0) return -infinity;
-    return rule_.slope[size] * (rule_.logarithmic ? std::log(rss) : rss) + rule_.offset[size];
+    return rule_.score.of(walker_.size() + move.df, move.rss) <
+           rule_.score.of(walker_.size(), walker_.rss());
   }
 
   const Problem& problem_;

@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "model/score.hpp"
 #include "model/selection.hpp"
 #include "runtime/runtime.hpp"
 
@@ -15,12 +16,8 @@ struct Procedure {
   bool adds = true, drops = true;
   std::optional<Subset> start = Subset{};  // nothing means every term
   Test test = Test::criterion;
-  // Size k scores slope[k] * (rss, or its log) + offset[k], for every size in reach. Lower is
-  // better.
-  std::vector<double> slope{}, offset{};
-  bool logarithmic = false;
+  Score score{};                 // the criterion, for every size in reach
   double enter = 0, remove = 0;  // the thresholds of the other tests
-  double freedom = 0;            // the residual degrees of freedom of the model of size 0
   int largest_exact = 0;         // an exact fit of greater size shows only that the rows ran out
 };
 

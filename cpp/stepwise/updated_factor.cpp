@@ -38,6 +38,13 @@ UpdatedFactor::UpdatedFactor(const Triangle& triangle, Runtime& runtime)
       z_(triangle.rows),
       scratch_(triangle.rows) {}
 
+// A row of R, a direction and perhaps a row of the tableau for each column, and the frame's copy of
+// a tall triangle.
+double UpdatedFactor::bytes(const Triangle& triangle, int size, bool with_tableau) {
+  const double width = triangle.p + 1, copy = triangle.upper ? triangle.rows * width : 0;
+  return sizeof(double) * (copy + size * (size + triangle.rows + with_tableau * width));
+}
+
 double UpdatedFactor::residual_squares(int j) {
   const double squares = frame_->residual(j, scratch_.data());
   if (squares > clear_squares) return squares;

@@ -24,6 +24,8 @@ struct Trial {
 class UpdatedFactor {
  public:
   UpdatedFactor(const Triangle& triangle, Runtime& runtime);
+  // The memory that a factor of so many columns takes, with or without its tableau.
+  static double bytes(const Triangle& triangle, int size, bool with_tableau);
 
   // False, with nothing changed, if column j depends on the model.
   bool add(int j);

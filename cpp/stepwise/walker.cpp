@@ -18,6 +18,7 @@ Subset exchanged(const Subset& terms, std::span<const int> out, std::span<const 
 Walker::Walker(const Problem& problem, Runtime& given_runtime)
     : triangle(problem.triangle),
       rules(problem.terms),
+      freedom(problem.freedom),
       runtime(given_runtime),
       factor(triangle, runtime),
       fitter_(triangle, rules, runtime.target),

@@ -21,6 +21,7 @@ class Walker {
 
   const Triangle triangle;
   const Terms& rules;
+  const double freedom;  // as in the Problem
   Runtime& runtime;
   UpdatedFactor factor;  // to read; only the walker adds and drops
 

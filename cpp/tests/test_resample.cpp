@@ -87,7 +87,7 @@ void test_rows_change_no_bit(int folds) {
   const auto triangle = [&] {
     Runtime runtime;
     Standardized out;
-    std::optional<Summary> work;
+    std::optional<RowMoments> work;
     Round(data.rows(), codes, folds, 1).training(1, out, work, runtime);
     return std::vector<double>(out.triangle.data, out.triangle.data + 36);
   };

@@ -3,7 +3,7 @@
 #include <numeric>
 #include <random>
 
-#include "linalg/rows.hpp"
+#include "linalg/row_moments.hpp"
 #include "tests/check.hpp"
 
 using namespace leapwise;
@@ -81,7 +81,7 @@ void check_shapes(Runtime& runtime) {
       check_describes(out, table.rows);
       if (n < 2 * p + 3) continue;
       CHECK(out.triangle.from_gram);
-      CHECK(summarize(table.rows, Route::careful, runtime).standardize(out, runtime));
+      CHECK(moments_of(table.rows, Route::careful, runtime).standardize(out, runtime));
       check_describes(out, table.rows);
     }
 }
@@ -92,11 +92,11 @@ void check_folds(Route route, bool intercept, Runtime& runtime) {
   for (auto* list : {&train, &test})
     for (std::int64_t& row : *list) row = generator() % 400;
 
-  Summary merged(11, intercept, route, runtime.target);
+  RowMoments merged(11, intercept, route, runtime.target);
   const int cuts[] = {0, 0, 1, 9, 300, 600};
   for (int k = 0; k < 5; ++k) {
     const auto fold = std::span(train).subspan(cuts[k], cuts[k + 1] - cuts[k]);
-    merged.merge(summarize(table.rows.only(fold), route, runtime), runtime);
+    merged.merge(moments_of(table.rows.only(fold), route, runtime), runtime);
   }
   Standardized out;
   Rows rows = table.rows.only(train);
@@ -114,7 +114,7 @@ void check_folds(Route route, bool intercept, Runtime& runtime) {
     for (int k = 0; k < 3; ++k) error -= coef[k] * scaled(columns[k]);
     expected += rows.weight(row) * error * error * out.scale[10] * out.scale[10];
   }
-  const Summary held_out = summarize(table.rows.only(test), route, runtime);
+  const RowMoments held_out = moments_of(table.rows.only(test), route, runtime);
   CHECK(std::abs(held_out.squared_error(out, columns, coef) / expected - 1) < 1e-13);
 
   const int some[] = {0, 2, 4, 10};
@@ -129,7 +129,7 @@ void check_dependencies(Runtime& runtime) {
   Table table(300, 40, false, true, true);
   for (int j = 5; j < 40; ++j) std::copy_n(&table.values[300], 300, &table.values[300 * j]);
   Standardized out;
-  CHECK(!summarize(table.rows, Route::quick, runtime).standardize(out, runtime));
+  CHECK(!moments_of(table.rows, Route::quick, runtime).standardize(out, runtime));
   triangle_of(table.rows, out, runtime);
   check_describes(out, table.rows);
   for (int j = 5; j < 40; ++j) CHECK(out.triangle.column(j)[j] < 1e-14);

@@ -72,20 +72,19 @@ void searches_agree_with_refitting(Target target, int seed) {
   const bool wide = seed & 1;
   const Data data = make_data(random, wide ? 6 : p + 1, p, !wide, 1, seed & 2 ? 4 : 0);
   const Terms terms = make_terms(random, p, seed & 4, seed & 8);
-  const Problem problem{data.triangle, terms};
+  const Problem problem{.triangle = data.triangle, .terms = terms, .freedom = wide ? 6. : 30.};
   Runtime runtime(1, target);
   Fitter fitter(data.triangle, terms, target);
   const std::map<int, double> least = least_rss_by_size(terms, fitter);
-  const double freedom = wide ? 6 : 30;
 
-  const Selection forward = forward_path(problem, freedom, false, runtime);
-  const Selection swapped = forward_path(problem, freedom, true, runtime);
-  const Selection backward = wide ? Selection{} : backward_path(problem, freedom, runtime);
+  const Selection forward = forward_path(problem, false, runtime);
+  const Selection swapped = forward_path(problem, true, runtime);
+  const Selection backward = wide ? Selection{} : backward_path(problem, runtime);
   CHECK(forward.empty() == least.empty() && swapped.size() == forward.size());
   for (std::size_t i = 0; i < forward.size(); ++i) CHECK(swapped[i].fit.rss <= forward[i].fit.rss);
 
   std::map<int, Fit> best;
-  for (const Subset& subset : improve(problem, {}, 1e9, runtime, freedom)) {
+  for (const Subset& subset : improve(problem, {}, 1e9, runtime)) {
     const Fit fit = fitter.fit(subset);
     CHECK(terms.allows(subset) && !fitter.has_idle_term(fit));
     CHECK(best.emplace(fit.size(), fit).second);

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 import leapwise as lw
+from leapwise._core.rows import Rows
 from leapwise._moments.triangle import triangle_of
 from leapwise._runtime.job import Job
 
@@ -18,7 +19,7 @@ def of_moments(moments, columns=None, intercept=True):
 def assert_matches(moments, X, y, weights=None, columns=None, intercept=True, atol=1e-13):
     with Job() as job:
         kept = X if columns is None else X[:, columns]
-        expected = triangle_of(kept, y, weights, None, intercept, job.runtime)
+        expected = triangle_of(Rows(kept, y, weights, None, intercept), job.runtime)
     found = of_moments(moments, columns, intercept)
     np.testing.assert_allclose(found.r.T @ found.r, expected.r.T @ expected.r, atol=atol)
     assert not np.tril(found.r, -1).any()

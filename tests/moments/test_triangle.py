@@ -7,13 +7,14 @@ import numpy as np
 import pytest
 
 from leapwise import Interrupted, _core
-from leapwise._moments.triangle import NotFinite, triangle_of, triangles_of
+from leapwise._core.rows import Rows
+from leapwise._moments import NotFinite, triangle_of, triangles_of
 from leapwise._runtime.job import Job
 
 
 def make(X, y, weights=None, frequencies=None, intercept=True, threads=1):
     with Job(threads=threads) as job:
-        return triangle_of(X, y, weights, frequencies, intercept, job.runtime)
+        return triangle_of(Rows(X, y, weights, frequencies, intercept), job.runtime)
 
 
 def sample(n, p, seed=0):
@@ -42,7 +43,7 @@ def assert_describes(triangle, X, y, weights=None):
 
 
 def assert_same(a, b):
-    for name, value in vars(a).items():
+    for name, value in a.as_dict().items():
         np.testing.assert_array_equal(value, getattr(b, name), err_msg=name)
 
 
@@ -195,7 +196,7 @@ def test_stop_is_honoured():
     with Job(threads=2, stop=stop) as job:
         stop.set()
         with pytest.raises(KeyboardInterrupt):
-            triangle_of(endless, endless[:, 0], None, None, True, job.runtime)
+            triangle_of(Rows(endless, endless[:, 0]), job.runtime)
     with pytest.raises(Interrupted):
         job.finish(None)
 
@@ -207,12 +208,12 @@ def test_many_responses(n):
     Y[:, 40] = X[:, 0] - X[:, 1]
     weights = np.linspace(1, 2, n)
     with Job() as job:
-        triangles = list(triangles_of(X, Y, weights, None, True, job.runtime, repeat(None)))
+        triangles = list(triangles_of(Rows(X, Y, weights), repeat(None), job.runtime))
         for y, triangle in zip(Y.T, triangles, strict=True):
             assert_describes(triangle, X, y, weights)
             alone = make(X, y, weights)
             assert (triangle.from_gram, triangle.distinct) == (alone.from_gram, alone.distinct)
         Y[1, 50] = np.nan
         with pytest.raises(NotFinite) as caught:
-            list(triangles_of(X, Y, None, None, True, job.runtime, repeat(None)))
+            list(triangles_of(Rows(X, Y), repeat(None), job.runtime))
     assert caught.value.column == 56

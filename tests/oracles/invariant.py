@@ -12,21 +12,25 @@ import numpy as np
 
 import leapwise as lw
 from leapwise import _core
-from leapwise._search.exact.request import Request
+from leapwise._search.exact.one import ExactRequest
 
 
 @contextmanager
 def forced_bounds(name):
     """Makes exact searches use one bound. Yields a function that counts what each has pruned."""
-    start, searches = Request.start, []
+    start, searches = ExactRequest.start, []
 
     def forced(request, runtime):
         searches.append(start(request, runtime))
-        searches[-1].use_bounds(getattr(_core.exact.Bounds, name))
+        searches[-1].bounds_used = _core.exact.Bounds[name]
         return searches[-1]
 
-    with patch.object(Request, "start", forced):
-        yield lambda: sum((Counter(search.pruned()) for search in searches), Counter())
+    def pruned():
+        counts = [search.pruned() for search in searches]
+        return +Counter(simple=sum(c.simple for c in counts), dual=sum(c.dual for c in counts))
+
+    with patch.object(ExactRequest, "start", forced):
+        yield pruned
 
 
 def long_run(check):

@@ -10,8 +10,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 import leapwise as lw
+from leapwise._core import Selection
 from leapwise._problem import CRITERIA
-from leapwise._problem.selection import Selection
 
 
 @pytest.fixture(scope="module")
@@ -20,14 +20,18 @@ def fit(mtcars):
 
 
 def with_rows(fit, rows, **fields):
-    return replace(fit, selection=Selection(*(array[rows] for array in fit.selection)), **fields)
+    return replace(
+        fit,
+        selection=Selection(*(array[rows] for array in fit.selection.as_dict().values())),
+        **fields,
+    )
 
 
 def unproved_from(fit, size, slack):
     """As if a search had stopped with bounds this far below the RSS, from this size on."""
     proved = fit.sizes < size
     bound = fit.selection.rss * np.where(proved, 1, 1 - slack)
-    return replace(fit, selection=fit.selection._replace(proved=proved, rss_bound=bound))
+    return replace(fit, selection=fit.selection.replace(proved=proved, rss_bound=bound))
 
 
 def test_the_table(fit):

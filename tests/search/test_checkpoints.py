@@ -58,7 +58,7 @@ def kill_while_saving(path):
     code = (
         "import os, sys, leapwise as lw; from pathlib import Path\n"
         "from search.test_checkpoints import hard, pieces_in\n"
-        "from leapwise._search.exact.checkpoint import Checkpoint\n"
+        "from leapwise._search.tree.checkpoint import Checkpoint\n"
         "path, Checkpoint.seconds_to_next = Path(sys.argv[1]), 0.002\n"
         "os.fsync = lambda _: path.exists() and len(pieces_in(path)) > 1 and os._exit(9)\n"
         "lw.best_subsets(*hard(56), checkpoint=path, threads=1)"

@@ -17,7 +17,7 @@ import pytest
 from distributed import Client, LocalCluster
 
 import leapwise as lw
-from leapwise._search.exact import cluster, driver
+from leapwise._search.tree import cluster, driver
 from searches import assert_brackets, assert_same, endless, hard, once_under_way
 
 # With no dashboard address, Dask still serves HTTP, on a fixed port of every interface.

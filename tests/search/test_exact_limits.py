@@ -17,8 +17,8 @@ import pytest
 from threadpoolctl import threadpool_limits
 
 import leapwise as lw
+from leapwise._runtime import PATIENCE
 from leapwise._runtime.job import Job
-from leapwise._search.exact import driver
 from oracles import random_problems
 from searches import assert_brackets, assert_same, correlated, endless, hard, once_under_way
 
@@ -88,7 +88,7 @@ def test_stop_ends_a_search_on_another_thread():
 
     def watch(progress):
         seen.append(progress)
-        if (progress.seconds_left or 0) > driver.PATIENCE and progress.done > 2:
+        if (progress.seconds_left or 0) > PATIENCE and progress.done > 2:
             stop.set()
 
     with ThreadPoolExecutor(1) as pool:

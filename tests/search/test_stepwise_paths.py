@@ -247,7 +247,7 @@ def test_swap_must_be_a_boolean(mtcars):
 def test_the_first_incumbents_are_no_worse_than_either_path():
     X, y = correlated(60, 40)
     with start_job("steps", {}) as job:
-        subsets = lw._core.stepwise.improve(prepare(X, y, {}, job), job.runtime)
+        subsets = lw._core.stepwise.improve(prepare(X, y, {}, job).core, job.runtime)
     rss = np.array([rss_of(X, y, subset) for subset in subsets])
     paths = np.minimum(lw.forward(X, y).rss, lw.backward(X, y).rss)
     assert (rss <= paths * (1 + 1e-9)).all()

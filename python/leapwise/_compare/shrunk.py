@@ -35,7 +35,7 @@ class ShrunkModel(Frozen, Displayed):
 
     def __post_init__(self) -> None:
         # Nothing here needs the factor, which for wide data would give back the rows.
-        triangle = replace(self.problem.triangle, r=self.problem.triangle.r[:0].copy())
+        triangle = self.problem.triangle.replace(r=self.problem.triangle.r[:0].copy())
         object.__setattr__(self, "problem", replace(self.problem, triangle=triangle))
 
     @property

@@ -1,48 +1,27 @@
-from collections.abc import Sequence
-from typing import Any, ClassVar, TypeAlias
+from dataclasses import dataclass
+from enum import Enum
 
-from leapwise._core import Runtime
-from leapwise._design import Terms
-from leapwise._moments import Triangle
+from leapwise._core import Problem, Record, Runtime, Selection
+from leapwise._core.search import Goal, TreeSearch
 
-_Piece: TypeAlias = tuple[list[int], list[int], int, list[float]]
+@dataclass(frozen=True)
+class ExactResult(Record):
+    models: Selection
+    open_sizes: dict[int, float]  # with no model yet, and the bounds on their scaled RSS
 
-max_models: int
+class Bounds(Enum):
+    automatic = 0
+    simple = 1
+    dual = 2
 
-class Bounds:
-    automatic: ClassVar[Bounds]
-    simple: ClassVar[Bounds]
-    dual: ClassVar[Bounds]
-
-class Search:
-    """See cpp/exact/search.hpp. Times are seconds on the runtime's clock."""
-
-    def __init__(
-        self,
-        triangle: Triangle,
-        terms: Terms,
-        min_size: int,
-        max_size: int,
-        n_best: int,
-        gap: float,
-        score: tuple[Sequence[float], Sequence[float], bool, bool],
-        within: float,
-        runtime: Runtime,
-        /,
-    ) -> None: ...
-    def models(self) -> list[list[int]]: ...
-    def use_bounds(self, bounds: Bounds, /) -> None: ...
-    def pruned(self) -> dict[str, int]: ...
-    def pieces(self) -> list[_Piece]: ...
-    def offer(self, models: list[list[int]], /) -> None: ...
-    def set_pieces(self, pieces: list[_Piece], /) -> None: ...
-    def result(self) -> tuple[tuple[Any, ...], list[tuple[int, float]]]: ...
-    def run(self, time_limit: float, patience: float, until: float, /) -> None: ...
-    def advance(self, until: float, deadline: float, /) -> None: ...
-    def estimate_seconds(self, deadline: float, /) -> float: ...
+class Pruned:
     @property
-    def finished(self) -> bool: ...
+    def simple(self) -> int: ...
     @property
-    def model_count(self) -> int: ...
-    @property
-    def seconds_needed(self) -> float: ...
+    def dual(self) -> int: ...
+
+class Search(TreeSearch):
+    bounds_used: Bounds
+    def __init__(self, problem: Problem, goal: Goal, runtime: Runtime) -> None: ...
+    def result(self) -> ExactResult: ...
+    def pruned(self) -> Pruned: ...

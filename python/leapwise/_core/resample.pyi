@@ -30,12 +30,12 @@ def run(
 ) -> tuple[Any, ...]:
     """The fields of the core's BatchScores, with flat tables."""
 
-def triangle(sample: Sample, rows: Ints, runtime: Runtime, /) -> tuple[Any, ...]:
-    """The fields of the Triangle of these rows, which may repeat."""
+def triangle(sample: Sample, rows: Ints, runtime: Runtime, /) -> Triangle:
+    """The Triangle of these rows, which may repeat."""
 
 def fold_triangles(
     sample: Sample, codes: NDArray[np.int32], folds: int, runtime: Runtime, /
-) -> list[tuple[Any, ...]]:
+) -> list[Triangle]:
     """The fields of a Triangle for each fold of one round."""
 
 def settled_fit(

@@ -1,60 +1,55 @@
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from dataclasses import dataclass
+from enum import Enum
+from typing import Any
 
 from numpy.typing import NDArray
 
-from leapwise._core import Runtime
+from leapwise._core import Record, Runtime, Triangle
 from leapwise._support import Floats
 
-_Fields: TypeAlias = tuple[
-    Floats, bool, bool, Floats, Floats, Floats, bool, float, int, float, float
-]
+@dataclass(frozen=True)
+class Rows(Record):
+    """X and y are copied only if the core cannot read their dtype, as it can all common ones."""
 
-class Summary:
+    X: NDArray[Any]
+    y: NDArray[Any]
+    weights: Floats | None = None
+    frequencies: Floats | None = None
+    intercept: bool = True
+    epsilon: Floats | None = None  # as in a Design
+
+class Route(Enum):
+    quick = 0
+    careful = 1
+
+class RowMoments:
+    """See cpp/linalg/row_moments.hpp."""
+
     def __init__(
-        self, r: Floats, columns: Floats, rows: int, n: float, weight_sum: float, logs: float, /
+        self,
+        r: Floats,
+        columns: Floats,
+        rows: int,
+        n: float,
+        weight_sum: float,
+        log_weight_sum: float,
     ) -> None:
-        """A careful, centred summary. `columns` has three rows: origins, shifts and units."""
-    def state(self) -> tuple[Floats, Floats, int, float, float, float]: ...
+        """Careful, centred moments. `columns` has three rows: origins, shifts and units."""
+    def as_dict(self) -> dict[str, Any]: ...
     @property
     def n(self) -> float: ...
-    def added(
-        self,
-        X: NDArray[Any],
-        y: NDArray[Any],
-        weights: Floats | None,
-        frequencies: Floats | None,
-        runtime: Runtime,
-        /,
-    ) -> Summary: ...
-    def merged(self, other: Summary, runtime: Runtime, /) -> Summary: ...
-    def select(self, columns: Sequence[int], runtime: Runtime, /) -> Summary: ...
-    def uncentered(self, runtime: Runtime, /) -> Summary: ...
+    def added(self, rows: Rows, runtime: Runtime) -> RowMoments: ...
+    def merged(self, other: RowMoments, runtime: Runtime) -> RowMoments: ...
+    def select(self, columns: Sequence[int], runtime: Runtime) -> RowMoments: ...
+    def uncentered(self, runtime: Runtime) -> RowMoments: ...
     def standardize(
-        self, distinct: int, epsilon: Floats | None, runtime: Runtime, /
-    ) -> _Fields | None:
-        """The fields of a Triangle, or None if that needs a careful summary."""
+        self, distinct: int, epsilon: Floats | None, runtime: Runtime
+    ) -> Triangle | None:
+        """None if the route is quick, and the columns need the careful one."""
 
-def triangle(
-    X: NDArray[Any],
-    y: NDArray[Any],
-    weights: Floats | None,
-    frequencies: Floats | None,
-    intercept: bool,
-    epsilon: Floats | None,
-    runtime: Runtime,
-    /,
-) -> _Fields: ...
-def summarize(
-    X: NDArray[Any],
-    Y: NDArray[Any],
-    weights: Floats | None,
-    frequencies: Floats | None,
-    intercept: bool,
-    careful: bool,
-    runtime: Runtime,
-    /,
-) -> Summary: ...
-def distinct_rows(
-    X: NDArray[Any], weights: Floats | None, frequencies: Floats | None, runtime: Runtime, /
-) -> list[int]: ...
+def triangle(rows: Rows, runtime: Runtime) -> Triangle: ...
+def triangle_bytes(count: int, width: int) -> float: ...
+def triangle_height(rows: Rows) -> int: ...
+def moments(rows: Rows, route: Route, runtime: Runtime) -> RowMoments: ...
+def distinct_rows(rows: Rows, runtime: Runtime) -> list[int]: ...

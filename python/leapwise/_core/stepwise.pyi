@@ -1,28 +1,70 @@
 from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum
 
-from leapwise._core import Runtime
-from leapwise._problem import Problem
-from leapwise._search import Plan
-from leapwise._support import Bools, Floats, Ints
+from leapwise._core import Problem, Record, Runtime, Score, Selection, Triangle
 
-_Selection = tuple[Ints, Floats, Bools, Floats, Bools, Bools, Floats]
+class Test(Enum):
+    criterion = 0
+    p_value = 1
+    f = 2
 
-def forward(problem: Problem, swap: bool, runtime: Runtime, /) -> _Selection: ...
-def backward(problem: Problem, runtime: Runtime, /) -> _Selection: ...
-def improve(problem: Problem, runtime: Runtime, /) -> list[list[int]]:
-    """The terms of the exact search's first incumbents."""
+class Ending(Enum):
+    no_move = 0
+    threshold = 1
+    exact = 2
+    saturated = 3
+    size_limit = 4
+    cycle = 5
+    stopped = 6
 
-def walk(
-    problem: Problem, plan: Plan, runtime: Runtime, /
-) -> tuple[list[int], list[int], list[tuple[bool, list[int], int, float]], str]:
-    """The first and last terms, the steps as (adds, terms, size, scaled RSS), and the ending."""
+@dataclass(frozen=True)
+class Procedure(Record):
+    """See cpp/stepwise/procedure.hpp, as for Step and Walk."""
 
+    adds: bool
+    drops: bool
+    start: list[int] | None  # None is every term
+    test: Test
+    score: Score
+    enter: float
+    remove: float
+    largest_exact: int
+
+@dataclass(frozen=True)
+class Step(Record):
+    adds: bool
+    terms: list[int]  # several where rules move them together
+    size: int  # after the step
+    rss: float  # scaled
+
+@dataclass(frozen=True)
+class Walk(Record):
+    start: list[int]
+    end: list[int]
+    steps: list[Step]
+    ending: Ending
+
+class SingleChange:
+    @property
+    def term(self) -> int: ...
+    @property
+    def size(self) -> int: ...
+    @property
+    def rss(self) -> float: ...
+
+def forward(problem: Problem, swap: bool, runtime: Runtime) -> Selection: ...
+def backward(problem: Problem, runtime: Runtime) -> Selection: ...
+def path_bytes(triangle: Triangle, steps: int, swap: bool = False) -> float: ...
+def improve(problem: Problem, runtime: Runtime) -> list[list[int]]:
+    """The terms of the models that the exact search starts from."""
+
+def walk(problem: Problem, procedure: Procedure, runtime: Runtime) -> Walk: ...
 def single_changes(
     problem: Problem,
     model: Sequence[int],
     adding: bool,
     wanted: Sequence[int] | None,
     runtime: Runtime,
-    /,
-) -> list[tuple[int, int, float]]: ...
-def log_p_value(rss_small: float, rss_large: float, df: int, residual_df: float, /) -> float: ...
+) -> list[SingleChange]: ...
+def log_p_value(rss_small: float, rss_large: float, df: int, residual_df: float) -> float: ...

@@ -1,5 +1,6 @@
 """From a table and rules to a design, and the coding of new rows."""
 
+from leapwise._core import Terms
 from leapwise._design.blocks import Block, Blocks, Part, width_of
 from leapwise._design.chunks import chunk_design
 from leapwise._design.coding import Coding
@@ -11,4 +12,3 @@ from leapwise._design.options import MAX_COLUMNS, Names, Options, check_options
 from leapwise._design.responses import Responses
 from leapwise._design.rows import Incomplete, NoRows
 from leapwise._design.rules import kept_columns
-from leapwise._design.terms import Terms

@@ -46,5 +46,5 @@ def chunk_design(X: Any, y: Any, names: Sequence[str], options: Options) -> Desi
     position = {name: j for j, name in enumerate(found)}
     order = [position[name] for name in names]
     epsilon = None if design.epsilon is None else design.epsilon[[*order, -1]]
-    terms = replace(design.terms, columns=names)
+    terms = design.terms.replace(columns=names)
     return replace(design, X=design.X[:, order], terms=terms, epsilon=epsilon)

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from leapwise._core import Terms
 from leapwise._design.coding import Coding
 from leapwise._design.rows import Weighting, keep_rows, not_finite
-from leapwise._design.terms import Terms
 from leapwise._support import Bools, Floats, Ints
 from leapwise._tables import Matrix, refuse_infinite
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from leapwise._core import Terms
 from leapwise._design.blocks import Blocks
 from leapwise._design.coding import Coding
 from leapwise._design.design import Design
@@ -12,7 +13,6 @@ from leapwise._design.options import Options
 from leapwise._design.precision import joined_epsilon
 from leapwise._design.rows import Kept, Named, Weighting, keep_rows, not_finite
 from leapwise._design.rules import resolve_rules
-from leapwise._design.terms import Terms
 from leapwise._formula import Variable
 from leapwise._runtime import require_memory
 from leapwise._support import Floats

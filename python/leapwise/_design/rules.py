@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from leapwise._core import Terms
 from leapwise._design.naming import Lookup, as_list
 from leapwise._design.options import Options
-from leapwise._design.terms import Terms
 from leapwise._tables import pick
 
 _RULES = {"include", "exclude", "term_groups", "requires", "at_most_one"}

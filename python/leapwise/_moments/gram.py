@@ -6,14 +6,13 @@ the error of product (i, j), so a combination v of the columns is uncertain by |
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from leapwise import _core
-from leapwise._moments.triangle import Triangle
+from leapwise._core import Triangle
 from leapwise._support import Floats
 
 # A residual counts as real from this multiple of its uncertainty, and as zero up to the other.
@@ -53,7 +52,7 @@ def factor_gram(gram: NDArray[Any], n: int, mean: Floats, centered: bool) -> tup
     return np.linalg.qr(root, mode="r") * noise, noise
 
 
-def settle(triangle: Triangle, noise: Floats, names: Sequence[str]) -> Triangle:
+def with_exact_dependencies(triangle: Triangle, noise: Floats, names: Sequence[str]) -> Triangle:
     """Make exact each dependency that lies within the noise, and refuse a column in doubt."""
     r = triangle.r.copy(order="F")
     # Chunks whose means are inexact disagree a little, which moves the columns themselves.
@@ -65,7 +64,7 @@ def settle(triangle: Triangle, noise: Floats, names: Sequence[str]) -> Triangle:
     if not _is_clear(r, noise):
         _snap_dependencies(r, noise, drift, names)
     scale = np.where(r.any(axis=0), triangle.scale, 1.0)
-    return replace(triangle, r=r, scale=scale, from_gram=True)
+    return triangle.replace(r=r, scale=scale, from_gram=True)
 
 
 def _is_clear(r: Floats, noise: Floats) -> bool:

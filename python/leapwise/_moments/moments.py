@@ -8,15 +8,17 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from leapwise import _core
+from leapwise._core import NotFinite, Triangle
+from leapwise._core.rows import Route, RowMoments
 from leapwise._design import NoRows, Options, chunk_design
-from leapwise._moments.gram import factor_gram, settle
-from leapwise._moments.triangle import NotFinite, Triangle, contiguous, readable, require_room
+from leapwise._moments.gram import factor_gram, with_exact_dependencies
+from leapwise._moments.triangle import require_room, rows_of
 from leapwise._runtime import Job
 from leapwise._support import Floats, cited, whole_number
 from leapwise._tables import as_array, as_frame, index_of, read_vector
 
-MAX_NAMES = 20_000  # the summary takes 8 p² bytes
-_STATE_VERSION = 1
+MAX_NAMES = 20_000  # the moments take 8 p² bytes
+_STATE_VERSION = 2
 
 
 class Moments:
@@ -50,9 +52,6 @@ class Moments:
     >>> lw.best_subsets(moments)
     """
 
-    # As in a Design, and the coarsest of all the chunks. Older pickles lack it.
-    epsilon: Floats | None = None
-
     def __init__(self, names: Iterable[str] | int, response: str | None = None) -> None:
         self.names = _read_names(names)
         if response is not None and (not isinstance(response, str) or response in self.names):
@@ -60,11 +59,12 @@ class Moments:
         self.weighted = False
         self.dropped: dict[str, int] = {}
         self.n_dropped = 0
+        self.epsilon: Floats | None = None  # as in a Design, and the coarsest of all the chunks
         self._response = response
-        self._summary: _core.rows.Summary | None = None
+        self._totals: RowMoments | None = None
         self._digests: frozenset[bytes] = frozenset()  # of up to p + 2 distinct rows
         self._unseen = 0  # rows that came as a Gram matrix, taken to be distinct
-        self._noise = np.zeros(len(self.names) + 1)  # of their products: see _gram
+        self._noise = np.zeros(len(self.names) + 1)  # of their products: see gram.py
 
     @property
     def response(self) -> str:
@@ -77,7 +77,7 @@ class Moments:
     @property
     def n(self) -> float:
         """The rows of positive weight so far, each counted by its frequency."""
-        return 0.0 if self._summary is None else self._summary.n
+        return 0.0 if self._totals is None else self._totals.n
 
     def update(
         self,
@@ -112,28 +112,28 @@ class Moments:
         except NoRows as error:
             self._note(False, error.dropped, error.n_dropped)
             return self
-        matrix = readable(design.X)
+        rows = rows_of(design)
         named = y if isinstance(y, str) else getattr(y, "name", None)
         response = self._response or (design.coding.response if named else None)
-        counts = contiguous(design.weights), contiguous(design.frequencies)
-        require_room(max(len(matrix), len(self.names) + 1), len(self.names))
+        width = len(self.names) + 1
+        require_room(max(len(design.y), width), width)
         with Job(threads=threads) as job:
             try:
-                if self._summary is None:
-                    rows = _core.rows.summarize(matrix, design.y, *counts, True, True, job.runtime)
+                if self._totals is None:
+                    total = _core.rows.moments(rows, Route.careful, job.runtime)
                 else:
-                    rows = self._summary.added(matrix, design.y, *counts, job.runtime)
+                    total = self._totals.added(rows, job.runtime)
             except NotFinite as error:
                 name = (*self.names, self.response)[error.column]
-                rows = None
-            if rows is None:
+                total = None
+            if total is None:
                 design.refuse_not_finite()
                 raise ValueError(f"the values of {name!r} are too large to compute with")
             digests = self._digests
             if len(digests) < len(self.names) + 2:
-                distinct = _core.rows.distinct_rows(matrix, *counts, job.runtime)
-                digests |= {_digest(matrix[row]) for row in distinct}
-        self._summary, self._digests, self._response = rows, digests, response
+                distinct = _core.rows.distinct_rows(rows, job.runtime)
+                digests |= {_digest(rows.X[row]) for row in distinct}
+        self._totals, self._digests, self._response = total, digests, response
         self._note(weights is not None, design.dropped, design.n_dropped, design.epsilon)
         return self
 
@@ -214,7 +214,7 @@ class Moments:
         r, moments._noise = factor_gram(products, n, means, centered=sums is None)
         unit = np.ldexp(1.0, -np.frexp(np.where(moments._noise > 0, moments._noise, 1e-260))[1])
         figures = np.array([means, np.zeros(width), unit])
-        moments._summary = _core.rows.Summary(r * unit, figures, n, n, n, 0.0)
+        moments._totals = RowMoments(r * unit, figures, n, n, n, 0.0)
         moments._unseen = n
         return moments
 
@@ -230,10 +230,10 @@ class Moments:
         if self._response and other._response and self._response != other._response:
             raise ValueError(f"the responses differ: {self._response!r} and {other._response!r}")
         total = copy.copy(self)
-        total._summary = self._summary or other._summary
-        if self._summary and other._summary:
+        total._totals = self._totals or other._totals
+        if self._totals and other._totals:
             with Job(threads=1) as job:
-                total._summary = self._summary.merged(other._summary, job.runtime)
+                total._totals = self._totals.merged(other._totals, job.runtime)
         total._response = self._response or other._response
         total._digests = frozenset(sorted(self._digests | other._digests)[: len(self.names) + 2])
         total._unseen += other._unseen
@@ -249,36 +249,40 @@ class Moments:
         self, columns: Sequence[int] | None, intercept: bool, runtime: _core.Runtime
     ) -> Triangle:
         """What a search reads: the triangle of the predictors at these ascending positions."""
-        if self._summary is None:
+        if self._totals is None:
             raise ValueError("these Moments hold no rows; call update(X, y) first")
         p = len(self.names)
         kept = [*(range(p) if columns is None else map(int, columns)), p]
-        require_room(len(kept) + 1, len(kept))
-        summary = self._summary.select(kept, runtime)
+        require_room(len(kept), len(kept))
+        totals = self._totals.select(kept, runtime)
         if not intercept:
-            summary = summary.uncentered(runtime)
+            totals = totals.uncentered(runtime)
         distinct = min(len(self._digests) + self._unseen, len(kept) + 1)
         epsilon = None if self.epsilon is None else self.epsilon[kept]
-        fields = summary.standardize(distinct, epsilon, runtime)
-        assert fields is not None
+        triangle = totals.standardize(distinct, epsilon, runtime)
+        assert triangle is not None  # only the quick route can fail
         if not self._unseen:
-            return Triangle(*fields)
+            return triangle
         names = (*self.names, self.response)
-        return settle(Triangle(*fields), self._noise[kept], [names[j] for j in kept])
+        return with_exact_dependencies(triangle, self._noise[kept], [names[j] for j in kept])
 
     def __repr__(self) -> str:
         rows = f"{self.n:,.15g} {'weighted ' * self.weighted}row{'s' * (self.n != 1)}"
         return f"Moments of {rows}: {self.response!r} on {cited(self.names)}"
 
     def __getstate__(self) -> tuple[int, dict[str, Any]]:
-        return _STATE_VERSION, vars(self) | {"_summary": self._summary and self._summary.state()}
+        return _STATE_VERSION, vars(self) | {"_totals": self._totals and self._totals.as_dict()}
 
     def __setstate__(self, state: tuple[int, dict[str, Any]]) -> None:
         version, fields = state
-        if version != _STATE_VERSION:
+        if version > _STATE_VERSION:
             raise ValueError("these Moments were pickled by a newer leapwise; upgrade to load them")
         vars(self).update(fields)
-        self._summary = fields["_summary"] and _core.rows.Summary(*fields["_summary"])
+        if version == 1:  # it took every column for float64, and stored the moments by position
+            stored = vars(self).pop("_summary")
+            self.epsilon, self._totals = None, stored and RowMoments(*stored)
+        else:
+            self._totals = fields["_totals"] and RowMoments(**fields["_totals"])
 
 
 def _read_names(names: Iterable[str] | int) -> tuple[str, ...]:

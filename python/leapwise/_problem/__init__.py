@@ -1,5 +1,6 @@
 """What a search is asked, and the criteria that rank its models."""
 
+from leapwise._core import Selection
 from leapwise._problem.choosing import FOR_FEW_ROWS, choose, criterion_for, has_few_rows, standing
 from leapwise._problem.criteria import CRITERIA, Criterion, criterion_of
 from leapwise._problem.figures import (
@@ -13,4 +14,3 @@ from leapwise._problem.figures import (
     rss_unit,
 )
 from leapwise._problem.problem import Problem, pose, prepare, start_job
-from leapwise._problem.selection import Selection

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from leapwise import _core
+from leapwise._core import Selection
 from leapwise._problem.criteria import Criterion, criterion_of
 from leapwise._problem.figures import (
     exact_fits_count,
@@ -15,7 +16,6 @@ from leapwise._problem.figures import (
     rss_unit,
 )
 from leapwise._problem.problem import Problem
-from leapwise._problem.selection import Selection
 from leapwise._runtime import Job
 from leapwise._support import Bools, Floats, Ints, advice
 
@@ -58,7 +58,7 @@ def _largest_supported(name: str, problem: Problem, models: Selection | Job) -> 
     largest = min(p if p < room else half_the_rows(problem), problem.max_size)
     if isinstance(models, Job) and (name == "ebic" or problem.min_size):
         path = replace(problem, max_size=problem.max_size if problem.min_size else largest)
-        models = Selection(*_core.stepwise.forward(path, False, models.runtime))
+        models = _core.stepwise.forward(path.core, False, models.runtime)
     if isinstance(models, Job) or not len(models.sizes):
         return max(largest, problem.min_size)
     sizes = models.sizes

@@ -27,10 +27,10 @@ def full_fit(problem: Problem) -> FullFit:
     triangle, count = problem.triangle, len(problem.terms.names)
     taken = triangle.r.shape[0] + _SPARE_TERMS
     while True:
-        columns, _, rss = _core.fit(triangle, problem.terms, range(min(taken, count)))
-        saturated = len(columns) + triangle.intercept >= triangle.distinct
+        fit = _core.fit(triangle, problem.terms, range(min(taken, count)))
+        saturated = fit.size + triangle.intercept >= triangle.distinct
         if saturated or taken >= count:
-            return FullFit(columns, rss, saturated)
+            return FullFit(fit.columns, fit.rss, saturated)
         taken *= 4
 
 

@@ -14,16 +14,16 @@ from leapwise._design import (
     make_design,
     plain_coding,
 )
-from leapwise._moments import Moments, NotFinite, Triangle, triangle_of
+from leapwise._moments import Moments, NotFinite, Triangle, rows_of, triangle_of
 from leapwise._runtime import Job
-from leapwise._support import real_number, whole_number
+from leapwise._support import advice, keyword, real_number, whole_number
 
 _ROW_KEYWORDS = ("data", "weights", "frequencies")
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """It holds no rows."""
+    """The core's problem, with what is needed to report its models. It holds no rows."""
 
     triangle: Triangle
     terms: Terms
@@ -35,6 +35,11 @@ class Problem:
     dropped: dict[str, int]  # the rows that each incomplete column cost
     n_dropped: int = 0  # incomplete rows in all
     searched: int = 0  # the candidate columns, where a saved or pickled model kept only its own
+
+    @property
+    def core(self) -> _core.Problem:
+        """The part that the core's searches read."""
+        return _core.Problem(self.triangle, self.terms, self.min_size, self.max_size)
 
 
 def start_job(unit: str, options: Options) -> Job:
@@ -60,15 +65,7 @@ def pose(design: Design, options: Options, job: Job, triangle: Triangle | None =
     """The problem of a design, whose triangle is computed here unless it is given."""
     if triangle is None:
         try:
-            triangle = triangle_of(
-                design.X,
-                design.y,
-                design.weights,
-                design.frequencies,
-                design.intercept,
-                job.runtime,
-                design.epsilon,
-            )
+            triangle = triangle_of(rows_of(design), job.runtime)
         except NotFinite as error:
             column = error.column
     if triangle is None:
@@ -94,7 +91,7 @@ def _problem(
         raise ValueError(f"the response {coding.response!r} is constant: {cause}")
     sigma2 = options.get("sigma2")
     if sigma2 is not None and not 0 < (sigma2 := real_number("sigma2", sigma2)) < math.inf:
-        raise ValueError(f"sigma2 must be positive and finite, not {sigma2}")
+        raise ValueError(advice("{sigma2} must be positive and finite, not ") + str(sigma2))
     least, most = _sizes(triangle, terms, options)
     given = options.get("max_size") is not None
     return Problem(triangle, terms, coding, least, most, given, sigma2, dropped, n_dropped)
@@ -109,20 +106,29 @@ def _sizes(triangle: Triangle, terms: Terms, options: Options) -> tuple[int, int
     for argument, size in (("min_size", least), ("max_size", most)):
         if size > p:
             raise ValueError(
-                f"{argument} is {size}, but the number of candidate columns is {p}; "
+                keyword(argument) + f" is {size}, but the number of candidate columns is {p}; "
                 "lower it or leave it out"
             )
     if least > most:
-        raise ValueError(f"min_size ({least}) must not be above max_size ({most})")
+        raise ValueError(
+            keyword("min_size")
+            + f" ({least}) must not be above "
+            + keyword("max_size")
+            + f" ({most})"
+        )
     if least > possible:
         raise ValueError(
-            f"min_size is {least}, but the distinct rows allow no size above {possible}; lower it"
+            keyword("min_size")
+            + f" is {least}, but the distinct rows allow no size above {possible}; lower it"
         )
     if terms.forced and most < possible:
-        forced = len(_core.fit(triangle, terms, terms.forced)[0])
+        forced = _core.fit(triangle, terms, terms.forced).size
         if forced > most:
             raise ValueError(
-                f"max_size is {most}, but the terms that include forces in already have size "
-                f"{forced}; raise max_size, which counts them"
+                keyword("max_size")
+                + f" is {most}"
+                + advice(", but the terms that {include} forces in already have size ")
+                + str(forced)
+                + advice("; raise {max_size}, which counts them")
             )
     return least, min(most, possible)

@@ -18,11 +18,11 @@ if TYPE_CHECKING:
     from leapwise._results.model import Model
 
 TermNames = str | Iterable[str]
-_BROKEN = (
-    "{0!r} is forced in by include",
-    "{0!r} needs {1!r}, by hierarchy or requires",
-    "at_most_one allows only one of {0!r} and {1!r}",
-)
+_BROKEN = {
+    _core.BrokenRule.Kind.forced: "{0!r} is forced in by include",
+    _core.BrokenRule.Kind.needs: "{0!r} needs {1!r}, by hierarchy or requires",
+    _core.BrokenRule.Kind.rivals: "at_most_one allows only one of {0!r} and {1!r}",
+}
 
 
 def _numbers_of(terms: Terms, given: Iterable[TermNames]) -> list[int]:
@@ -32,10 +32,9 @@ def _numbers_of(terms: Terms, given: Iterable[TermNames]) -> list[int]:
 
 
 def broken_rule(terms: Terms, held: Set[int]) -> str | None:
-    if (rule := _core.broken_rule(terms, sorted(held))) is None:
+    if (rule := terms.broken_rule(sorted(held))) is None:
         return None
-    kind, term, other = rule
-    return _BROKEN[kind].format(terms.names[term], terms.names[other])
+    return _BROKEN[rule.kind].format(terms.names[rule.term], terms.names[rule.other])
 
 
 def changed_terms(model: "Model", action: str, names: Iterable[TermNames]) -> list[int]:
@@ -79,10 +78,16 @@ def single_changes(model: "Model", action: str, wanted: TermNames | None) -> "pd
         _changed(model, action, [term])
     with Job() as job:
         rows = _core.stepwise.single_changes(
-            problem, model.term_numbers, adding, chosen, job.runtime
+            problem.core, model.term_numbers, adding, chosen, job.runtime
         )
-    terms, sizes = np.reshape(rows, (-1, 3))[:, :2].T.astype(np.int64)
-    df, rss = np.abs(sizes - model.size), np.reshape(rows, (-1, 3))[:, 2] * rss_unit(problem)
+    terms, sizes = np.reshape([(row.term, row.size, row.rss) for row in rows], (-1, 3))[
+        :, :2
+    ].T.astype(np.int64)
+    df, rss = (
+        np.abs(sizes - model.size),
+        np.reshape([(row.term, row.size, row.rss) for row in rows], (-1, 3))[:, 2]
+        * rss_unit(problem),
+    )
     # Rounding can let the larger model fit a little worse, or one of the same span differently.
     gain = np.where(df > 0, np.maximum(model.rss - rss if adding else rss - model.rss, 0), 0)
     df_resid = residual_df(problem, np.maximum(sizes, model.size))

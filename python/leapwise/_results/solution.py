@@ -109,10 +109,10 @@ class Solution(Frozen):
 
 def solve(problem: Problem, terms: Sequence[int]) -> Solution:
     scale = problem.triangle.scale
-    found, scaled, rss = _core.fit(problem.triangle, problem.terms, terms)
-    kept = np.array(found, dtype=np.int64)
-    slopes = np.array(scaled) * (scale[-1] / scale[kept])
-    return Solution(problem, terms, kept, slopes, rss * rss_unit(problem))
+    fit = _core.fit(problem.triangle, problem.terms, terms)
+    kept = np.array(fit.columns, dtype=np.int64)
+    slopes = np.array(fit.coef) * (scale[-1] / scale[kept])
+    return Solution(problem, terms, kept, slopes, fit.rss * rss_unit(problem))
 
 
 def columns_of(terms: Terms, chosen: Sequence[int] | Ints) -> Ints:

@@ -40,10 +40,6 @@ class Subsets(Frozen, Displayed):
     whole: Problem | None = None  # of all the rows, where these are a training set's models
     finished: bool = False  # the exact search ran to its end
 
-    def __post_init__(self) -> None:
-        for array in self.selection:
-            read_only(array)
-
     def __len__(self) -> int:
         return len(self.selection.sizes)
 

@@ -57,9 +57,9 @@ def _open_bounds(found: "Subsets") -> dict[int, float]:
         bounds[int(found.sizes[row])] = float(selection.rss_bound[row])
     if found.method != "exact":  # a path steps over sizes that other models may have
         full = full_fit(problem)
-        forced = _core.fit(problem.triangle, problem.terms, problem.terms.forced)[0]
+        forced = _core.fit(problem.triangle, problem.terms, problem.terms.forced)
         least_rss = min(full.rss, selection.rss_bound.min(initial=1))
-        least = max(problem.min_size, len(forced))
+        least = max(problem.min_size, forced.size)
         sizes = np.arange(least, min(problem.max_size, len(full.columns)) + 1)
         bounds |= dict.fromkeys(np.setdiff1d(sizes, found.sizes).tolist(), least_rss)
     return bounds

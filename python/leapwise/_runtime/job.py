@@ -6,6 +6,7 @@ import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal, Self, TypeVar
 
 from leapwise import _core
@@ -51,8 +52,12 @@ class Job:
         self.failure: BaseException | None = None
         self._unit, self._progress, self._stop = unit, progress, stop
         self._bar: Any = None
-        self._watcher = weakref.proxy(self)  # the core borrows this reference
-        self.runtime = _core.Runtime(_thread_count(threads), self._watcher)
+        job = weakref.proxy(self)  # the garbage collector could not see a cycle through the core
+        self.runtime = _core.Runtime(
+            _thread_count(threads),
+            lambda done, total, seconds_left: job.poll(done, total, seconds_left),
+            partial(setattr, job, "failure"),  # runs no Python, so a second Ctrl-C cannot undo it
+        )
 
     def __enter__(self) -> Self:
         if self._stop is not None and self._stop.is_set():

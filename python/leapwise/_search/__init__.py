@@ -4,7 +4,6 @@ from leapwise._search.exact import best_subsets, best_subsets_many, search, top_
 from leapwise._search.ols import ols
 from leapwise._search.stepwise import (
     Direction,
-    Plan,
     Steps,
     backward,
     forward,

@@ -5,6 +5,7 @@ from typing import Any, Unpack
 from leapwise._design import Options
 from leapwise._problem import prepare, start_job
 from leapwise._results import Model, broken_rule
+from leapwise._support import advice
 
 
 def ols(X: Any, y: Any = None, **options: Unpack[Options]) -> Model:
@@ -31,6 +32,6 @@ def ols(X: Any, y: Any = None, **options: Unpack[Options]) -> Model:
         if problem.max_size_given and model.size > problem.max_size:
             raise ValueError(
                 f"ols fits all the terms, which make size {model.size}: for a model within "
-                f"max_size={problem.max_size}, use best_subsets"
+                + advice("{max_size}, use {best_subsets}", max_size=problem.max_size)
             )
         return job.finish(model)

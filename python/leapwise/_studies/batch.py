@@ -7,8 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leapwise import _core
-from leapwise._moments import Triangle
-from leapwise._problem import Selection
 from leapwise._results import Subsets
 from leapwise._runtime import Job
 from leapwise._splits import SplitPlan
@@ -90,10 +88,8 @@ class BatchSearch:
         mse, train_mse, se, sizes = (table.reshape(shape) for table in tables)
         how, whole = (self.settings.search, self.settings.gap, None), sample.problem
         searches = [
-            Subsets(
-                sample.problem_of(Triangle(*fields)), Selection(*found), *how, dict(left), whole
-            )
-            for fields, found, left in kept
+            Subsets(sample.problem_of(triangle), found.models, *how, found.open_sizes, whole)
+            for triangle, found in kept
         ]
         numbers = np.arange(batch.first, batch.end) + batch.offset
         terms = terms.reshape(*shape, len(terms) // mse.size)

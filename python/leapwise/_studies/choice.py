@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from leapwise import _core
-from leapwise._problem import Problem, Selection
+from leapwise._problem import Problem
 from leapwise._results import Model, Subsets
 from leapwise._runtime import Job
 from leapwise._search import search
@@ -16,7 +16,7 @@ from leapwise._support import Floats, Ints
 def least_size(problem: Problem) -> int:
     """A training set that lacks a level has smaller models, which all the rows do not."""
     forced = problem.terms.forced
-    rank = len(_core.fit(problem.triangle, problem.terms, forced)[0]) if forced else 0
+    rank = _core.fit(problem.triangle, problem.terms, forced).size if forced else 0
     return max(problem.min_size, rank)
 
 
@@ -36,10 +36,10 @@ def search_once(problem: Problem, job: Job, settings: StudySettings) -> Subsets:
         limit = None if settings.deadline is None else job.seconds + settings.seconds_left
         return search(problem, job, gap=settings.gap, time_limit=limit)
     if settings.search == "forward":
-        found = _core.stepwise.forward(problem, False, job.runtime)
+        found = _core.stepwise.forward(problem.core, False, job.runtime)
     else:
-        found = _core.stepwise.backward(problem, job.runtime)
-    return Subsets(problem, Selection(*found), settings.search)
+        found = _core.stepwise.backward(problem.core, job.runtime)
+    return Subsets(problem, found, settings.search)
 
 
 def best_of_at_most(found: Subsets, size: int) -> Model | None:

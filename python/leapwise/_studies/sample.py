@@ -7,8 +7,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from leapwise._core.rows import Rows
 from leapwise._design import Design, Options, Terms, make_design
-from leapwise._moments import Triangle, contiguous, readable
+from leapwise._moments import Triangle, rows_of
 from leapwise._problem import Problem
 from leapwise._studies.factors import FactorTerm, factor_terms
 from leapwise._support import Floats, Ints
@@ -20,8 +21,7 @@ class Sample:
     y: Floats
     weights: Floats | None
     frequencies: Floats | None
-    intercept: bool
-    epsilon: Floats | None
+    rows: Rows
     terms: Terms
     factors: Sequence[FactorTerm]
     problem: Problem  # its triangle is that of all the rows
@@ -29,13 +29,13 @@ class Sample:
 
     @classmethod
     def of(cls, design: Design, problem: Problem, source: tuple[Any, Any, Options]) -> Self:
+        rows = rows_of(design)
         return cls(
-            readable(design.X),
-            readable(design.y),
-            contiguous(design.weights),
-            contiguous(design.frequencies),
-            design.intercept,
-            design.epsilon,
+            rows.X,
+            rows.y,
+            rows.weights,
+            rows.frequencies,
+            rows,
             design.terms,
             factor_terms(design),
             problem,

@@ -43,7 +43,7 @@ class TrainingSet:
     def problem_of(self, rows: Ints) -> Problem:
         """The problem of some of the design's rows, which may repeat."""
         sample = self.sample
-        return sample.problem_of(Triangle(*_core.resample.triangle(sample, rows, self.job.runtime)))
+        return sample.problem_of(_core.resample.triangle(sample, rows, self.job.runtime))
 
     def inner_plan(self, folds: int) -> SplitPlan:
         return random_folds(self.units, self.rows, folds, self.seed, self.number)
@@ -55,7 +55,7 @@ class TrainingSet:
             codes = plan.round(0)
             made = _core.resample.fold_triangles(self.sample, codes, len(plan), self.job.runtime)
             self._folds[folds] = [
-                (Triangle(*fields), split_of(codes, fold).test) for fold, fields in enumerate(made)
+                (triangle, split_of(codes, fold).test) for fold, triangle in enumerate(made)
             ]
         return self._folds[folds]
 

@@ -53,4 +53,4 @@ def _triangle_of(triangle: Triangle, columns: Ints) -> Triangle:
     kept = np.append(columns, -1)
     r = np.asfortranarray(np.linalg.qr(triangle.r[:, kept], mode="r"))
     mean, scale, noise = triangle.mean[kept], triangle.scale[kept], triangle.noise[kept]
-    return replace(triangle, r=r, upper=True, mean=mean, scale=scale, noise=noise)
+    return triangle.replace(r=r, upper=True, mean=mean, scale=scale, noise=noise)

@@ -11,7 +11,7 @@ from leapwise._problem import (
     start_job,
 )
 from leapwise._results import Subsets
-from leapwise._search.exact.driver import search
+from leapwise._search.exact.one import search
 
 
 def best_subsets(
@@ -88,9 +88,10 @@ def top_models(
     ----------
     X, y
         A formula and a frame, predictors and a response, or `Moments` alone.
-    criterion : {"aic", "aicc", "bic", "ebic", "mbic", "cp", "adj_r2"} or float, optional
-        A number is a penalty for each parameter, in place of AIC's 2. The default is `"bic"`, or
-        `"mbic"` where the candidate columns are more than half the rows.
+    criterion : str or float, optional
+        The name of a criterion, such as `"aic"` or `"cp"`. A number is a penalty for each
+        parameter, in place of AIC's 2. The default is `"bic"`, or `"mbic"` where the candidate
+        columns are more than half the rows.
     n_best : int
         How many models to keep.
     within : float, optional

@@ -6,15 +6,12 @@ from typing import Any, Unpack
 import numpy as np
 
 from leapwise._design import Options, Responses
-from leapwise._moments import NotFinite, triangles_of
+from leapwise._moments import NotFinite, rows_of, triangles_of
 from leapwise._problem import Problem, pose, start_job
 from leapwise._results import Subsets
-from leapwise._runtime import Job
-from leapwise._search.exact.driver import search
-from leapwise._support import PATIENCE, SearchTooLarge, real_number, too_large
-
-# The pace of the searches so far is trusted after this many seconds.
-_TRIAL = 10.0
+from leapwise._runtime import Job, budget_of
+from leapwise._search.exact.one import search
+from leapwise._support import SearchTooLarge, too_large
 
 
 def best_subsets_many(
@@ -51,19 +48,19 @@ def best_subsets_many(
     responses = Responses(X, Y, options)
     count = len(responses.names)
     results: list[Subsets] = []
-    limit = None if time_limit is None else real_number("time_limit", time_limit)
+    budget = budget_of(time_limit)
     with start_job("responses", options) as job:
         with job.catching():
             for problem in _problems(responses, options, job):
-                now, left = job.seconds, count - len(results)
-                until = None if limit is None else now + max(limit - now, 0) / left
+                left = count - len(results)
+                until = None if time_limit is None else budget.share(job.seconds, left).time_limit
                 try:
                     results.append(search(problem, job, n_best=n_best, gap=gap, time_limit=until))
                 except SearchTooLarge as error:
                     results.append(error.result)
                     raise
                 needed = job.seconds / len(results) * (left - 1)
-                if limit is None and job.seconds > _TRIAL and needed > 1.5 * PATIENCE:
+                if budget.is_too_slow(job.seconds, needed):
                     raise too_large(needed, results)
                 if job.poll(len(results), count, needed):
                     break
@@ -71,17 +68,10 @@ def best_subsets_many(
 
 
 def _problems(responses: Responses, options: Options, job: Job) -> Iterator[Problem]:
-    shared = responses.shared
     alike = {k: responses.design(k) for k, complete in enumerate(responses.complete) if complete}
-    triangles = triangles_of(
-        shared.X,
-        np.array([design.y for design in alike.values()]).T,
-        shared.weights,
-        shared.frequencies,
-        shared.intercept,
-        job.runtime,
-        (design.epsilon for design in alike.values()),
-    )
+    Y = np.array([design.y for design in alike.values()]).T
+    rows = rows_of(responses.shared).replace(y=Y, epsilon=None)
+    triangles = triangles_of(rows, (design.epsilon for design in alike.values()), job.runtime)
     for k in range(len(responses.names)):
         try:
             triangle = next(triangles, None) if k in alike else None

@@ -4,10 +4,12 @@ from typing import Any, Unpack
 
 from leapwise import _core
 from leapwise._design import Options
-from leapwise._problem import Problem, Selection, prepare, start_job
+from leapwise._problem import Problem, prepare, start_job
 from leapwise._results import Subsets
 from leapwise._runtime import Job, require_memory
-from leapwise._support import flag
+from leapwise._support import advice, flag
+
+_FEWER_STEPS = advice("use {forward} with a lower {max_size}, or fewer columns")
 
 
 def forward(X: Any, y: Any = None, *, swap: bool = False, **options: Unpack[Options]) -> Subsets:
@@ -34,8 +36,7 @@ def forward(X: Any, y: Any = None, *, swap: bool = False, **options: Unpack[Opti
     swap = flag("swap", swap)
     with start_job("steps", options) as job:
         problem = prepare(X, y, options, job)
-        require_steps(problem, problem.max_size, 1 + swap)
-        found = Selection(*_core.stepwise.forward(problem, swap, job.runtime))
+        found = forward_path(problem, swap, job)
         return _finish(Subsets(problem, found, "forward with swaps" if swap else "forward"), job)
 
 
@@ -64,16 +65,19 @@ def backward(X: Any, y: Any = None, **options: Unpack[Options]) -> Subsets:
     """
     with start_job("steps", options) as job:
         problem = prepare(X, y, options, job)
-        require_steps(problem, min(problem.triangle.r.shape), 1)
-        found = Selection(*_core.stepwise.backward(problem, job.runtime))
+        require_steps(problem, min(problem.triangle.r.shape))
+        found = _core.stepwise.backward(problem.core, job.runtime)
         return _finish(Subsets(problem, found, "backward"), job)
 
 
-def require_steps(problem: Problem, steps: int, tables: int) -> None:
-    """Room for a tall triangle's copy, the factor, and so many tables of steps by columns."""
-    r = problem.triangle.r
-    size = r.nbytes * problem.triangle.upper + 8.0 * steps * (2 * steps + tables * r.shape[1])
-    require_memory(size, "these steps", "use forward with a lower max_size, or fewer columns")
+def forward_path(problem: Problem, swap: bool, job: Job) -> _core.Selection:
+    require_steps(problem, problem.max_size, swap)
+    return _core.stepwise.forward(problem.core, swap, job.runtime)
+
+
+def require_steps(problem: Problem, steps: int, swap: bool = False) -> None:
+    size = _core.stepwise.path_bytes(problem.triangle, steps, swap)
+    require_memory(size, "these steps", _FEWER_STEPS)
 
 
 def _finish(path: Subsets, job: Job) -> Subsets:
@@ -85,5 +89,5 @@ def _finish(path: Subsets, job: Job) -> Subsets:
 def size_missed(problem: Problem) -> ValueError:
     return ValueError(
         f"the steps reach no model with a size from {problem.min_size} to {problem.max_size}: "
-        "widen min_size and max_size, or use best_subsets, which tries every model"
+        + advice("widen {min_size} and {max_size}, or use {best_subsets}, which tries every model")
     )

@@ -1,14 +1,13 @@
 """Stepwise selection by a criterion, by p-values or by F."""
 
-from dataclasses import replace
 from typing import Any, Unpack
 
 from leapwise import _core
+from leapwise._core.stepwise import Ending, Step, Test
 from leapwise._design import Names, Options
 from leapwise._problem import (
     Criterion,
     Problem,
-    Selection,
     criterion_for,
     prepare,
     rss_unit,
@@ -16,9 +15,9 @@ from leapwise._problem import (
     start_job,
 )
 from leapwise._runtime import Job
-from leapwise._search.stepwise.paths import require_steps, size_missed
-from leapwise._search.stepwise.plan import Direction, Rule, plan_of, rule_of
-from leapwise._search.stepwise.steps import Step, Steps
+from leapwise._search.stepwise.arguments import Direction, StepRule, procedure_of, rule_of
+from leapwise._search.stepwise.paths import forward_path, require_steps, size_missed
+from leapwise._search.stepwise.steps import Steps
 
 
 def stepwise(
@@ -45,10 +44,10 @@ def stepwise(
     start : {"empty", "full"} or list of str, optional
         The first model, to which forced and needed terms are added. By default it is full for
         `direction="backward"`, and otherwise empty.
-    criterion : {"aic", "aicc", "bic", "ebic", "mbic", "cp", "adj_r2"} or float, optional
-        Each step is the one that improves this most, as in R's `step`. A number is a penalty
-        for each parameter, in place of AIC's 2. The default is `"aic"`, or `"mbic"` where the
-        candidate columns are more than half the rows.
+    criterion : str or float, optional
+        The name of a criterion, such as `"aic"` or `"cp"`. Each step is the one that improves
+        it most, as in R's `step`. A number is a penalty for each parameter, in place of AIC's 2.
+        The default is `"aic"`, or `"mbic"` where the candidate columns are more than half the rows.
     p_enter, p_remove : float, optional
         Step by F tests instead: drop a term whose p-value is above `p_remove`, or failing that
         add one whose p-value is below `p_enter`. Each defaults to the other.
@@ -75,28 +74,27 @@ def stepwise(
     with start_job("steps", options) as job:
         problem = prepare(X, y, options, job)
         steps = job.finish(walk(problem, rule, start, criterion, job))
-    if not problem.min_size <= steps._path[-1].size <= problem.max_size:
+    if not problem.min_size <= steps.sizes[-1] <= problem.max_size:
         raise size_missed(problem)
     return steps
 
 
 def walk(
-    problem: Problem, rule: Rule, start: Names | None, criterion: str | float | None, job: Job
+    problem: Problem, rule: StepRule, start: Names | None, criterion: str | float | None, job: Job
 ) -> Steps:
-    require_steps(problem, 0, 0)
-    if criterion is None and rule.test != "criterion":
+    require_steps(problem, 0)
+    if criterion is None and rule.test is not Test.criterion:
         criterion = "aic"
     score = criterion_for(criterion, problem, job, usual="aic")
-    plan, allowed = plan_of(rule, start, score, problem), score.narrowed()
-    first, last, visited, ending = _core.stepwise.walk(allowed, plan, job.runtime)
-    stalled = score.name == "mbic" and plan.start == [] and ending == "threshold"
-    if stalled and (size := _better_size_ahead(Step(*visited[-1]), score, job)):
-        goal = replace(allowed, min_size=size)
-        _, last, visited, _ = _core.stepwise.walk(goal, replace(plan, drops=False), job.runtime)
-        _, last, more, ending = _core.stepwise.walk(allowed, replace(plan, start=last), job.runtime)
-        visited += more[1:]
-    path = tuple(Step(*step) for step in visited)
-    return Steps(problem, rule, score, tuple(first), tuple(last), path, ending)
+    procedure, allowed = procedure_of(rule, start, score, problem), score.narrowed().core
+    taken = _core.stepwise.walk(allowed, procedure, job.runtime)
+    stalled = score.name == "mbic" and procedure.start == [] and taken.ending is Ending.threshold
+    if stalled and (size := _better_size_ahead(taken.steps[-1], score, job)):
+        only_adding = procedure.replace(drops=False)
+        ahead = _core.stepwise.walk(allowed.replace(min_size=size), only_adding, job.runtime)
+        rest = _core.stepwise.walk(allowed, procedure.replace(start=ahead.end), job.runtime)
+        taken = rest.replace(start=taken.start, steps=ahead.steps + rest.steps[1:])
+    return Steps(problem, rule, score, taken)
 
 
 def _better_size_ahead(last: Step, score: Criterion, job: Job) -> int:
@@ -104,9 +102,7 @@ def _better_size_ahead(last: Step, score: Criterion, job: Job) -> int:
 
     Among several effects, each can seem too weak to enter while the others are still out.
     """
-    problem, unit = score.narrowed(), rss_unit(score.problem)
-    require_steps(problem, problem.max_size, 1)
-    path = Selection(*_core.stepwise.forward(problem, False, job.runtime))
+    path, unit = forward_path(score.narrowed(), False, job), rss_unit(score.problem)
     scores = standing(path.sizes, path.rss * unit, score)
     better = (path.sizes > last.size) & (scores < score.score(last.size, last.rss * unit))
     if job.failure is not None or not better.any():

@@ -1,57 +1,44 @@
 """The result of a stepwise procedure."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from leapwise import _plots
+from leapwise._core.stepwise import Ending, Step, Test, Walk
 from leapwise._display import Description, Displayed, Grid, number
 from leapwise._problem import Criterion, Problem, residual_df, rss_unit
 from leapwise._results import LEAK, Model, f_test, rows_dropped, rows_used
-from leapwise._search.stepwise.plan import Rule
-from leapwise._support import Floats, Frozen, Ints, counted, listed, read_only
+from leapwise._search.stepwise.arguments import StepRule
+from leapwise._support import Floats, Frozen, Ints, advice, counted, listed, read_only
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _ENDINGS = {
-    "no_move": "no term is left that could {move}",
-    "exact": "the fit is exact",
-    "saturated": "the rows ran out: the next step would give a saturated fit",
-    "size_limit": "the next step would pass min_size or max_size",
-    "cycle": "the steps came back to an earlier model",
-    "stopped": "it was interrupted",
+    Ending.exact: "the fit is exact",
+    Ending.saturated: "the rows ran out: the next step would give a saturated fit",
+    Ending.size_limit: advice("the next step would pass {min_size} or {max_size}"),
+    Ending.cycle: "the steps came back to an earlier model",
+    Ending.stopped: "it was interrupted",
 }
-
-
-class Step(NamedTuple):
-    adds: bool
-    terms: Sequence[int]  # several where rules move them together
-    size: int  # after the step
-    rss: float  # scaled
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Steps(Frozen, Displayed):
-    """The steps that `stepwise` took, and the model that they led to.
-
-    Attributes
-    ----------
-    ending : str
-        `stopped_because` as one of the words `"threshold"`, `"no_move"`, `"exact"`,
-        `"saturated"`, `"size_limit"`, `"cycle"` and `"stopped"`.
-    """
+    """The steps that `stepwise` took, and the model that they led to."""
 
     problem: Problem
-    rule: Rule
+    rule: StepRule
     criterion: Criterion
-    _first: tuple[int, ...]
-    _last: tuple[int, ...]
-    _path: tuple[Step, ...]  # the first moves nothing, and describes the start
-    ending: str
+    _walk: Walk
+
+    @cached_property
+    def _path(self) -> list[Step]:
+        """The first moves nothing, and describes the start. Each RSS is scaled."""
+        return self._walk.steps
 
     def __len__(self) -> int:
         return len(self._path) - 1
@@ -59,12 +46,12 @@ class Steps(Frozen, Displayed):
     @cached_property
     def model(self) -> Model:
         """The final model."""
-        return Model(self.problem, self._last, selected=True)
+        return Model(self.problem, tuple(self._walk.end), selected=True)
 
     @cached_property
     def start(self) -> Model:
         """The model before the first step."""
-        return Model(self.problem, self._first, selected=False)
+        return Model(self.problem, tuple(self._walk.start), selected=False)
 
     @property
     def table(self) -> "pd.DataFrame":
@@ -91,7 +78,8 @@ class Steps(Frozen, Displayed):
     @cached_property
     def rss(self) -> Floats:
         """The RSS of the start, and then after each step."""
-        return read_only(np.array([step.rss * rss_unit(self.problem) for step in self._path]))
+        unit = rss_unit(self.problem)
+        return read_only(np.array([step.rss * unit for step in self._path]))
 
     @property
     def dropped(self) -> dict[str, int]:
@@ -99,14 +87,28 @@ class Steps(Frozen, Displayed):
         return dict(self.problem.dropped)
 
     @property
+    def ending(self) -> str:
+        """`stopped_because` as one word.
+
+        It is `"threshold"`, `"no_move"`, `"exact"`, `"saturated"`, `"size_limit"`, `"cycle"` or
+        `"stopped"`.
+        """
+        return self._walk.ending.name
+
+    @property
     def stopped_because(self) -> str:
         """Why there was no further step, in words."""
-        if self.ending == "size_limit" and self.criterion.narrowed() is not self.problem:
-            return "the next step would pass min_size or the largest size that the rows support"
-        if self.ending != "threshold":
+        ending = self._walk.ending
+        if ending is Ending.size_limit and self.criterion.narrowed() is not self.problem:
+            return advice(
+                "the next step would pass {min_size} or the largest size that the rows support"
+            )
+        if ending is Ending.no_move:
             move = {"forward": "enter", "backward": "leave"}.get(self.rule.direction, "move")
-            return _ENDINGS[self.ending].format(move=move)
-        if self.rule.test == "criterion":
+            return f"no term is left that could {move}"
+        if ending is not Ending.threshold:
+            return _ENDINGS[ending]
+        if self.rule.test is Test.criterion:
             return f"no step improves {self.criterion.label}"
         return f"no term has {' or '.join(self._thresholds())}"
 
@@ -122,7 +124,7 @@ class Steps(Frozen, Displayed):
         matplotlib Axes
         """
         moves = ["start", *self.moves]
-        if self.rule.test == "criterion":
+        if self.rule.test is Test.criterion:
             return _plots.steps(moves, self._values(), self.criterion.definition.label, ax)
         return _plots.steps(moves, self.rss, "RSS", ax)
 
@@ -150,13 +152,17 @@ class Steps(Frozen, Displayed):
 
     def _thresholds(self) -> list[str]:
         direction, test, enter, remove = self.rule
-        to_enter, to_leave = ("p <", "p >") if test == "p" else ("F >", "F <")
+        to_enter, to_leave = ("p <", "p >") if test is Test.p_value else ("F >", "F <")
         entering = [f"{to_enter} {enter:g} to enter"] * (direction != "backward")
         return entering + [f"{to_leave} {remove:g} to leave"] * (direction != "forward")
 
     def _describe(self) -> Description:
         problem, rule, size = self.problem, self.rule, int(self.sizes[-1])
-        by = self.criterion.label if rule.test == "criterion" else " and ".join(self._thresholds())
+        by = (
+            self.criterion.label
+            if rule.test is Test.criterion
+            else " and ".join(self._thresholds())
+        )
         way = "in both directions" if rule.direction == "both" else rule.direction
         candidates = counted(len(problem.terms.names), "candidate term")
         start = (
@@ -164,7 +170,7 @@ class Steps(Frozen, Displayed):
             f"{self.criterion.name} {number(self._values()[0])}."
         )
         remarks = [
-            f"Stopped because {self.stopped_because}.",
+            "Stopped because " + self.stopped_because + ".",
             f"Final model, of size {size}: {listed(self.model.terms)}.",
         ]
         spare = float(residual_df(problem, size))

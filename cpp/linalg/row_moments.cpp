@@ -1,9 +1,10 @@
+#include "linalg/row_moments.hpp"
+
 #include <algorithm>
 #include <cmath>
 
 #include "linalg/block.hpp"
 #include "linalg/products.hpp"
-#include "linalg/rows.hpp"
 #include "linalg/scaling.hpp"
 
 namespace leapwise {
@@ -12,17 +13,17 @@ namespace {
 // The quick route holds while no column of [X y] has a variance inflation factor above this. Its
 // relative error in any RSS is then about this times the precision of a double. Where the careful
 // route takes only microseconds, fewer digits are given up.
-double inflation_limit(const Summary& s) {
+double inflation_limit(const RowMoments& s) {
   return double(s.totals.rows) * s.width * s.width < 2e6 ? 1e3 : 1e6;
 }
 
-double* row_of(Summary& s, int i) { return s.matrix.data() + std::size_t(i) * s.stride; }
-const double* row_of(const Summary& s, int i) {
+double* row_of(RowMoments& s, int i) { return s.matrix.data() + std::size_t(i) * s.stride; }
+const double* row_of(const RowMoments& s, int i) {
   return s.matrix.data() + std::size_t(i) * s.stride;
 }
 
 // Makes room in column j for entries of this magnitude, in a unit no larger than `most`.
-void fit_unit(Summary& s, int j, double magnitude, double most = largest_unit) {
+void fit_unit(RowMoments& s, int j, double magnitude, double most = largest_unit) {
   if (!std::isfinite(magnitude)) throw NotFinite(j);
   const double unit = unit_for(magnitude, std::min(most, s.unit[j]));
   if (unit != s.unit[j] && s.totals.rows > 0) {
@@ -42,7 +43,7 @@ Mean pooled(const Mean& a, const Mean& b, double share_a, double share_b) {
                             : Mean{b.origin, b.shift - gap * share_a};
 }
 
-void add_columns(Summary& s, const Columns& columns, Runtime& runtime) {
+void add_columns(RowMoments& s, const Columns& columns, Runtime& runtime) {
   const auto add = s.route == Route::quick ? LEAPWISE_DISPATCH(s.target, add_products)
                                            : LEAPWISE_DISPATCH(s.target, absorb);
   add(s.matrix.data(), s.stride, columns, runtime);
@@ -50,7 +51,7 @@ void add_columns(Summary& s, const Columns& columns, Runtime& runtime) {
 
 // Adds `count` rows, already centred and in the summary's units, whose entries are entry(i, j).
 template <class Entry>
-void add_entries(Summary& s, int count, Runtime& runtime, Entry entry) {
+void add_entries(RowMoments& s, int count, Runtime& runtime, Entry entry) {
   const int stride = block_stride(std::min(count, block_rows));
   Buffer<double> block(std::size_t(s.stride) * stride);
   for (int from = 0; from < count; from += block_rows) {
@@ -66,12 +67,16 @@ void add_entries(Summary& s, int count, Runtime& runtime, Entry entry) {
 
 }  // namespace
 
-Summary::Summary(int columns, bool centred, Route how, Target simd)
+RowMoments::RowMoments(int columns, bool centred, Route how, Target simd)
     : width(columns), stride(padded(columns)), intercept(centred), route(how), target(simd) {
   clear();
 }
 
-void Summary::clear() {
+double row_moments_bytes(int width) {
+  return double(sizeof(double)) * padded(width) * padded(width);
+}
+
+void RowMoments::clear() {
   totals = {};
   mean.assign(width, Mean{});
   unit.assign(width, largest_unit);
@@ -80,7 +85,7 @@ void Summary::clear() {
 
 // Pooling two sets of rows adds (Wa Wb / W) gap gap' to their products. A block brings that term
 // along if it is centred not on its own mean but √(Wa / W) of the way to the earlier rows' mean.
-void Summary::add(const Rows& rows, Runtime& runtime) {
+void RowMoments::add(const Rows& rows, Runtime& runtime) {
   if (rows.count == 0) return;
   constexpr int at_once = 64;  // columns copied before they are centred, while still in the cache
   const std::int64_t blocks = (rows.count + block_rows - 1) / block_rows;
@@ -105,7 +110,7 @@ void Summary::add(const Rows& rows, Runtime& runtime) {
   }
 }
 
-void Summary::merge(const Summary& other, Runtime& runtime) {
+void RowMoments::merge(const RowMoments& other, Runtime& runtime) {
   if (other.totals.rows == 0) return;
   if (totals.rows == 0) {
     *this = other;
@@ -134,7 +139,7 @@ void Summary::merge(const Summary& other, Runtime& runtime) {
   totals += other.totals;
 }
 
-bool Summary::standardize(Standardized& out, Runtime& runtime, const double* epsilons) const {
+bool RowMoments::standardize(Standardized& out, Runtime& runtime, const double* epsilons) const {
   double* r = lay_out(out, totals, intercept, width, width);
   if (route == Route::quick) {
     std::vector<double> factor(stride);
@@ -161,8 +166,8 @@ bool Summary::standardize(Standardized& out, Runtime& runtime, const double* eps
 }
 
 // The errors are the centred columns times v, plus a constant from the difference of the means.
-double Summary::squared_error(const Standardized& training, std::span<const int> columns,
-                              std::span<const double> coef) const {
+double RowMoments::squared_error(const Standardized& training, std::span<const int> columns,
+                                 std::span<const double> coef) const {
   const int size = static_cast<int>(columns.size());
   struct Entry {
     int column;
@@ -195,8 +200,8 @@ double Summary::squared_error(const Standardized& training, std::span<const int>
   return (std::max(squares, 0.0) + totals.weight_sum * bias * bias) * scale * scale;
 }
 
-Summary Summary::select(std::span<const int> columns, Runtime& runtime) const {
-  Summary part(static_cast<int>(columns.size()), intercept, route, target);
+RowMoments RowMoments::select(std::span<const int> columns, Runtime& runtime) const {
+  RowMoments part(static_cast<int>(columns.size()), intercept, route, target);
   part.totals = totals;
   for (int j = 0; j < part.width; ++j) {
     part.mean[j] = mean[columns[j]];
@@ -213,8 +218,8 @@ Summary Summary::select(std::span<const int> columns, Runtime& runtime) const {
   return part;
 }
 
-Summary Summary::uncentered(Runtime& runtime) const {
-  Summary raw = *this;
+RowMoments RowMoments::uncentered(Runtime& runtime) const {
+  RowMoments raw = *this;
   const double root = std::sqrt(totals.weight_sum);
   for (int j = 0; j < width; ++j) fit_unit(raw, j, root * std::abs(mean[j].value()));
   add_entries(raw, 1, runtime, [&](int, int j) { return root * mean[j].value() * raw.unit[j]; });

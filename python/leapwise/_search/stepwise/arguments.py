@@ -1,43 +1,28 @@
-"""The arguments of `stepwise`, checked, as the core reads them."""
+"""The arguments of `stepwise`, checked and turned into the core's Procedure."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from functools import reduce
 from typing import Literal, NamedTuple
 
+from leapwise._core import Score
+from leapwise._core.stepwise import Procedure, Test
 from leapwise._design import Lookup, Names
 from leapwise._problem import Criterion, Problem, exact_fits_count
-from leapwise._support import one_of, real_number
+from leapwise._support import keyword, one_of, real_number
 
 Direction = Literal["both", "forward", "backward"]
 
 
-class Rule(NamedTuple):
+class StepRule(NamedTuple):
     """What can be checked without the data."""
 
     direction: str
-    test: str  # "criterion", "p" or "f"
+    test: Test
     enter: float = math.nan
     remove: float = math.nan
 
 
-@dataclass(frozen=True)
-class Plan:
-    """The fields of the core's Procedure."""
-
-    adds: bool
-    drops: bool
-    start: Sequence[int] | None  # None is every term
-    test: str
-    enter: float
-    remove: float
-    slope: list[float]
-    offset: list[float]
-    logarithmic: bool
-    largest_exact: int
-
-
-def rule_of(direction: str, criterion: str | float | None, **thresholds: float | None) -> Rule:
+def rule_of(direction: str, criterion: str | float | None, **thresholds: float | None) -> StepRule:
     one_of("direction", direction, ("both", "forward", "backward"))
     given = {
         name: real_number(name, value, 0, 1 if name.startswith("p") else math.inf)
@@ -45,23 +30,31 @@ def rule_of(direction: str, criterion: str | float | None, **thresholds: float |
         if value is not None
     }
     if not given:
-        return Rule(direction, "criterion")
+        return StepRule(direction, Test.criterion)
     test, *others = {name[0] for name in given}
     named = [*([] if criterion in (None, "aic") else ["criterion"]), *given]
     if others or "criterion" in named:
+        both = reduce(lambda a, b: a + " and " + b, map(keyword, named))
         raise ValueError(
-            f"{' and '.join(named)} cannot be used together: step by a criterion, by p-values "
-            "or by F"
+            both + " cannot be used together: step by a criterion, by p-values or by F"
         )
     enter, remove = f"{test}_enter", f"{test}_remove"
     needed = {"forward": enter, "backward": remove}.get(direction)
     if needed and needed not in given:
-        raise ValueError(f"direction={direction!r} needs {needed}; it has no use for {min(given)}")
+        raise ValueError(
+            f"direction={direction!r} needs "
+            + keyword(needed)
+            + "; it has no use for "
+            + keyword(min(given))
+        )
     either = next(iter(given.values()))
-    return Rule(direction, test, given.get(enter, either), given.get(remove, either))
+    by = Test.p_value if test == "p" else Test.f
+    return StepRule(direction, by, given.get(enter, either), given.get(remove, either))
 
 
-def plan_of(rule: Rule, start: Names | None, criterion: Criterion, problem: Problem) -> Plan:
+def procedure_of(
+    rule: StepRule, start: Names | None, criterion: Criterion, problem: Problem
+) -> Procedure:
     triangle = problem.triangle
     rank = min(len(problem.terms.columns), triangle.r.shape[0])
     slope, offset = criterion.score_table(rank)
@@ -69,17 +62,15 @@ def plan_of(rule: Rule, start: Names | None, criterion: Criterion, problem: Prob
     largest_exact = (
         rank if exact_fits_count(problem) else (triangle.distinct - triangle.intercept) // 2
     )
-    return Plan(
-        rule.direction != "backward",
-        rule.direction != "forward",
-        _start(start, rule.direction, problem),
-        rule.test,
-        rule.enter,
-        rule.remove,
-        slope.tolist(),
-        offset.tolist(),
-        criterion.logarithmic,
-        largest_exact,
+    return Procedure(
+        adds=rule.direction != "backward",
+        drops=rule.direction != "forward",
+        start=_start(start, rule.direction, problem),
+        test=rule.test,
+        score=Score(slope.tolist(), offset.tolist(), criterion.logarithmic),
+        enter=rule.enter,
+        remove=rule.remove,
+        largest_exact=largest_exact,
     )
 
 

@@ -1,0 +1,123 @@
+"""The exact search of one least-squares problem, from its arguments to its result."""
+
+import math
+import os
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from leapwise import _core
+from leapwise._core.exact import Search
+from leapwise._core.search import Goal, max_models
+from leapwise._problem import Criterion, Problem, full_fit
+from leapwise._results import Subsets
+from leapwise._runtime import Job, require_memory
+from leapwise._search.tree import run_search
+from leapwise._support import advice, real_number, too_large, whole_number
+
+_NO_SCORE = _core.Score()  # each size then has a ranking of its own
+_FEWER_MODELS = advice("lower {n_best}, {within} or {max_size}")
+
+
+class ExactRequest(NamedTuple):
+    """The `SearchRequest` of the least-squares tree."""
+
+    problem: _core.Problem
+    goal: Goal
+
+    @property
+    def size_count(self) -> int:
+        return self.problem.max_size - self.problem.min_size + 1
+
+    def start(self, runtime: _core.Runtime) -> Search:
+        return Search(self.problem, self.goal, runtime)
+
+    def options(self) -> dict[str, Any]:
+        problem, terms, goal = self.problem, self.problem.terms, self.goal
+        return {
+            "terms": list(terms.names),
+            "columns": terms.of_column.tolist(),
+            "include": sorted(terms.forced),
+            "requires": sorted(map(list, terms.needs)),
+            "at_most_one": sorted(map(sorted, terms.exclusive)),
+            "intercept": problem.triangle.intercept,
+            "min_size": problem.min_size,
+            "max_size": problem.max_size,
+            "n_best": goal.n_best,
+            "gap": goal.gap,
+            "within": goal.within,
+        }
+
+    def fingerprint(self) -> dict[str, list[float]]:
+        triangle, score = self.problem.triangle, self.goal.score
+        r = triangle.r
+        probe = np.cos(np.arange(r.shape[1])) / np.sqrt(r.shape[1])
+        figures = {
+            "rows": [triangle.n],
+            "log_scale": np.log(triangle.scale),
+            "mean": np.arcsinh(triangle.mean / triangle.scale),
+            "response": r.T @ r[:, -1],
+            "probe": r.T @ (r @ probe),
+            "slope": score.slope,
+            "offset": np.nan_to_num(np.array(score.offset), posinf=-1),
+        }
+        return {name: np.asarray(values, dtype=float).tolist() for name, values in figures.items()}
+
+
+def search(
+    problem: Problem,
+    job: Job,
+    *,
+    n_best: int = 1,
+    gap: float = 0.0,
+    time_limit: float | None = None,
+    checkpoint: str | os.PathLike[str] | None = None,
+    executor: Any = None,
+    criterion: Criterion | None = None,
+    within: float | None = None,
+) -> Subsets:
+    """The time limit counts from the start of the job. The caller passes the result to `finish`."""
+    n_best = whole_number("n_best", n_best, 1, max_models)
+    if criterion is None and n_best > 1:
+        _check_count(problem, n_best)
+    score = _NO_SCORE if criterion is None else _score_of(criterion, problem)
+    within = 0.0 if within is None else real_number("within", within, 0, 1e300)
+    gap = real_number("gap", gap, 0, 1e6)
+    _require_room(problem, n_best)
+    request = ExactRequest(problem.core, Goal(n_best, gap, score, within))
+    tree = request.start(job.runtime)
+    run_search(tree, request, job, time_limit, checkpoint, executor)
+    _require_room(problem, tree.model_count)
+    found, finished = tree.result(), tree.finished and not job.failure
+    result = Subsets(
+        problem, found.models, "exact", gap, criterion, found.open_sizes, finished=finished
+    )
+    if tree.seconds_needed and job.failure is None:
+        raise too_large(tree.seconds_needed, result)
+    return result
+
+
+def _score_of(criterion: Criterion, problem: Problem) -> _core.Score:
+    slope, offset = criterion.score_table(problem.max_size)
+    full = full_fit(problem)
+    if full.saturated and full.rss == 0:  # that size is exact, whatever rounding leaves of it
+        offset[len(full.columns) :] = math.inf
+    return _core.Score(
+        slope.tolist(), offset.tolist(), criterion.logarithmic, criterion.exact_fits_count
+    )
+
+
+def _require_room(problem: Problem, models: int) -> None:
+    size = _core.selection_bytes(models, len(problem.terms.columns))
+    require_memory(size, "the coefficients of the models", _FEWER_MODELS)
+
+
+def _check_count(problem: Problem, n_best: int) -> None:
+    p, sizes = len(problem.terms.columns), range(problem.min_size, problem.max_size + 1)
+    # Choosing 20 of 40 or more is far past any n_best, and spares computing a huge number.
+    if sum(min(n_best, math.comb(p, min(k, p - k, 20))) for k in sizes) > max_models:
+        raise ValueError(
+            advice("{n_best}", n_best=n_best)
+            + f" for each size is more than the limit of {max_models:,} models: "
+            + advice("lower {n_best} or {max_size}, or use {top_models}")
+        )
