@@ -53,10 +53,10 @@ def test_cp_counts_the_coefficients_of_a_factor(mtcars):
 @pytest.mark.parametrize("name", [*CRITERIA, 3.5])
 def test_the_score_table_ranks_as_the_reported_value_does(mtcars, name):
     fit = lw.best_subsets("mpg ~ . - carb", mtcars, weights="carb")
-    criterion = criterion_of(name, fit.problem)
-    slope, offset = criterion.score_table(9)
+    table = criterion_of(name, fit.problem).table_for_search(9)
+    slope, offset = np.array(table.slope), np.array(table.offset)
     scaled = fit.rss / rss_unit(fit.problem)
-    scores = slope * (np.log(scaled) if criterion.logarithmic else scaled) + offset
+    scores = slope * (np.log(scaled) if table.logarithmic else scaled) + offset
     values = fit.criterion(name) * (-1 if name == "adj_r2" else 1)
     assert np.diff(scores) == pytest.approx(np.diff(values))
     assert fit.best(name).size == values.argmin()

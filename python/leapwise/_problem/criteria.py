@@ -17,6 +17,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from leapwise._core import Score
 from leapwise._problem.figures import (
     candidate_count,
     error_variance,
@@ -25,12 +26,14 @@ from leapwise._problem.figures import (
     half_the_rows,
     residual_df,
     rss_unit,
+    saturated_fit,
 )
 from leapwise._problem.problem import Problem
 from leapwise._support import Bools, Floats, Frozen, Ints, advice, real_number, suggestion
 
 # Scores are tied if they differ by less than this relative change in RSS would make them.
 _TIE = 1e-13
+_LEAST_RSS = 1e-300  # above 0, and too small to change a sum
 
 # From a problem and the sizes 0, 1, 2, ... to the slope and the offset of each size.
 Tabulate = Callable[[Problem, Ints], tuple[Floats, Floats]]
@@ -135,9 +138,22 @@ class Criterion(Frozen):
             return CRITERIA[self.name]
         return Definition("GIC", partial(_penalised, penalty=self.penalty))
 
-    @property
-    def logarithmic(self) -> bool:
-        return self.definition.logarithmic
+    @cached_property
+    def table(self) -> Score:
+        """For every size that a model can have."""
+        problem, definition = self.problem, self.definition
+        rank = min(len(problem.terms.columns), problem.triangle.r.shape[0])
+        slope, offset = definition.tabulate(problem, np.arange(max(rank, problem.max_size) + 1))
+        return Score(slope.tolist(), offset.tolist(), definition.logarithmic)
+
+    def table_for_search(self, max_size: int) -> Score:
+        """For an exact search, which must also know whether an exact fit can win."""
+        self.require_variance()
+        table, full = self.table, saturated_fit(self.problem)
+        slope, offset = table.slope[: max_size + 1], list(table.offset[: max_size + 1])
+        if full and full.rss == 0:  # that size is exact, whatever rounding leaves of it
+            offset = [c if size < len(full.columns) else math.inf for size, c in enumerate(offset)]
+        return Score(slope, offset, table.logarithmic, full is None or self._sizes_are_small)
 
     @property
     def label(self) -> str:
@@ -147,8 +163,11 @@ class Criterion(Frozen):
     @property
     def exact_fits_count(self) -> bool:
         """Whether an exact fit of a size that competes is more than chance."""
-        is_small = self.largest is not None and self.largest <= half_the_rows(self.problem)
-        return is_small or exact_fits_count(self.problem)
+        return self._sizes_are_small or exact_fits_count(self.problem)
+
+    @property
+    def _sizes_are_small(self) -> bool:
+        return self.largest is not None and self.largest <= half_the_rows(self.problem)
 
     def competes(self, sizes: Ints) -> Bools:
         return sizes <= (math.inf if self.largest is None else self.largest)
@@ -166,34 +185,22 @@ class Criterion(Frozen):
 
     def score(self, sizes: ArrayLike, rss: ArrayLike) -> Floats:
         """Lower is better, and +inf is undefined."""
-        slope, offset = (line[np.asarray(sizes)] for line in self._table)
-        scaled = np.asarray(rss, dtype=np.float64) / rss_unit(self.problem)
-        with np.errstate(divide="ignore", invalid="ignore"):
-            score = slope * (np.log(scaled) if self.logarithmic else scaled) + offset
-        return np.where(np.isfinite(offset), score, np.inf)
-
-    def score_table(self, max_size: int) -> tuple[Floats, Floats]:
-        self.require_variance()
-        return self._table[0][: max_size + 1].copy(), self._table[1][: max_size + 1].copy()
+        scaled = np.divide(rss, rss_unit(self.problem))
+        if not self.definition.logarithmic:  # the core ranks an RSS of 0 first, with no value
+            scaled = np.maximum(scaled, _LEAST_RSS)
+        return np.asarray(self.table.of(sizes, scaled))
 
     def tie_margin(self, size: int, rss: float) -> float:
         """How far another score may lie from this model's and still tie with it."""
-        slope = float(self._table[0][size])
-        return _TIE * slope * (1 if self.logarithmic else rss / rss_unit(self.problem))
+        change = _TIE if self.definition.logarithmic else _TIE * rss / rss_unit(self.problem)
+        return float(self.table.slope[size] * change)
 
     def require_variance(self) -> None:
-        if self.name == "cp" and self._table[1][0] == np.inf:
+        if self.name == "cp" and self.table.offset[0] == math.inf:
             raise ValueError(
                 "cp needs an estimate of the error variance, and the model of all candidates "
                 + advice("fits exactly: give {sigma2:sigma2=}, or use the criterion 'mbic'")
             )
-
-    @cached_property
-    def _table(self) -> tuple[Floats, Floats]:
-        """The slope and the offset of every size that a model can have."""
-        problem = self.problem
-        rank = min(len(problem.terms.columns), problem.triangle.r.shape[0])
-        return self.definition.tabulate(problem, np.arange(max(rank, problem.max_size) + 1))
 
 
 def criterion_of(criterion: str | float, problem: Problem) -> Criterion:

@@ -34,11 +34,17 @@ def full_fit(problem: Problem) -> FullFit:
         taken *= 4
 
 
+def saturated_fit(problem: Problem) -> FullFit | None:
+    """The model of all candidates, if it could fit any response."""
+    if len(problem.terms.columns) + problem.triangle.intercept < problem.triangle.distinct:
+        return None
+    full = full_fit(problem)
+    return full if full.saturated else None
+
+
 def exact_fits_count(problem: Problem) -> bool:
     """False where the candidates could fit any response, so that an exact fit shows nothing."""
-    triangle = problem.triangle
-    are_too_few = len(problem.terms.columns) + triangle.intercept < triangle.distinct
-    return are_too_few or not full_fit(problem).saturated
+    return saturated_fit(problem) is None
 
 
 def rss_unit(problem: Problem) -> float:

@@ -80,14 +80,8 @@ def single_changes(model: "Model", action: str, wanted: TermNames | None) -> "pd
         rows = _core.stepwise.single_changes(
             problem.core, model.term_numbers, adding, chosen, job.runtime
         )
-    terms, sizes = np.reshape([(row.term, row.size, row.rss) for row in rows], (-1, 3))[
-        :, :2
-    ].T.astype(np.int64)
-    df, rss = (
-        np.abs(sizes - model.size),
-        np.reshape([(row.term, row.size, row.rss) for row in rows], (-1, 3))[:, 2]
-        * rss_unit(problem),
-    )
+    sizes = np.array([row.size for row in rows], dtype=np.int64)
+    df, rss = np.abs(sizes - model.size), np.array([row.rss for row in rows]) * rss_unit(problem)
     # Rounding can let the larger model fit a little worse, or one of the same span differently.
     gain = np.where(df > 0, np.maximum(model.rss - rss if adding else rss - model.rss, 0), 0)
     df_resid = residual_df(problem, np.maximum(sizes, model.size))
@@ -95,5 +89,5 @@ def single_changes(model: "Model", action: str, wanted: TermNames | None) -> "pd
     criteria = {c: criterion_of(c, problem).value(sizes, rss) for c in ("cp", "aic", "bic")}
     return pd.DataFrame(
         {"df": df, "sum_sq": gain, "rss": rss, **criteria, "f": f, "p_value": p_value},
-        index=pd.Index([problem.terms.names[term] for term in terms.tolist()], name="term"),
+        index=pd.Index([problem.terms.names[row.term] for row in rows], name="term"),
     )

@@ -162,11 +162,11 @@ class Subsets(Frozen, Displayed):
 
         Parameters
         ----------
-        criterion : {"aic", "aicc", "bic", "ebic", "mbic", "cp", "adj_r2"} or float, optional
-            A number is a penalty for each parameter, in place of AIC's 2. The default is the
-            criterion of `top_models`, and otherwise `"bic"`, or `"mbic"` where the candidate
-            columns are more than half the rows. There `"ebic"` and `"mbic"` choose among the
-            sizes that the rows support.
+        criterion : str or float, optional
+            The name of a criterion, such as `"aic"` or `"cp"`, or a penalty for each parameter in
+            place of AIC's 2. The default is the criterion of `top_models`, and otherwise `"bic"`,
+            or `"mbic"` where the candidate columns are more than half the rows. There `"ebic"`
+            and `"mbic"` choose among the sizes that the rows support.
 
         Raises
         ------

@@ -9,7 +9,7 @@ import numpy as np
 from leapwise import _core
 from leapwise._core.exact import Search
 from leapwise._core.search import Goal, max_models
-from leapwise._problem import Criterion, Problem, full_fit
+from leapwise._problem import Criterion, Problem
 from leapwise._results import Subsets
 from leapwise._runtime import Job, require_memory
 from leapwise._search.tree import run_search
@@ -80,7 +80,7 @@ def search(
     n_best = whole_number("n_best", n_best, 1, max_models)
     if criterion is None and n_best > 1:
         _check_count(problem, n_best)
-    score = _NO_SCORE if criterion is None else _score_of(criterion, problem)
+    score = _NO_SCORE if criterion is None else criterion.table_for_search(problem.max_size)
     within = 0.0 if within is None else real_number("within", within, 0, 1e300)
     gap = real_number("gap", gap, 0, 1e6)
     _require_room(problem, n_best)
@@ -95,16 +95,6 @@ def search(
     if tree.seconds_needed and job.failure is None:
         raise too_large(tree.seconds_needed, result)
     return result
-
-
-def _score_of(criterion: Criterion, problem: Problem) -> _core.Score:
-    slope, offset = criterion.score_table(problem.max_size)
-    full = full_fit(problem)
-    if full.saturated and full.rss == 0:  # that size is exact, whatever rounding leaves of it
-        offset[len(full.columns) :] = math.inf
-    return _core.Score(
-        slope.tolist(), offset.tolist(), criterion.logarithmic, criterion.exact_fits_count
-    )
 
 
 def _require_room(problem: Problem, models: int) -> None:

@@ -4,7 +4,6 @@ import math
 from functools import reduce
 from typing import Literal, NamedTuple
 
-from leapwise._core import Score
 from leapwise._core.stepwise import Procedure, Test
 from leapwise._design import Lookup, Names
 from leapwise._problem import Criterion, Problem, exact_fits_count
@@ -57,7 +56,7 @@ def procedure_of(
 ) -> Procedure:
     triangle = problem.triangle
     rank = min(len(problem.terms.columns), triangle.r.shape[0])
-    slope, offset = criterion.score_table(rank)
+    criterion.require_variance()
     # Where some model must fit exactly, only one with as many rows to spare as slopes is evidence.
     largest_exact = (
         rank if exact_fits_count(problem) else (triangle.distinct - triangle.intercept) // 2
@@ -67,7 +66,7 @@ def procedure_of(
         drops=rule.direction != "forward",
         start=_start(start, rule.direction, problem),
         test=rule.test,
-        score=Score(slope.tolist(), offset.tolist(), criterion.logarithmic),
+        score=criterion.table,
         enter=rule.enter,
         remove=rule.remove,
         largest_exact=largest_exact,
