@@ -1,4 +1,4 @@
-// Random splits, as the codes of a Round. They are the same on every platform.
+// Random splits, as the codes of a Partition. They are the same on every platform.
 #pragma once
 
 #include <cstdint>

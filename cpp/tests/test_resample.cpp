@@ -5,8 +5,7 @@
 #include <random>
 
 #include "resample/draw.hpp"
-#include "resample/round.hpp"
-#include "resample/study.hpp"
+#include "resample/search_splits.hpp"
 #include "tests/check.hpp"
 
 using namespace leapwise;
@@ -47,21 +46,25 @@ double test_error(const Data& data, RowList test, const Standardized& training, 
   return squares / total;
 }
 
-void equals_a_naive_loop(const Data& data, Scheme scheme, int count, int rounds) {
+void equals_a_naive_loop(const Data& data, Scheme scheme, int count, int partitions) {
   const int max_size = 3, each = scheme == Scheme::folds ? count : 1;
   const Terms terms = Terms::singles(data.p);
-  std::vector<std::int32_t> codes(rounds * data.n);
-  for (int r = 0; r < rounds; ++r)
+  std::vector<std::int32_t> codes(partitions * data.n);
+  for (int r = 0; r < partitions; ++r)
     draw(scheme, count, 1, r, std::span(codes).subspan(r * data.n, data.n));
-  const std::vector<int> folds(rounds, each);
-  const Study study{data.rows(), terms, {}, Strategy::exact, 0, max_size};
+  const std::vector<int> folds(partitions, each);
+  const FactorLayout none;
+  const StudyData study{data.rows(), terms, none};
+  const TrainingSearch how{Strategy::exact, 0, max_size};
   Runtime one, several(4);
-  const Batch batch{codes, folds, 0, rounds * each};
-  const Outcome out = run_study(study, batch, several);
-  CHECK(out.mse == run_study(study, batch, one).mse);
-  CHECK(std::ranges::count(out.status, searched) == batch.end);
+  const SplitRange range{codes, folds, 0, partitions * each};
+  const SplitScores out = search_splits(study, how, range, {}, several);
+  CHECK(out.mse == search_splits(study, how, range, {}, one).mse);
+  CHECK(std::ranges::count(out.searched, true) == range.end);
 
-  for (int split = 0; split < batch.end; ++split) {
+  const Note rows("rows", data.n), folds_or_tests("count", count);
+  for (int split = 0; split < range.end; ++split) {
+    const Note note("split", split);
     std::vector<std::int64_t> train, test;
     for (int row = 0; row < data.n; ++row) {
       const int code = codes[split / each * data.n + row];
@@ -84,11 +87,13 @@ void test_rows_change_no_bit(int folds) {
   Data data(60, 5, 1);
   std::vector<std::int32_t> codes(data.n);
   draw(Scheme::folds, folds, 2, 0, codes);
+  const Terms terms = Terms::singles(data.p);
+  const FactorLayout none;
   const auto triangle = [&] {
     Runtime runtime;
     Standardized out;
     std::optional<RowMoments> work;
-    Round(data.rows(), codes, folds, 1).training(1, out, work, runtime);
+    Partition({data.rows(), terms, none}, codes, folds, 1).training(1, out, work, runtime);
     return std::vector<double>(out.triangle.data, out.triangle.data + 36);
   };
   const std::vector<double> before = triangle();
@@ -118,8 +123,9 @@ void a_stopped_study_returns() {
   const std::vector<int> folds{5};
   Runtime runtime(2);
   runtime.stop();
-  const Outcome out = run_study({data.rows(), terms}, {codes, folds, 0, 5}, runtime);
-  CHECK(std::ranges::count(out.status, not_searched) == 5);
+  const SplitScores out =
+      search_splits({data.rows(), terms, {}}, {}, {codes, folds, 0, 5}, {}, runtime);
+  CHECK(std::ranges::count(out.searched, false) == 5);
 }
 
 }  // namespace

@@ -9,10 +9,8 @@ from leapwise._compare import (
     Lasso,
     Ridge,
     ShrunkModel,
-    SplitInference,
     Stepwise,
     compare,
-    split_inference,
 )
 from leapwise._example import load_example
 from leapwise._moments import Moments
@@ -29,7 +27,15 @@ from leapwise._search import (
     stepwise,
     top_models,
 )
-from leapwise._studies import Stability, Validation, cross_validate, stability, validate
+from leapwise._studies import (
+    SplitInference,
+    Stability,
+    Validation,
+    cross_validate,
+    split_inference,
+    stability,
+    validate,
+)
 from leapwise._support import Interrupted, SearchTooLarge, __version__
 
 __all__ = [

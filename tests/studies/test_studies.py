@@ -68,9 +68,42 @@ def test_each_split_is_the_search_of_its_training_rows(carseats, search):
         fit = alone(formula, carseats.iloc[train], include="US")
         np.testing.assert_allclose(result.searches[i].rss, fit.rss, rtol=1e-9)
         rows = carseats.iloc[test]
-        errors = np.mean((fit.predict(rows) - rows[["Sales"]].to_numpy()) ** 2, axis=0)
-        at_most = [np.where(fit.sizes <= size, fit.rss, np.inf).argmin() for size in result.sizes]
-        np.testing.assert_allclose(result.errors.loc[i], errors[at_most], rtol=1e-8)
+        for size in result.sizes:
+            short = alone(formula, carseats.iloc[train], include="US", max_size=size)
+            predicted = short.model(short.sizes[short.rss.argmin()]).predict(rows)
+            error = np.mean((predicted - rows["Sales"]) ** 2)
+            assert result.errors.loc[i, size] == pytest.approx(error, rel=1e-8)
+
+
+@pytest.mark.parametrize("search", ["forward", "backward"])
+@pytest.mark.parametrize("seed", range(16))
+def test_each_size_is_the_path_that_ends_there(search, seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(90, 18)) + rng.normal(size=(90, 1))
+    y = X @ (rng.normal(size=18) * rng.choice([0, 0.3, 1], 18)) + rng.normal(size=90)
+    names = [f"x{j}" for j in range(18)]
+    rules = {"term_groups": {"a": names[:6], "b": names[6:10], "c": names[10:12]}}
+    rules |= [{}, {"include": "x17"}, {"requires": {"x12": "c", "x13": "x12"}}, {}][seed % 4]
+    least = 3 if seed % 4 == 3 else 0
+    result = lw.cross_validate(X, y, cv=3, search=search, min_size=least, **rules)
+    for i, (train, test) in enumerate(result.splits):
+        for size in range(result.sizes[0], 19):
+            path = getattr(lw, search)(X[train], y[train], min_size=least, max_size=size, **rules)
+            error = np.mean((path.predict(X[test])[:, -1] - y[test]) ** 2)
+            listed = result.sizes[result.sizes <= size][-1]
+            assert result.errors.loc[i, listed] == pytest.approx(error, rel=1e-8)
+
+
+@pytest.mark.parametrize("search", ["forward", "backward"])
+def test_sizes_below_a_wide_first_term_pass_over_it(ames, search):
+    formula = "Sale_Price ~ Neighborhood + Lot_Area + Year_Built + Fireplaces + Bldg_Type"
+    result = lw.validate(formula, ames, search=search)
+    train, test = (ames.iloc[rows] for rows in result.splits[0])
+    assert result.searches[0].model(result.searches[0].sizes[1]).terms == ("Neighborhood",)
+    model = getattr(lw, search)(formula, train, max_size=3).model(3)
+    error = np.mean((model.predict(test) - test["Sale_Price"]) ** 2)
+    assert result.table.loc[3, "mse"] == pytest.approx(error)
+    assert error < 0.7 * result.mse[0]
 
 
 def test_wide_data():
@@ -170,6 +203,12 @@ def test_an_absent_level_is_the_weighted_mean_of_the_others(carseats, formula, a
     )
     assert result.mse == pytest.approx([expected])
     assert result.model.size == lw.ols(formula, carseats).size
+
+
+def test_the_manuals_example_of_an_absent_level():
+    data = pd.DataFrame({"g": list("aaabc"), "y": [9.0, 10, 11, 18, 0]})
+    result = lw.validate("y ~ g", data, test=[4], include="g")
+    assert result.mse == pytest.approx([12**2])
 
 
 @pytest.mark.parametrize("how", [{"exclude": "carb4"}, {"intercept": False}, {}])

@@ -49,18 +49,15 @@ def test_a_gap_holds_in_every_split():
     assert "gap=0.2" in repr(near)
 
 
-def stopping(after):
-    """Stops at the third report, by when the work has begun, if so many splits are done."""
-    stop, reports = threading.Event(), itertools.count(1)
-    return {
-        "stop": stop,
-        "progress": lambda s: next(reports) > 2 and s.done >= after and stop.set(),
-    }
+def stopping(when):
+    """Stops at the first report of progress at which `when(report)` holds."""
+    stop = threading.Event()
+    return {"stop": stop, "progress": lambda report: when(report) and stop.set()}
 
 
 def test_an_interrupted_study_keeps_its_whole_repeats():
     with pytest.raises(lw.Interrupted) as caught:
-        lw.stability(*EASY, repeats=10**6, **stopping(after=100))
+        lw.stability(*EASY, repeats=10**6, **stopping(lambda report: report.done >= 100))
     partial = caught.value.result
     assert "INCOMPLETE" in repr(partial)
     assert len(partial.splits) == 10 * len(partial.sizes) < 10**7
@@ -68,9 +65,15 @@ def test_an_interrupted_study_keeps_its_whole_repeats():
 
 
 def test_an_interrupted_search_is_scored_as_unproved():
-    with pytest.raises(lw.Interrupted) as caught:
-        lw.cross_validate(*HARD, max_size=12, threads=1, **stopping(after=0))
-    partial = caught.value.result
+    def stopped_at(report):
+        reports = itertools.count()
+        how = stopping(lambda _: next(reports) >= report)
+        with pytest.raises(lw.Interrupted) as caught:  # no machine could finish a split
+            lw.cross_validate(*HARD, max_size=40, time_limit=math.inf, threads=1, **how)
+        return caught.value.result
+
+    # A stop before the search has any model leaves no result, so stop later until there is one.
+    partial = next(filter(None, (stopped_at(2**power) for power in range(10))))
     assert (len(partial.splits), partial.unproved.tolist()) == (1, [0])
     assert "from 1 of the 10 splits" in repr(partial)
     assert partial.refit(1).size == 1
@@ -88,7 +91,7 @@ def test_ctrl_c_in_python_code_keeps_the_splits_done():
 
 def test_a_study_that_is_too_long_gives_up_with_its_work(monkeypatch):
     clock = property(lambda job: 1e3 * (job.done > 0))  # the first batch seems to take this long
-    monkeypatch.setattr("leapwise._studies.study.StudyJob.seconds", clock)
+    monkeypatch.setattr("leapwise._studies.job.StudyJob.seconds", clock)
     monkeypatch.setattr("leapwise._studies.study._BATCH_BYTES", 10_000)
     with pytest.raises(lw.SearchTooLarge, match=r"max_size.*time_limit.*Fewer splits") as caught:
         lw.stability(*EASY, repeats=10**6)
@@ -204,6 +207,6 @@ def test_a_dask_cluster_runs_repeats():
 
 
 def test_searches_too_large_to_keep_say_how_to_get_one(monkeypatch):
-    monkeypatch.setattr("leapwise._studies.calls._KEPT_BYTES", 0)
+    monkeypatch.setattr("leapwise._studies.validating._KEPT_BYTES", 0)
     with pytest.raises(ValueError, match=r"train=splits\[i\].train"):
         _ = lw.cross_validate(*EASY, cv="loo").searches

@@ -1,8 +1,7 @@
-"""Rival methods on the same splits, and inference after selection."""
+"""Rival methods, fitted and scored on the same splits."""
 
 from leapwise._compare.compare import compare
 from leapwise._compare.comparison import Comparison
-from leapwise._compare.inference import SplitInference, split_inference
 from leapwise._compare.methods import BestSubset, Stepwise
 from leapwise._compare.shrinkage import PCR, PLS, Lasso, Ridge
-from leapwise._compare.shrunk import ShrunkModel
+from leapwise._compare.shrunk_model import ShrunkModel

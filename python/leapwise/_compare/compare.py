@@ -1,6 +1,7 @@
 """`compare`: the test errors of several methods on the same splits."""
 
 import math
+import time
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
@@ -9,14 +10,15 @@ from typing import Any, NamedTuple, Unpack
 import numpy as np
 
 from leapwise._compare.comparison import Comparison
+from leapwise._compare.method import Method
 from leapwise._compare.methods import BestSubset, Ols, Regressor, Stepwise
 from leapwise._compare.shared_setting import SharedSetting
 from leapwise._compare.shrinkage import PCR, PLS, Lasso, Ridge, Shrinkage
 from leapwise._design import Options
 from leapwise._runtime import Job
-from leapwise._splits import SplitPlan, Splits
-from leapwise._studies import Batch, Method, Sample, Study, StudyJob, StudySettings, TrainingSet
-from leapwise._support import Floats, Ints, one_of, optional_module, read_only
+from leapwise._splits import SplitPlan
+from leapwise._studies import Batch, Sample, Study, StudySettings, TrainingSet, open_study
+from leapwise._support import Floats, Ints, one_of, optional_module
 
 _NAMED: dict[str, Method] = {
     "ols": Ols(),
@@ -28,7 +30,8 @@ _NAMED: dict[str, Method] = {
     "pls": PLS(),
 }
 _BLAS = SharedSetting()
-_LEAST_SHARE = 0.2  # seconds: under a tight limit, fewer splits that mean something
+# The seconds that a split gets while any remain. More gives better searches in fewer splits.
+_LEAST_SHARE = 0.2
 
 
 def compare(
@@ -77,22 +80,24 @@ def compare(
     chosen = _read_methods(_NAMED if methods is None else methods)
     if test is not None and cv is not None:
         raise ValueError("give only one of test and cv")
-    with StudyJob(options, StudySettings.of(search, gap, time_limit)) as job:
-        study = Study(X, y, options, job, seed, groups, executor)
-        reader = study.reader
+    settings = StudySettings.of(search, gap, time_limit)
+    with open_study(X, y, options, settings, seed, groups, executor) as study:
+        job, reader = study.job, study.reader
         if cv is None:
             plan = reader.holdout(0.1 if test is None else test, None, repeats)
         else:
             plan = reader.cv(cv)
-        if methods is None and len(plan.split(0).train) <= len(study.sample.terms.columns) + 1:
+        if (
+            methods is None
+            and len(plan.split(0).train) <= len(study.sample.problem.terms.columns) + 1
+        ):
             del chosen["ols"], chosen["stepwise"]
         job.total, job.under_way = len(plan), 1
-        work = _Contest(study.sample, chosen, job.settings, reader.seed, len(plan) == 1)
+        work = _Contest(study.sample, chosen, settings, reader.seed, len(plan) == 1)
         scored: list[_Scored] = []
         with _blas_limit(chosen.values(), job.runtime.threads):
             study.run(plan, work, scored.extend, 1, may_end_early=True)
-        result = _comparison(study, plan, list(chosen), scored) if scored else None
-        return job.finish(result)  # type: ignore[return-value]  # with no result, it raises
+        return job.finish(_comparison(study, plan, list(chosen), scored) if scored else None)
 
 
 def _blas_limit(methods: Collection[Method], threads: int) -> AbstractContextManager[Any]:
@@ -157,24 +162,27 @@ class _Contest:
 
     def __call__(self, batch: Batch, job: Job) -> list[_Scored]:
         scored = []
-        for split in range(batch.first, batch.end):
-            if not self.settings.seconds_left and batch.offset + split:
+        for one in batch.singles():
+            if not self.settings.seconds_left and one.offset + one.first:
                 break
-            share = self.settings.share(batch.end - split + batch.later, _LEAST_SHARE)
-            scored.append(self._score(batch.plan, split, batch.offset + split, share, job))
+            scored.append(self._score(one, job))
         return scored
 
-    def _score(
-        self, plan: SplitPlan, split: int, number: int, share: StudySettings, job: Job
-    ) -> _Scored:
-        train, test = plan.split(split)
-        sample = self.sample.learnt_from(plan.units.as_given(train))
-        training = TrainingSet(sample, plan.units, train, self.seed, number, share, job)
+    def _score(self, one: Batch, job: Job) -> _Scored:
+        units, number, (train, test) = (
+            one.plan.units,
+            one.offset + one.first,
+            one.plan.split(one.first),
+        )
+        share = self.settings.budget.share(time.time(), one.later + 1, _LEAST_SHARE)
+        settings = self.settings._replace(budget=share)
+        sample = self.sample.learnt_from(units.as_given(train))
+        training = TrainingSet(sample, units, train, self.seed, number, settings, job)
         fits, losses = [], np.empty((len(self.methods), len(test)))
         for i, (name, method) in enumerate(self.methods.items()):
             try:
-                fits.append(method._fit(training))
-                losses[i] = (sample.y[test] - fits[i].predict(test)) ** 2
+                fits.append(method(training))
+                losses[i] = (sample.rows.y[test] - fits[i].predict(test)) ** 2
                 if not np.isfinite(losses[i]).all():
                     raise ValueError(f"the method {name!r} made predictions that are not finite")
             except (TypeError, ValueError) as error:
@@ -195,8 +203,8 @@ class _Contest:
 
 
 def _row_se(differences: Floats, sample: Sample, test: Ints) -> Floats:
-    weight = sample.weight(test)
-    copies = np.ones(len(test)) if sample.frequencies is None else sample.frequencies[test]
+    weight, frequencies = sample.weight(test), sample.rows.frequencies
+    copies = np.ones(len(test)) if frequencies is None else frequencies[test]
     centred, n = differences - np.average(differences, 1, weight)[:, None], copies.sum()
     spread = (centred * weight / weight.sum()) ** 2 @ (1 / copies)
     return np.asarray(np.sqrt(spread * (n / (n - 1) if n > 1 else math.nan)))
@@ -212,14 +220,7 @@ def _comparison(
         overlap = np.mean([split.test_to_train for split in scored])
         differences = errors - errors[:, [errors.mean(axis=0).argmin()]]
         se = differences.std(axis=0, ddof=1) * math.sqrt(1 / len(scored) + overlap)
-    return Comparison(
-        study.sample.problem,
-        study.job.settings.search,
-        study.job.settings.gap,
-        Splits(plan, np.array([split.number for split in scored])),
-        read_only(np.flatnonzero([not split.proved for split in scored])),
-        tuple(names),
-        errors,
-        np.full(len(names), np.nan) if se is None else se,
-        tuple(scored[0].models),
-    )
+    done, proved = np.array([s.number for s in scored]), np.array([s.proved for s in scored])
+    se = np.full(len(names), np.nan) if se is None else se
+    shared = study.shared_fields(plan, done, ~proved)
+    return Comparison(*shared, tuple(names), errors, se, tuple(scored[0].models))

@@ -35,10 +35,7 @@ class Comparison(StudyResult):
     @property
     def errors(self) -> "pd.DataFrame":
         """Splits by methods: the weighted mean squared error on the test rows."""
-        import pandas as pd
-
-        index = pd.RangeIndex(len(self._errors), name="split")
-        return pd.DataFrame(self._errors, index, pd.Index(self.methods, name="method"), copy=True)
+        return self._errors_frame(self._errors, "split", "method", self.methods)
 
     @property
     def table(self) -> "pd.DataFrame":
@@ -81,9 +78,5 @@ class Comparison(StudyResult):
             f"Each difference is from {self.best}, on the same splits, and its se {basis}. "
             "One of under about 2 se may be chance."
         )
-        return Description(
-            f"Comparison of methods for {self.problem.coding.response}",
-            [Grid.of(names | {name: values[order] for name, values in columns.items()})],
-            [*self._warnings(), note],
-            self._lead(),
-        )
+        table = Grid.of(names | {name: values[order] for name, values in columns.items()})
+        return self._description("Comparison of methods", [table], [note])

@@ -12,16 +12,23 @@ from types import ModuleType
 
 import numpy as np
 
+from leapwise._compare.method import Fitted, Method, filled_rows
 from leapwise._compare.shared_setting import SharedSetting
-from leapwise._compare.shrunk import ShrunkModel, predictions
+from leapwise._compare.shrunk_model import ShrunkModel, predictions
 from leapwise._moments import Triangle
 from leapwise._splits import MAX_FOLDS
-from leapwise._studies import Fitted, Method, TrainingSet
+from leapwise._studies import TrainingSet
 from leapwise._support import Floats, optional_module, real_number, whole_number
 
 _MOST_PLS_COMPONENTS = 50  # that tuning tries; the path has long reached least squares by then
-_QUIET = SharedSetting()
 _NEGLIGIBLE = 1e-9  # a singular value or a correlation that is rounding
+# Tuning tries so many penalties, over these powers of ten. More would tune finer, and take longer.
+_RIDGE_GRID = np.logspace(4, -8, 61)  # times the sum of the weights
+_LASSO_GRID = np.logspace(0, -5, 101)  # times the least penalty that selects nothing
+_WIDE_LASSO_GRID = np.logspace(0, -2, 101)  # smaller penalties would interpolate the rows
+# How far the lasso may miss the conditions for a minimum. Less would call on descent more often.
+_LASSO_SLACK = 1e-3
+_QUIET = SharedSetting()
 
 
 def _sklearn(module: str) -> ModuleType:
@@ -53,7 +60,7 @@ class Shrinkage(Method):
             return np.zeros((len(scale) - 1, len(grid)))
         return np.asarray(self._path(triangle, grid) * (scale[-1] / scale[:-1, None]))
 
-    def _fit(self, training: TrainingSet) -> Fitted:
+    def __call__(self, training: TrainingSet) -> Fitted:
         sample, triangle = training.sample, training.problem.triangle
         value = getattr(self, self._parameter)
         # Paths warn when they meet dependent columns or an exact fit, both ordinary here.
@@ -62,13 +69,15 @@ class Shrinkage(Method):
                 grid = self._grid(triangle)
                 errors = np.zeros(len(grid))
                 for inner, test in training.inner_folds(self.cv):
-                    predicted = predictions(inner, self._slopes(inner, grid), sample.X[test])
-                    losses = ((sample.y[test, None] - predicted) / triangle.scale[-1]) ** 2
+                    predicted = predictions(inner, self._slopes(inner, grid), sample.rows.X[test])
+                    losses = ((sample.rows.y[test, None] - predicted) / triangle.scale[-1]) ** 2
                     errors += np.average(losses, 0, sample.weight(test))
                 value = grid[errors.argmin()].item()
             slopes = self._slopes(triangle, np.array([value]))[:, 0]
         model = ShrunkModel(training.problem, type(self).__name__, {self._parameter: value}, slopes)
-        return Fitted(model, lambda rows: predictions(triangle, slopes, training.columns(rows)))
+        return Fitted(
+            model, lambda rows: predictions(triangle, slopes, filled_rows(training, rows))
+        )
 
 
 @dataclass(frozen=True)
@@ -87,7 +96,7 @@ class Ridge(Shrinkage):
     cv: int = 5
 
     def _grid(self, triangle: Triangle) -> Floats:
-        return triangle.weight_sum * np.logspace(4, -8, 61)
+        return triangle.weight_sum * _RIDGE_GRID
 
     def _path(self, triangle: Triangle, grid: Floats) -> Floats:
         X, Y = triangle.r[:, :-1], np.tile(triangle.r[:, -1:], len(grid))
@@ -114,7 +123,7 @@ class Lasso(Shrinkage):
     def _grid(self, triangle: Triangle) -> Floats:
         r = triangle.r
         largest = np.abs(r[:, -1] @ r[:, :-1]).max(initial=0) * _spread(triangle)
-        return np.asarray(largest * np.logspace(0, -5 if triangle.upper else -2, 101))
+        return np.asarray(largest * (_LASSO_GRID if triangle.upper else _WIDE_LASSO_GRID))
 
     def _path(self, triangle: Triangle, grid: Floats) -> Floats:
         X, y, penalties = triangle.r[:, :-1], triangle.r[:, -1], grid / _spread(triangle)
@@ -125,7 +134,7 @@ class Lasso(Shrinkage):
         excess = np.where(
             np.abs(path) > _NEGLIGIBLE, np.abs(pull - np.sign(path)), np.abs(pull) - 1
         )
-        if len(wrong := np.flatnonzero(~(excess.max(axis=0) < 1e-3))):
+        if len(wrong := np.flatnonzero(~(excess.max(axis=0) < _LASSO_SLACK))):
             first, alone = wrong[0], len(grid) == 1
             path[:, first:] = _sklearn("linear_model").lasso_path(
                 X,

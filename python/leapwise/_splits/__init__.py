@@ -1,6 +1,6 @@
-"""Which rows train and which test."""
+"""Which rows train and which test: the arguments that say so, and the plans that they give."""
 
 from leapwise._splits.groups import take_groups
-from leapwise._splits.nested import expected_splits, inner_plans
-from leapwise._splits.plan import RandomPlan, SplitPlan, Splits, Units, random_folds, split_of
-from leapwise._splits.reader import MAX_FOLDS, SplitReader
+from leapwise._splits.nested import expected_splits, inner_plans, random_folds
+from leapwise._splits.plan import RandomPlan, SplitPlan, Splits, Units
+from leapwise._splits.reader import DEFAULT_FOLDS, MAX_FOLDS, SplitReader

@@ -1,44 +1,56 @@
-"""The inner splits on which a nested cross-validation chooses each outer split's size."""
+"""Splits within a training set, on which its size or its tuning is chosen."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
-from leapwise._splits.plan import Codes, GivenPlan, SplitPlan, random_folds
+from leapwise._splits.plan import Codes, GivenPlan, RandomPlan, SplitPlan, Units
+from leapwise._splits.reader import DEFAULT_FOLDS
+from leapwise._support import Ints
 
-_MOST_INNER = 20  # more would cost the square of the folds
-_DEFAULT_FOLDS = 10
-_CODES_AT_ONCE = 4 << 20
+_MOST_INNER = 20  # more inner folds would reuse the outer ones longer, at the square of the cost
+_CODES_AT_ONCE = 4 << 20  # more would save calls to the core, and cost memory
+
+
+def random_folds(units: Units, rows: Ints, count: int, seed: int, stream: int) -> RandomPlan:
+    """Folds within a training set, as many as its units allow."""
+    inner = units.among(rows)
+    if inner.count < 2:
+        raise ValueError(
+            f"a training set has one {units.noun}, too few to cross-validate: make it larger"
+        )
+    count = min(count, inner.count)
+    # Streams from 2**32 on are those of no outer repeat.
+    return RandomPlan(inner, np.array([count]), "folds", count, seed, 2**32 + stream)
 
 
 def expected_splits(plan: SplitPlan) -> int:
     """About how many inner splits there are in all."""
     folds = plan.folds
-    each = np.where((folds > 2) & (folds <= _MOST_INNER + 1), folds - 1, _DEFAULT_FOLDS)
+    each = np.where((folds > 2) & (folds <= _MOST_INNER + 1), folds - 1, DEFAULT_FOLDS)
     return int(each @ folds)
 
 
 def inner_plans(plan: SplitPlan, seed: int) -> Iterator[tuple[GivenPlan, list[int]]]:
-    """Plans of inner rounds, with the outer split that each of their rounds belongs to."""
-    rounds: list[Codes] = []
+    """Plans of inner partitions, with the outer split that each of their partitions belongs to."""
+    partitions: list[Codes] = []
     owners: list[int] = []
     for split in range(len(plan)):
-        rounds += _inner_rounds(plan, split, seed)
-        owners += [split] * (len(rounds) - len(owners))
-        if len(rounds) * plan.units.n >= _CODES_AT_ONCE or split == len(plan) - 1:
-            table = np.array(rounds, dtype=np.int32)
-            yield GivenPlan(plan.units, table.max(axis=1).astype(np.int64), table), owners
-            rounds, owners = [], []
+        partitions += _inner_partitions(plan, split, seed)
+        owners += [split] * (len(partitions) - len(owners))
+        if len(partitions) * plan.units.n >= _CODES_AT_ONCE or split == len(plan) - 1:
+            yield GivenPlan.of(plan.units, partitions), owners
+            partitions, owners = [], []
 
 
-def _inner_rounds(plan: SplitPlan, split: int, seed: int) -> list[Codes]:
-    number = plan.round_of(split)
-    codes, folds = plan.round(number), int(plan.folds[number])
+def _inner_partitions(plan: SplitPlan, split: int, seed: int) -> list[Codes]:
+    number = plan.partition_of(split)
+    codes, folds = plan.partition(number), int(plan.folds[number])
     if folds > 2:  # the other folds
         label = split - int(plan.starts[number]) + 1
         inner = np.where(codes == label, 0, codes - (codes > label))
         if folds - 1 > _MOST_INNER:
-            inner = np.where(inner > 0, (inner - 1) % _DEFAULT_FOLDS + 1, inner)
+            inner = np.where(inner > 0, (inner - 1) % DEFAULT_FOLDS + 1, inner)
         return [inner]
     train, test = plan.split(split)
     units = plan.units
@@ -52,4 +64,4 @@ def _inner_rounds(plan: SplitPlan, split: int, seed: int) -> list[Codes]:
             table = np.zeros((len(edges) - 1, units.n), np.int32)
             table[:, train] = np.where(place < edges[:-1, None], -1, place < edges[1:, None])
             return list(table)
-    return [random_folds(units, train, _DEFAULT_FOLDS, seed, split).round(0)]
+    return [random_folds(units, train, DEFAULT_FOLDS, seed, split).partition(0)]

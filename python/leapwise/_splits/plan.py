@@ -1,11 +1,12 @@
 """Which rows train and which test, held compactly or drawn when needed.
 
-A round divides the rows once, with a code for each: f > 0 is tested in fold f - 1 and trains the
-other folds, -m trains every fold m times, and 0 is not used.
+A partition divides the rows once, and gives a split for each of its folds. It has a code for each
+row: f > 0 is tested in fold f - 1 and trains the other folds, -m trains every fold m times, and 0
+is not used.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self, overload
@@ -13,7 +14,7 @@ from typing import NamedTuple, Self, overload
 import numpy as np
 from numpy.typing import NDArray
 
-from leapwise import _core
+from leapwise._core.resample import Scheme, draw
 from leapwise._support import Ints, counted
 
 Codes = NDArray[np.int32]
@@ -43,7 +44,7 @@ class Units:
         return rows if self.positions is None else self.positions[rows]
 
     def spread(self, codes: Codes) -> Codes:
-        """From rounds by units to rounds by rows."""
+        """From partitions by units to partitions by rows."""
         if self.of_row is None:
             return codes
         return np.pad(codes, ((0, 0), (0, 1))).take(self.of_row, axis=1)
@@ -63,47 +64,44 @@ class Split(NamedTuple):
     test: Ints
 
 
-def split_of(codes: Codes, fold: int) -> Split:
-    tested = codes == fold + 1
-    copies = np.where(codes > 0, ~tested, -codes)
-    return Split(np.repeat(np.arange(len(codes)), copies), np.flatnonzero(tested))
-
-
 @dataclass(frozen=True, eq=False)
 class SplitPlan(ABC):
     units: Units
-    folds: Ints  # of each round
+    folds: Ints  # of each partition
 
     @abstractmethod
     def codes(self) -> Codes:
-        """Rounds by the design's rows."""
+        """Partitions by the design's rows."""
 
     @abstractmethod
     def part(self, start: int, stop: int) -> Self:
-        """These rounds alone."""
+        """These partitions alone."""
 
     @abstractmethod
     def describe(self) -> str: ...
 
     @cached_property
     def starts(self) -> Ints:
-        """The number of each round's first split, and last the number of splits."""
+        """The number of each partition's first split, and last the number of splits."""
         return np.concatenate([[0], self.folds.cumsum()])
 
     def __len__(self) -> int:
         return int(self.starts[-1])
 
-    def round_of(self, split: int) -> int:
+    def partition_of(self, split: int) -> int:
         return int(self.starts.searchsorted(split, side="right")) - 1
 
-    def round(self, number: int) -> Codes:
+    def partition(self, number: int) -> Codes:
         codes: Codes = self.part(number, number + 1).codes()[0]
         return codes
 
     def split(self, number: int) -> Split:
         """In the design's rows."""
-        within = self.round_of(number)
-        return split_of(self.round(within), number - self.starts[within])
+        within = self.partition_of(number)
+        codes = self.partition(within)
+        tested = codes == number - self.starts[within] + 1
+        copies = np.where(codes > 0, ~tested, -codes)
+        return Split(np.repeat(np.arange(len(codes)), copies), np.flatnonzero(tested))
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,14 +109,12 @@ class RandomPlan(SplitPlan):
     scheme: str  # "folds", "holdout" or "bootstrap"
     count: int  # of folds or of test units
     seed: int
-    first: int = 0
+    first: int = 0  # the number of the first partition, which picks its stream of random numbers
 
     def codes(self) -> Codes:
-        scheme, units = getattr(_core.resample.Scheme, self.scheme), self.units
+        scheme, units = Scheme[self.scheme], self.units
         return units.spread(
-            _core.resample.draw(
-                scheme, self.count, units.count, self.seed, self.first, len(self.folds)
-            )
+            draw(scheme, self.count, units.count, self.seed, self.first, len(self.folds))
         )
 
     def part(self, start: int, stop: int) -> Self:
@@ -131,13 +127,19 @@ class RandomPlan(SplitPlan):
             what = f"a random test set of {counted(self.count, self.units.noun)}"
         else:
             what = f"a bootstrap sample of the {self.units.noun}s, tested on those left out"
-        return f"{what} (seed {self.seed})"
+        repeats = f"{len(self.folds):,} repeats of " * (len(self.folds) > 1)
+        return f"{repeats}{what} (seed {self.seed})"
 
 
 @dataclass(frozen=True, eq=False)
 class GivenPlan(SplitPlan):
     table: Codes
     description: str = ""
+
+    @classmethod
+    def of(cls, units: Units, partitions: Sequence[Codes] | Codes, description: str = "") -> Self:
+        table = np.array(partitions, dtype=np.int32)
+        return cls(units, table.max(axis=1).astype(np.int64), table, description)
 
     def codes(self) -> Codes:
         return self.table
@@ -153,18 +155,6 @@ class GivenPlan(SplitPlan):
         if 1 < len(self.folds) < len(self):
             return f"{len(self):,} given folds in {len(self.folds):,} repeats"
         return f"{len(self):,} given {'folds' if len(self.folds) == 1 else 'splits'}"
-
-
-def random_folds(units: Units, rows: Ints, count: int, seed: int, stream: int) -> RandomPlan:
-    """Folds within a training set, as many as its units allow."""
-    inner = units.among(rows)
-    if inner.count < 2:
-        raise ValueError(
-            f"a training set has one {units.noun}, too few to cross-validate: make it larger"
-        )
-    count = min(count, inner.count)
-    # Streams from 2**32 on are those of no outer repeat.
-    return RandomPlan(inner, np.array([count]), "folds", count, seed, 2**32 + stream)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -185,9 +175,6 @@ class Splits(Sequence[Split]):
         if isinstance(index, slice):
             return replace(self, numbers=self.numbers[index])
         return Split(*map(self.plan.units.as_given, self.plan.split(int(self.numbers[index]))))
-
-    def __iter__(self) -> Iterator[Split]:
-        return map(self.__getitem__, range(len(self)))
 
     def __repr__(self) -> str:
         return f"<{counted(len(self), 'split')}, each a pair (train, test) of row positions>"

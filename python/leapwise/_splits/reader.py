@@ -11,10 +11,11 @@ from leapwise._splits.plan import Codes, GivenPlan, RandomPlan, SplitPlan, Units
 from leapwise._support import Ints, counted, one_of, whole_number
 from leapwise._tables import as_array, check_index, is_from, take
 
+DEFAULT_FOLDS = 10
 MAX_REPEATS = 1_000_000
 MAX_FOLDS = 1_000_000
 MAX_SPLITS = 10_000_000
-MAX_GIVEN_CODES = 250_000_000  # rows times rounds, of splits that have to be stored
+MAX_GIVEN_CODES = 250_000_000  # rows times partitions, of splits that have to be stored
 MAX_SEED = 2**53
 
 
@@ -43,9 +44,7 @@ class SplitReader:
             one_of("cv", cv, ["loo"])
             _check_counts(1, units.count)
             each = units.spread(np.arange(1, units.count + 1, dtype=np.int32)[None])
-            return GivenPlan(
-                units, np.array([units.count]), each, f"each {units.noun} left out in turn"
-            )
+            return GivenPlan.of(units, each, f"each {units.noun} left out in turn")
         if isinstance(cv, numbers.Number):
             count = whole_number("cv", cv, 2)
             if count > units.count:
@@ -66,8 +65,8 @@ class SplitReader:
         depth = _depth(cv)
         if depth > 2:
             return self._given("cv", self._joined(map(self._pair, cv)))
-        rounds = [cv] if depth == 1 else _rows_of(cv)
-        return self._given("cv", (self._labels("cv", labels) + 1 for labels in rounds))
+        partitions = [cv] if depth == 1 else _rows_of(cv)
+        return self._given("cv", (self._labels("cv", labels) + 1 for labels in partitions))
 
     def holdout(self, test: Any, train: Any = None, repeats: int = 1) -> SplitPlan:
         if train is not None and test is not None:
@@ -85,8 +84,8 @@ class SplitReader:
         sets = _rows_of(given) if isinstance(given, Iterable) and _depth(given) == 2 else [given]
         return self._given(argument, (sign * (2 * self._copies(argument, s) - 1) for s in sets))
 
-    def single(self, test: Any, train: Any) -> SplitPlan:
-        plan = self.holdout(test, train)
+    def single(self, test: Any, train: Any, usual_test: float) -> SplitPlan:
+        plan = self.holdout(usual_test if test is None and train is None else test, train)
         if len(plan) > 1:
             raise ValueError("test and train must give one split here, not a 2-D array of them")
         return plan
@@ -190,9 +189,8 @@ class SplitReader:
         )
 
     def _from_splitter(self, splitter: Any) -> Iterator[Ints]:
-        if hasattr(
-            splitter, "test_fold"
-        ):  # PredefinedSplit has its own label for each row as given
+        # PredefinedSplit has its own label for each row as given.
+        if hasattr(splitter, "test_fold"):
             self._for_each_row("cv.test_fold", splitter.test_fold)
             return map(self._pair, splitter.split())
         units, rows = self.units, self.units.used
@@ -205,7 +203,7 @@ class SplitReader:
         return (self._pair((given[a], given[b])) for a, b in splitter.split(*data))
 
     def _joined(self, holdouts: Iterable[Ints]) -> Iterator[Ints]:
-        """Consecutive splits that divide all the rows into folds become one round."""
+        """Consecutive splits that divide all the rows into folds become one partition."""
         used = self.units.n - len(self._unused)
         labels, folds, tested = np.zeros(self.units.n, np.int64), 0, 0
 
@@ -228,12 +226,12 @@ class SplitReader:
                 labels, folds, tested = np.zeros_like(labels), 0, 0
         yield from apart()
 
-    def _given(self, argument: str, rounds: Iterable[Ints]) -> GivenPlan:
+    def _given(self, argument: str, partitions: Iterable[Ints]) -> GivenPlan:
         table: list[Codes] = []
-        for codes in rounds:
+        for codes in partitions:
             table.append(codes.astype(np.int32))
             table[-1][self._unused] = 0
-            self._check_round(argument, table[-1])
+            self._check_partition(argument, table[-1])
             _check_counts(len(table), int(table[-1].max()))
             if len(table) * len(codes) > MAX_GIVEN_CODES:
                 raise ValueError(
@@ -243,10 +241,9 @@ class SplitReader:
                 )
         if not table:
             raise ValueError(f"{argument} gives no splits; a generator can be used only once")
-        stacked = np.array(table)
-        return GivenPlan(self.units, stacked.max(axis=1).astype(np.int64), stacked)
+        return GivenPlan.of(self.units, table)
 
-    def _check_round(self, argument: str, codes: Codes) -> None:
+    def _check_partition(self, argument: str, codes: Codes) -> None:
         if codes.max() < 1 or (codes.max() == 1 and codes.min() >= 0):
             lacking = "test" if codes.max() < 1 else "training"
             raise ValueError(f"{argument} leaves a split with no {lacking} rows that can be used")

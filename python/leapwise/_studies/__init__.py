@@ -1,18 +1,17 @@
-"""Validation, cross-validation and stability studies."""
+"""Studies that search each training set afresh: validation, stability and split inference.
 
-from leapwise._studies.batch import UNPROVED, Batch, BatchSearch
-from leapwise._studies.calls import cross_validate, validate
-from leapwise._studies.choice import (
-    best_of_at_most,
-    best_sizes,
-    least_size,
-    search_at_most,
-    search_once,
-)
-from leapwise._studies.resampled import StudyResult
+`compare` is built from the same parts: a `Study` hands each `Batch` of splits to some work, which
+makes a `TrainingSet` of each.
+"""
+
+from leapwise._studies.batch import Batch
+from leapwise._studies.choice import best_of_at_most
+from leapwise._studies.inference import SplitInference, split_inference
+from leapwise._studies.result import StudyResult
 from leapwise._studies.sample import Sample
 from leapwise._studies.settings import SEARCHES, StudySettings
 from leapwise._studies.stability import Stability, stability
-from leapwise._studies.study import Study, StudyJob
-from leapwise._studies.training import Fitted, Method, TrainingSet
+from leapwise._studies.study import Study, open_study
+from leapwise._studies.training import SubsetChoice, TrainingSet
+from leapwise._studies.validating import cross_validate, validate
 from leapwise._studies.validation import Validation

@@ -1,46 +1,53 @@
 """A stretch of splits, searched and scored by the core, here or on an executor's worker."""
 
-from dataclasses import dataclass
+import time
+from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from leapwise import _core
+from leapwise._core.resample import Strategy, TrainingSearch
 from leapwise._results import Subsets
 from leapwise._runtime import Job
 from leapwise._splits import SplitPlan
 from leapwise._studies.sample import Sample
 from leapwise._studies.settings import StudySettings
-from leapwise._support import Floats, Ints, too_large
-
-NOT_SEARCHED, UNPROVED = 0, 1  # the core's Status
+from leapwise._support import Bools, Floats, Ints, too_large
 
 
 class Batch(NamedTuple):
-    plan: SplitPlan  # the rounds that hold the splits
-    first: int  # among the splits of those rounds
+    plan: SplitPlan  # the partitions that hold the splits
+    first: int  # among the splits of those partitions
     end: int
-    offset: int  # the number in the study of the first split of those rounds
+    offset: int  # the number in the study of the first split of those partitions
     later: int  # the splits that this process is expected to search afterwards
-    required: int  # the rounds that are searched even once the time is up
+    required: int  # the partitions that are searched even once the time is up
+
+    def singles(self) -> "Iterator[Batch]":
+        """A batch for each split."""
+        for split in range(self.first, self.end):
+            at, later = self.plan.partition_of(split), self.later + self.end - split - 1
+            plan, start = self.plan.part(at, at + 1), int(self.plan.starts[at])
+            yield Batch(plan, split - start, split - start + 1, self.offset + start, later, 1)
 
 
 class BatchScores(NamedTuple):
-    """Splits by sizes from 0. Size k is the best model of at most k slopes, or NaN if none."""
+    """Each has an entry for each split, as in SplitScores of cpp/resample/search_splits.hpp."""
 
-    numbers: Ints
+    numbers: Ints  # within the study
     mse: Floats
     train_mse: Floats
     se: Floats
-    sizes: NDArray[np.int32]  # of the models themselves
-    terms: NDArray[np.uint8]  # with a last axis of packed bits
-    status: NDArray[np.int8]
+    changed: Bools
+    terms: NDArray[np.uint8]
+    searched: Bools
+    unproved: Bools
     searches: list[Subsets]  # of the splits that were searched
 
 
-@dataclass(frozen=True, eq=False)
-class BatchSearch:
+class BatchSearch(NamedTuple):
     """How to search each training set, and what to keep of it."""
 
     sample: Sample
@@ -51,46 +58,35 @@ class BatchSearch:
 
     @property
     def bytes_per_split(self) -> int:
-        packed = self.keep_terms * (len(self.sample.terms.names) + 7) // 8
-        return (self.sample.problem.max_size + 1) * (28 + packed)
+        """Each size has three errors, a flag and perhaps a bit for each term."""
+        problem = self.sample.problem
+        packed = self.keep_terms * (len(problem.terms.names) + 7) // 8
+        return (problem.max_size + 1) * (3 * 8 + 1 + packed)
 
-    def __call__(self, batch: Batch, job: Job) -> BatchScores:
+    def scores(self, batch: Batch, job: Job) -> BatchScores:
+        """Transforms learn again from each training set."""
         if self.sample.source is None:
-            return self.run(self.sample, batch, job)
+            return self.scores_on(self.sample, batch, job)
         parts = []
-        for split in range(batch.first, batch.end):
-            number = batch.plan.round_of(split)
-            plan, start = batch.plan.part(number, number + 1), int(batch.plan.starts[number])
-            one = batch._replace(
-                plan=plan,
-                first=split - start,
-                end=split - start + 1,
-                offset=batch.offset + start,
-                later=batch.later + batch.end - split - 1,
-                required=1,
-            )
-            train = plan.units.as_given(plan.split(one.first).train)
-            parts.append(self.run(self.sample.learnt_from(train), one, job))
+        for one in batch.singles():
+            train = one.plan.units.as_given(one.plan.split(one.first).train)
+            parts.append(self.scores_on(self.sample.learnt_from(train), one, job))
         *tables, searches = zip(*parts, strict=True)
-        return BatchScores._make(
-            [*map(np.concatenate, tables), [s for part in searches for s in part]]
-        )
+        return BatchScores._make([*map(np.concatenate, tables), list(chain(*searches))])
 
-    def run(self, sample: Sample, batch: Batch, job: Job) -> BatchScores:
+    def scores_on(self, sample: Sample, batch: Batch, job: Job) -> BatchScores:
         """With the sample's transforms as they are."""
-        plan, count = batch.plan, batch.end - batch.first
-        *tables, terms, status, kept, seconds_needed = _core.resample.run(
-            sample, self, batch, plan.codes(), plan.folds.tolist(), job.runtime
-        )
-        if seconds_needed:
-            job.failure = too_large(seconds_needed, None)
-        shape = (count, sample.problem.max_size + 1)
-        mse, train_mse, se, sizes = (table.reshape(shape) for table in tables)
-        how, whole = (self.settings.search, self.settings.gap, None), sample.problem
+        (search, gap, budget), whole, plan = self.settings, sample.problem, batch.plan
+        keep = self.row_errors, self.keep_terms, self.keep_searches
+        how = TrainingSearch(Strategy[search], whole.min_size, whole.max_size, gap, *keep)
+        splits = plan.codes(), plan.folds, batch.first, batch.end, batch.later, batch.required
+        out = sample.core.search(how, *splits, budget.counted_from(time.time()), job.runtime)
+        if out.seconds_needed:
+            job.failure = too_large(out.seconds_needed, None)
         searches = [
-            Subsets(sample.problem_of(triangle), found.models, *how, found.open_sizes, whole)
-            for triangle, found in kept
+            Subsets(sample.problem_of(k.triangle), k.models, search, gap, None, k.open_sizes, whole)
+            for k in out.searches
         ]
-        numbers = np.arange(batch.first, batch.end) + batch.offset
-        terms = terms.reshape(*shape, len(terms) // mse.size)
-        return BatchScores(numbers, mse, train_mse, se, sizes, terms, status, searches)
+        numbers = np.arange(batch.offset + batch.first, batch.offset + batch.end)
+        by_size = out.mse, out.train_mse, out.se, out.changed, out.terms
+        return BatchScores(numbers, *by_size, out.searched, out.unproved, searches)

@@ -1,5 +1,6 @@
 """From test errors to a size, and from a size to a model."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -10,7 +11,7 @@ from leapwise._results import Model, Subsets
 from leapwise._runtime import Job
 from leapwise._search import search
 from leapwise._studies.settings import StudySettings
-from leapwise._support import Floats, Ints
+from leapwise._support import Bools, Floats, Ints, advice
 
 
 def least_size(problem: Problem) -> int:
@@ -24,22 +25,30 @@ def best_sizes(errors: Floats, least: int) -> Ints:
     """The size of least error along the last axis, which counts from size 0."""
     eligible = errors[..., least:]
     if np.isnan(eligible).all(axis=-1).any():
-        raise ValueError(
-            "a training set has no model within min_size and max_size that obeys the rules; "
-            "widen the sizes, or use larger training sets"
-        )
+        raise no_model()
     return np.asarray(np.nanargmin(eligible, axis=-1) + least, dtype=np.int64)
+
+
+def no_model() -> ValueError:
+    return ValueError(
+        advice("a training set has no model within {min_size} and {max_size} that obeys the rules")
+        + "; widen the sizes, or use larger training sets"
+    )
+
+
+def distinct_sizes(changed: Bools, least: int) -> Ints:
+    """The sizes worth listing: the least, and those at which some split's model changed."""
+    return np.concatenate([[least], np.flatnonzero(changed[least + 1 :]) + least + 1])
 
 
 def search_once(problem: Problem, job: Job, settings: StudySettings) -> Subsets:
     if settings.search == "exact":
-        limit = None if settings.deadline is None else job.seconds + settings.seconds_left
+        insists = settings.budget.patience == math.inf  # any time limit does, even an infinite one
+        limit = job.seconds + settings.seconds_left if insists else None
         return search(problem, job, gap=settings.gap, time_limit=limit)
     if settings.search == "forward":
-        found = _core.stepwise.forward(problem.core, False, job.runtime)
-    else:
-        found = _core.stepwise.backward(problem.core, job.runtime)
-    return Subsets(problem, found, settings.search)
+        return Subsets(problem, _core.stepwise.forward(problem.core, False, job.runtime), "forward")
+    return Subsets(problem, _core.stepwise.backward(problem.core, job.runtime), "backward")
 
 
 def best_of_at_most(found: Subsets, size: int) -> Model | None:

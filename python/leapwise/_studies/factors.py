@@ -1,40 +1,36 @@
-"""The cells of each factor and interaction, for the core's rule on absent levels."""
+"""Which column belongs to each cell of a factor or an interaction.
+
+The core's rule for absent levels needs that: see cpp/resample/study_data.hpp.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from itertools import product
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from leapwise._core.resample import FactorLayout, FactorTerm
 from leapwise._design import Design
 from leapwise._formula import Variable
 
-Choice = Mapping[Variable, int]  # a level or a column of each variable in a product
+Cell = Mapping[Variable, int]  # a level of each factor in a product, and a column of each number
 
 
-class FactorTerm(NamedTuple):
-    """See cpp/resample/levels.hpp."""
-
-    term: int
-    levels: list[int]
-    numeric: int
-    cell_of_row: NDArray[np.int32]
-    columns: list[list[list[tuple[int, int]]]]
-    is_reference: list[bool]
-
-
-def factor_terms(design: Design) -> list[FactorTerm]:
-    if not design.factors:
-        return []
-    layout = _Layout(design)
-    products = (kept for kept in layout.kept.values() if any(v.levels for v in kept))
-    return [_factor_term(design, layout, kept) for kept in products]
-
-
-class _Incomplete(Exception):
-    """Excluded dummies of a split factor have left a cell that no columns describe."""
+def factor_layout(design: Design) -> tuple[FactorLayout, NDArray[np.int32]]:
+    """The layout, and for each of its terms the cell of each row."""
+    columns, codes = _CellColumns(design), dict(design.factors)
+    terms, cells = [], []
+    for kept in columns.kept.values():
+        if not (factors := {v: sorted(set(columns.stand_in[v])) for v in kept if v.levels}):
+            continue
+        numbers = _grid({v: sorted(kept[v]) for v in kept if not v.levels})
+        places = [[columns.place(part | cell) for cell in _grid(factors)] for part in numbers]
+        term, shape = design.terms.of_column[min(places[0])], list(map(len, factors.values()))
+        terms.append(FactorTerm(term, shape, len(kept) - len(factors), places))
+        levels = [np.searchsorted(factors[v], columns.stand_in[v])[codes[v.name]] for v in factors]
+        cells.append(np.ravel_multi_index(levels, shape, order="F").astype(np.int32))
+    return FactorLayout(terms, columns.references, design.coding.split), np.array(cells)
 
 
 def _grid(ranges: Mapping[Variable, Iterable[int]]) -> list[dict[Variable, int]]:
@@ -44,82 +40,55 @@ def _grid(ranges: Mapping[Variable, Iterable[int]]) -> list[dict[Variable, int]]
     return [dict(zip(backwards, choice, strict=True)) for choice in choices]
 
 
-class _Layout:
+class _CellColumns:
     def __init__(self, design: Design) -> None:
-        self._intercept = design.intercept
-        self._columns: dict[frozenset[tuple[Variable, int]], int] = {}
-        # For each product of variables, the levels or columns of each that X has.
+        self.references: list[list[tuple[int, int]]] = []
+        # For each product of variables, the levels or columns of each that the design has.
         self.kept: dict[frozenset[Variable], dict[Variable, set[int]]] = {}
+        self._own: dict[frozenset[tuple[Variable, int]], int] = {}
+        self._width, self._intercept = len(design.terms.of_column), design.intercept
         used: dict[Variable, set[int]] = defaultdict(set)
         starts = design.coding.blocks.starts
         for at, block in design.coding.blocks.coded.items():
-            width = int(starts[at])
-            ranges = dict(block)
-            kept = self.kept.setdefault(frozenset(ranges), defaultdict(set))
-            for variable, values in ranges.items():
+            kept = self.kept.setdefault(frozenset(dict(block)), defaultdict(set))
+            for variable, values in block:
                 kept[variable].update(values)
                 used[variable].update(values)
-            for choice in _grid(ranges):
-                self._columns[frozenset(choice.items())] = width
-                width += 1
-        # Excluding a dummy joins its level to the reference, so one level stands for them all.
+            for column, cell in enumerate(_grid(dict(block)), int(starts[at])):
+                self._own[frozenset(cell.items())] = column
+        # Excluding a dummy joins its level to the reference, so one level stands in for them all.
         self.stand_in: dict[Variable, list[int]] = {}
         for variable, own in used.items():
             levels = range(len(variable.levels or ()))
             reference = next((level for level in levels if level not in own), 0)
             self.stand_in[variable] = [level if level in own else reference for level in levels]
-        self.levels = {v: sorted(set(levels)) for v, levels in self.stand_in.items()}
-        self._constant = self._sum_of_a_whole_factor()
 
-    def _sum_of_a_whole_factor(self) -> list[int] | None:
-        """Columns that add up to 1, which serve in place of an intercept."""
-        for variable, *others in self.kept:
-            levels = range(len(variable.levels or ()))
-            columns = [self.own_column({variable: level}) for level in levels]
-            if columns and not others and None not in columns:
-                return [column for column in columns if column is not None]
-        return None
-
-    def described(self, choice: Choice) -> list[tuple[int, int]]:
+    def place(self, cell: Cell) -> int:
+        """The cell's column. One that has none joins `references`, numbered after the columns."""
+        if (own := self._own.get(frozenset(cell.items()))) is not None:
+            return own
         try:
-            return list(self.combination(choice).items())
-        except _Incomplete:
-            return []
+            self.references.append(list(self._combination(cell).items()))
+        except LookupError:
+            self.references.append([])
+        return self._width + len(self.references) - 1
 
-    def own_column(self, choice: Choice) -> int | None:
-        return self._columns.get(frozenset(choice.items()))
-
-    def combination(self, choice: Choice) -> Counter[int]:
-        """The product as multiples of the columns of X, up to a constant."""
-        if (own := self.own_column(choice)) is not None:
+    def _combination(self, cell: Cell) -> Counter[int]:
+        """The multiples of the columns that add up to the cell's column, up to a constant."""
+        if (own := self._own.get(frozenset(cell.items()))) is not None:
             return Counter([own])
-        if not choice and self._intercept:
+        if not cell and self._intercept:
             return Counter()
-        if not choice and self._constant is not None:
-            return Counter(self._constant)
-        for variable, kept in self.kept.get(frozenset(choice), {}).items():
-            if choice[variable] not in kept and len(self.levels[variable]) == len(kept) + 1:
-                # A reference level is the margin less the other levels.
-                total = self.combination({v: i for v, i in choice.items() if v is not variable})
+        if not cell:  # without an intercept, a factor with all its dummies adds up to 1
+            for variable in self.stand_in:
+                dummies = [frozenset([(variable, i)]) for i in range(len(variable.levels or ()))]
+                if dummies and all(dummy in self._own for dummy in dummies):
+                    return Counter(self._own[dummy] for dummy in dummies)
+        for variable, kept in self.kept.get(frozenset(cell), {}).items():
+            if set(self.stand_in[variable]) - kept == {cell[variable]}:
+                # A reference level is all that the other levels leave: x:ga = x - x:gb - x:gc.
+                total = self._combination({v: i for v, i in cell.items() if v is not variable})
                 for level in sorted(kept):
-                    total.subtract(self.combination({**choice, variable: level}))
+                    total.subtract(self._combination({**cell, variable: level}))
                 return total
-        raise _Incomplete
-
-
-def _factor_term(design: Design, layout: _Layout, kept: Mapping[Variable, set[int]]) -> FactorTerm:
-    factors = {v: layout.levels[v] for v in kept if v.levels}
-    cells, levels = _grid(factors), [len(each) for each in factors.values()]
-    parts = _grid({v: sorted(kept[v]) for v in kept if not v.levels})
-    own = [layout.own_column(parts[0] | cell) for cell in cells]
-    some = next(column for column in own if column is not None)
-    codes = {factor.name: factor.codes for factor in design.factors}
-    places = [np.searchsorted(factors[v], layout.stand_in[v])[codes[v.name]] for v in factors]
-    return FactorTerm(
-        -1 if design.coding.split else int(design.terms.of_column[some]),
-        levels,
-        len(kept) - len(factors),
-        np.ravel_multi_index(places, levels, order="F").astype(np.int32),
-        [[layout.described(part | cell) for cell in cells] for part in parts],
-        [column is None for column in own],
-    )
+        raise LookupError("excluded dummies leave no columns that describe the cell")

@@ -11,13 +11,13 @@ from leapwise import _plots
 from leapwise._design import Options
 from leapwise._display import Description, Grid, fixed
 from leapwise._runtime import require_memory
-from leapwise._splits import RandomPlan, SplitPlan, Splits
-from leapwise._studies.batch import UNPROVED, BatchScores
-from leapwise._studies.choice import best_sizes, least_size
-from leapwise._studies.resampled import StudyResult
+from leapwise._splits import DEFAULT_FOLDS, RandomPlan, SplitPlan
+from leapwise._studies.batch import BatchScores
+from leapwise._studies.choice import best_sizes, distinct_sizes, least_size
+from leapwise._studies.result import StudyResult
 from leapwise._studies.settings import StudySettings
-from leapwise._studies.study import Study, StudyJob
-from leapwise._support import Bools, Floats, Ints, counted, flag, one_of, read_only
+from leapwise._studies.study import Study, open_study
+from leapwise._support import Bools, Floats, Ints, advice, counted, flag, one_of, read_only
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -47,10 +47,7 @@ class Stability(StudyResult):
     @property
     def errors(self) -> "pd.DataFrame":
         """Repeats by sizes: the test error, averaged over the repeat's folds."""
-        import pandas as pd
-
-        index = pd.RangeIndex(len(self.sizes), name="repeat")
-        return pd.DataFrame(self._errors, index, pd.Index(self._tried, name="size"), copy=True)
+        return self._errors_frame(self._errors, "repeat", "size", self._tried)
 
     @property
     def inclusion(self) -> "pd.Series[float]":
@@ -108,16 +105,10 @@ class Stability(StudyResult):
         if isinstance(plan, RandomPlan) and plan.scheme == "bootstrap":
             noise = "The bootstrap measures the noise of sampling: how other rows might choose."
         else:
-            noise = (
-                "Repeated splits of the same rows measure the noise of splitting; bootstrap=True "
-                "measures that of sampling."
-            )
-        return Description(
-            f"Stability of the {self.search} search for {self.problem.coding.response}",
-            tables,
-            [*self._warnings(), f"The mean size chosen is {self.sizes.mean():.2f}.", noise],
-            self._lead(),
-        )
+            noise = "Repeated splits of the same rows measure the noise of splitting; "
+            noise += advice("{python:bootstrap=True} measures that of sampling.")
+        notes = [f"The mean size chosen is {self.sizes.mean():.2f}.", noise]
+        return self._description(f"Stability of the {self.search} search", tables, notes)
 
 
 def _percent(shares: Floats) -> list[str]:
@@ -167,33 +158,34 @@ def stability(
     bootstrap = flag("bootstrap", bootstrap)
     if (cv is not None) + (test is not None) + int(bootstrap) > 1:
         raise ValueError("give only one of cv, test and bootstrap")
-    with StudyJob(options, StudySettings.of(search, gap, time_limit)) as job:
-        study = Study(X, y, options, job, seed, groups, executor)
+    settings = StudySettings.of(search, gap, time_limit)
+    with open_study(X, y, options, settings, seed, groups, executor) as study:
         if bootstrap:
             plan = study.reader.bootstrap(repeats)
         elif test is not None:
             plan = study.reader.holdout(test, None, repeats)
         else:
-            plan = study.reader.cv(10 if cv is None else cv, repeats)
+            plan = study.reader.cv(DEFAULT_FOLDS if cv is None else cv, repeats)
         if len(plan.folds) == 1 and not isinstance(plan, RandomPlan) and repeats != 1:
             raise ValueError(
                 f"{'cv' if test is None else 'test'} gives the same splits every time, which shows "
                 "nothing about stability: pass a number, or a 2-D array with a row for each repeat"
             )
-        job.total, problem = len(plan), study.sample.problem
+        study.job.total, problem = len(plan), study.sample.problem
         if time_limit in (None, math.inf):  # otherwise the repeats are only an upper limit
             errors, terms = 8.0 * (problem.max_size + 1), len(problem.terms.names) / 8 + 9
             size = 3 * len(plan.folds) * errors + 2 * len(plan) * terms
-            require_memory(size, "the results of these repeats", "lower repeats or max_size")
+            require_memory(
+                size, "the results of these repeats", advice("lower {repeats} or {max_size}")
+            )
         least, parts = least_size(problem), list[_Repeats]()
         study.search_all(
             plan,
-            study.request(keep_terms=True),
-            lambda outcome: parts.extend(_reduced(outcome, plan, least)),
-            whole_rounds=True,
-            may_end_early=True,
+            lambda scores: parts.extend(_reduced(scores, plan, least)),
+            by_repeat=True,
+            keep_terms=True,
         )
-        return job.finish(_stability(study, plan, parts) if parts else None)  # type: ignore[return-value]
+        return study.job.finish(_stability(study, plan, parts, least) if parts else None)
 
 
 class _Repeats(NamedTuple):
@@ -204,36 +196,27 @@ class _Repeats(NamedTuple):
     unproved: Bools
     sizes: Ints  # by repeat
     errors: Floats
-    tried: Bools  # one row, by size
+    changed: Bools  # one row, by size
 
 
-def _reduced(outcome: BatchScores, plan: SplitPlan, least: int) -> list[_Repeats]:
-    numbers = outcome.numbers
-    rounds = slice(plan.round_of(numbers[0]), plan.round_of(numbers[-1]) + 1)
-    starts, folds = plan.starts[rounds] - numbers[0], plan.folds[rounds]
-    complete = np.minimum.reduceat(outcome.status, starts) > 0
+def _reduced(scores: BatchScores, plan: SplitPlan, least: int) -> list[_Repeats]:
+    numbers = scores.numbers
+    partitions = slice(plan.partition_of(numbers[0]), plan.partition_of(numbers[-1]) + 1)
+    starts, folds = plan.starts[partitions] - numbers[0], plan.folds[partitions]
+    complete = np.logical_and.reduceat(scores.searched, starts)
     if not complete.any():
         return []
-    errors = (np.add.reduceat(outcome.mse, starts) / folds[:, None])[complete]
+    errors = (np.add.reduceat(scores.mse, starts) / folds[:, None])[complete]
     sizes, splits = best_sizes(errors, least), np.flatnonzero(np.repeat(complete, folds))
-    tried = np.isin(np.arange(errors.shape[1]), np.maximum(outcome.sizes[splits], least))
-    subsets = outcome.terms[splits, np.repeat(sizes, folds[complete])]
-    unproved = outcome.status[splits] == UNPROVED
-    return [_Repeats(numbers[splits], subsets, unproved, sizes, errors, tried[None])]
+    subsets = scores.terms[splits, np.repeat(sizes, folds[complete])]
+    changed = np.logical_or.reduce(scores.changed[splits], keepdims=True)
+    return [_Repeats(numbers[splits], subsets, scores.unproved[splits], sizes, errors, changed)]
 
 
-def _stability(study: Study, plan: SplitPlan, parts: list[_Repeats]) -> Stability:
+def _stability(study: Study, plan: SplitPlan, parts: list[_Repeats], least: int) -> Stability:
     parts.sort(key=lambda part: part.numbers[0])
     whole = _Repeats._make(map(np.concatenate, zip(*parts, strict=True)))
-    tried = np.flatnonzero(whole.tried.any(axis=0) & ~np.isnan(whole.errors).all(axis=0))
-    return Stability(
-        study.sample.problem,
-        study.job.settings.search,
-        study.job.settings.gap,
-        Splits(plan, whole.numbers),
-        read_only(np.flatnonzero(whole.unproved)),
-        read_only(whole.sizes),
-        tried,
-        whole.errors[:, tried],
-        whole.subsets,
-    )
+    tried = distinct_sizes(np.logical_or.reduce(whole.changed), least)
+    tried = tried[~np.isnan(whole.errors[:, tried]).all(axis=0)]
+    shared = study.shared_fields(plan, whole.numbers, whole.unproved)
+    return Stability(*shared, read_only(whole.sizes), tried, whole.errors[:, tried], whole.subsets)

@@ -1,28 +1,18 @@
-"""One training set, as the methods of `compare` and `split_inference` see it."""
+"""One training set, and the choice of a subset from its rows alone."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple
 
-import numpy as np
-
-from leapwise import _core
 from leapwise._moments import Triangle
-from leapwise._problem import Problem
-from leapwise._results import Model, as_part, fitted
+from leapwise._problem import Problem, has_few_rows
+from leapwise._results import Model
 from leapwise._runtime import Job
-from leapwise._splits import SplitPlan, Units, random_folds, split_of
+from leapwise._splits import DEFAULT_FOLDS, MAX_FOLDS, SplitPlan, Units, random_folds
+from leapwise._studies.batch import Batch, BatchSearch
+from leapwise._studies.choice import best_sizes, least_size, search_at_most, search_once
 from leapwise._studies.sample import Sample
 from leapwise._studies.settings import StudySettings
-from leapwise._support import Floats, Ints
-
-
-class Fitted(NamedTuple):
-    model: Any
-    predict: Callable[[Ints], Floats]  # of the design's rows
-    proved: bool = True
+from leapwise._support import Ints, whole_number
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,12 +28,7 @@ class TrainingSet:
 
     @cached_property
     def problem(self) -> Problem:
-        return self.problem_of(self.rows)
-
-    def problem_of(self, rows: Ints) -> Problem:
-        """The problem of some of the design's rows, which may repeat."""
-        sample = self.sample
-        return sample.problem_of(_core.resample.triangle(sample, rows, self.job.runtime))
+        return self.sample.problem_of(self.sample.core.triangle(self.rows, self.job.runtime))
 
     def inner_plan(self, folds: int) -> SplitPlan:
         return random_folds(self.units, self.rows, folds, self.seed, self.number)
@@ -52,42 +37,51 @@ class TrainingSet:
         """The training triangle and the test rows of each fold within this training set."""
         if folds not in self._folds:
             plan = self.inner_plan(folds)
-            codes = plan.round(0)
-            made = _core.resample.fold_triangles(self.sample, codes, len(plan), self.job.runtime)
-            self._folds[folds] = [
-                (triangle, split_of(codes, fold).test) for fold, triangle in enumerate(made)
-            ]
+            codes = plan.partition(0)
+            made = self.sample.core.fold_triangles(codes, len(plan), self.job.runtime)
+            self._folds[folds] = [(t, (codes == i).nonzero()[0]) for i, t in enumerate(made, 1)]
         return self._folds[folds]
 
-    def least_squares(self, model: Model, proved: bool = True) -> Fitted:
-        def predict(rows: Ints) -> Floats:
-            sample, triangle = self.sample, self.problem.triangle
-            columns, scaled = _core.resample.settled_fit(
-                sample, triangle, self.rows, model.term_numbers, self.job.runtime
-            )
-            slopes = scaled * (triangle.scale[-1] / triangle.scale[columns])
-            return fitted(
-                triangle, columns.astype(np.int64), slopes, sample.X[np.ix_(rows, columns)]
-            )
 
-        return Fitted(as_part(model, self.sample.problem), predict, proved)
+@dataclass(frozen=True)
+class SubsetChoice:
+    """The public `BestSubset` explains the fields."""
 
-    def columns(self, rows: Ints) -> Floats:
-        """For other fits than least squares: an absent level's indicators become their means."""
-        sample = self.sample
-        X = sample.X[rows].astype(np.float64, copy=False)
-        for factor in sample.factors:
-            absent = ~np.isin(factor.cell_of_row[rows], factor.cell_of_row[self.rows])
-            if len(factor.levels) == 1 and not factor.numeric and absent.any():
-                cells = zip(factor.columns[0], factor.is_reference, strict=True)
-                own = np.array([cell[0][0] for cell, reference in cells if not reference])
-                trained = sample.X[np.ix_(self.rows, own)]
-                X[np.ix_(absent, own)] = np.average(trained, 0, sample.weight(self.rows))
-        return X
+    size: int | None = None
+    criterion: str | float | None = None
+    cv: int | None = None
+
+    def __post_init__(self) -> None:
+        if (self.size is not None) + (self.criterion is not None) + (self.cv is not None) > 1:
+            raise ValueError("give only one of size, criterion and cv")
+        if self.size is not None:
+            whole_number("size", self.size)
+        if self.cv is not None:
+            whole_number("cv", self.cv, 2, MAX_FOLDS)
+
+    def choose(self, training: TrainingSet, settings: StudySettings) -> tuple[Model, bool]:
+        # The flag is false if an exact search on the way left something unproved.
+        problem, job, size, proved = training.problem, training.job, self.size, True
+        by_default = size is None and self.cv is None and has_few_rows(problem)
+        if self.criterion is not None or by_default:
+            model = search_once(problem, job, settings).best(self.criterion)
+        else:
+            if size is None:
+                size, proved = _cross_validated_size(training, settings, self.cv or DEFAULT_FOLDS)
+            elif size > (columns := len(problem.terms.columns)):
+                raise ValueError(f"size is {size}, but there are only {columns} candidate columns")
+            model = search_at_most(size, problem, job, settings)
+        return model, proved and (model.proved or settings.search != "exact")
 
 
-class Method(ABC):
-    """A way to fit a training set, which sees no other rows."""
-
-    @abstractmethod
-    def _fit(self, training: TrainingSet) -> Fitted: ...
+def _cross_validated_size(
+    training: TrainingSet, settings: StudySettings, folds: int
+) -> tuple[int, bool]:
+    plan, job = training.inner_plan(folds), training.job
+    # The search of the whole training set follows, and gets as long as a fold does.
+    batch = Batch(plan, 0, len(plan), offset=0, later=job.runtime.threads, required=1)
+    scores = BatchSearch(training.sample, settings).scores_on(training.sample, batch, job)
+    if job.failure is not None:
+        raise job.failure
+    size = best_sizes(scores.mse.mean(axis=0), least_size(training.problem))
+    return int(size), not scores.unproved.any()

@@ -11,9 +11,9 @@ from leapwise._display import Description, Grid, number
 from leapwise._results import Model, Subsets, at_limit
 from leapwise._runtime import Job
 from leapwise._studies.choice import search_at_most
-from leapwise._studies.resampled import StudyResult
+from leapwise._studies.result import StudyResult
 from leapwise._studies.settings import StudySettings
-from leapwise._support import Floats, Ints, listed, whole_number
+from leapwise._support import Floats, Ints, advice, listed, whole_number
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -54,10 +54,7 @@ class Validation(StudyResult):
     @property
     def errors(self) -> "pd.DataFrame":
         """Splits by sizes: the weighted mean squared error on the test rows."""
-        import pandas as pd
-
-        index = pd.RangeIndex(len(self._errors), name="split")
-        return pd.DataFrame(self._errors, index, pd.Index(self.sizes, name="size"), copy=True)
+        return self._errors_frame(self._errors, "split", "size", self.sizes)
 
     @property
     def table(self) -> "pd.DataFrame":
@@ -123,7 +120,7 @@ class Validation(StudyResult):
         best, simple = self.best_size, self.size_1se
         marks = {simple: "smallest within 1 se", best: "least error"}
         chosen = [marks.get(size, "") for size in self.sizes.tolist()]
-        lines = self._warnings()
+        lines = []
         if self._model is not None:
             unproved = self.search == "exact" and not self._model.proved
             lines.append(
@@ -138,13 +135,8 @@ class Validation(StudyResult):
         elif len(self.sizes) > 1:
             lines.append(
                 "The least mse is optimistic, as the size was chosen by it; "
-                "cross_validate(nested=True) allows for that."
+                + advice("{python:cross_validate(nested=True)} allows for that.")
             )
         kind = "Validation" if len(self.splits.plan) == 1 else "Cross-validation"
-        return Description(
-            f"{kind} of the {self.search} search for {self.problem.coding.response}",
-            [Grid.of({"size": self.sizes, **self._columns(), "": chosen})],
-            lines,
-            self._lead(),
-            abridged=True,
-        )
+        table = Grid.of({"size": self.sizes, **self._columns(), "": chosen})
+        return self._description(f"{kind} of the {self.search} search", [table], lines, True)

@@ -5,12 +5,14 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
-from leapwise._compare.methods import BestSubset
 from leapwise._design import Options
 from leapwise._display import Description, Grid
 from leapwise._results import Model, as_part, at_limit, columns_of
-from leapwise._splits import Splits
-from leapwise._studies import Sample, Study, StudyJob, StudyResult, StudySettings, TrainingSet
+from leapwise._studies.result import StudyResult
+from leapwise._studies.sample import Sample
+from leapwise._studies.settings import StudySettings
+from leapwise._studies.study import open_study
+from leapwise._studies.training import SubsetChoice, TrainingSet
 from leapwise._support import Floats, Ints, counted, coverage, listed
 
 if TYPE_CHECKING:
@@ -63,7 +65,6 @@ class SplitInference(StudyResult):
 
     def _describe(self) -> Description:
         lines = [
-            *self._warnings(),
             f"Chosen on {counted(self.selected.n, 'row')}: {listed(self.terms)}.",
             f"The estimates and {100 * self.level:g}% intervals are from the other "
             f"{counted(self.model.n, 'row')} alone, so the selection does not bias them.",
@@ -76,8 +77,8 @@ class SplitInference(StudyResult):
             )
         if self.splits.plan.units.grouped:
             lines.append("The standard errors allow for correlation within groups.")
-        title = f"Inference after the {self.search} search for {self.problem.coding.response}"
-        return Description(title, [Grid.of_frame(self.table)], lines, self._lead())
+        subject = f"Inference after the {self.search} search"
+        return self._description(subject, [Grid.of_frame(self.table)], lines)
 
 
 def split_inference(
@@ -119,16 +120,16 @@ def split_inference(
     -------
     SplitInference
     """
-    method, level = BestSubset(size, criterion, cv), coverage(level)
-    with StudyJob(options, StudySettings.of(search, gap, time_limit)) as job:
-        study = Study(X, y, options, job, seed, groups, None)
-        plan = study.reader.single(0.5 if test is None and train is None else test, train)
+    choice, level = SubsetChoice(size, criterion, cv), coverage(level)
+    settings = StudySettings.of(search, gap, time_limit)
+    with open_study(X, y, options, settings, seed, groups, None) as study:
+        job, plan = study.job, study.reader.single(test, train, 0.5)
         units, (choosing, estimating) = plan.units, plan.split(0)
         sample = study.sample.learnt_from(units.as_given(choosing))
-        training = TrainingSet(sample, units, choosing, study.reader.seed, 0, job.settings, job)
-        selected, _, proved = method._fit(training)
-        model = Model(training.problem_of(estimating), selected.term_numbers, selected=False)
-        model = as_part(model, sample.problem)
+        training = TrainingSet(sample, units, choosing, study.reader.seed, 0, settings, job)
+        selected, proved = choice.choose(training, settings)
+        rest = sample.problem_of(sample.core.triangle(estimating, job.runtime))
+        model = as_part(Model(rest, selected.term_numbers, selected=False), sample.problem)
         std_err, df = model.summary().table["std_err"].to_numpy(), model.df_resid
         if df > 0 and units.grouped and units.of_row is not None:
             std_err, df = _clustered(model, sample, estimating, units.of_row[estimating])
@@ -137,9 +138,9 @@ def split_inference(
                 f"the test {units.noun}s are too few to estimate the errors of a model of size "
                 f"{selected.size}: make test larger, or lower size or max_size"
             )
-        head = study.sample.problem, search, job.settings.gap, Splits(plan, np.arange(1))
-        unproved = np.flatnonzero([not proved])
-        return job.finish(SplitInference(*head, unproved, selected, model, level, std_err, df))
+        shared = study.shared_fields(plan, np.arange(1), np.array([not proved]))
+        selected = as_part(selected, sample.problem)
+        return job.finish(SplitInference(*shared, selected, model, level, std_err, df))
 
 
 def _clustered(model: Model, sample: Sample, rows: Ints, groups: Ints) -> tuple[Floats, float]:
@@ -148,8 +149,8 @@ def _clustered(model: Model, sample: Sample, rows: Ints, groups: Ints) -> tuple[
     estimated = coef.notna().to_numpy()
     held = columns_of(model.problem.terms, model.term_numbers)
     columns = held[estimated[triangle.intercept :]]
-    X, weight = sample.X[np.ix_(rows, columns)] - triangle.mean[columns], sample.weight(rows)
-    residual = sample.y[rows] - triangle.mean[-1] - X @ model.slopes[columns]
+    X, weight = sample.rows.X[np.ix_(rows, columns)] - triangle.mean[columns], sample.weight(rows)
+    residual = sample.rows.y[rows] - triangle.mean[-1] - X @ model.slopes[columns]
     root, scale = np.sqrt(weight), triangle.scale[columns]
     influence = np.linalg.pinv(X * root[:, None] / scale).T / scale * (root * residual)[:, None]
     if triangle.intercept:

@@ -1,13 +1,28 @@
-#include "resample/round.hpp"
+#include "resample/partition.hpp"
 
 #include <algorithm>
 #include <numeric>
 #include <stdexcept>
 
 namespace leapwise {
+namespace {
 
-Round::Round(const Rows& rows, std::span<const std::int32_t> codes, int folds, int threads)
-    : rows_(rows), codes_(codes), threads_(threads), start_(folds + 1), block_of_(folds) {
+// A block takes about this many rows at a time. More amortise an update, and fewer stay in the
+// cache.
+constexpr int rows_per_update = 256;
+// Threads take segments of the rows. More of them keep more threads busy, and each costs a merge.
+constexpr int most_segments = 16, least_stretches_per_segment = 16;
+
+}  // namespace
+
+Partition::Partition(const StudyData& data, std::span<const std::int32_t> codes, int folds,
+                     int threads)
+    : data_(data),
+      rows_(data.rows),
+      codes_(codes),
+      threads_(threads),
+      start_(folds + 1),
+      block_of_(folds) {
   for (std::int32_t code : codes) {
     if (code > folds) throw std::invalid_argument("a row's code names a fold that is not there");
     if (code > 0) ++start_[code];
@@ -17,14 +32,14 @@ Round::Round(const Rows& rows, std::span<const std::int32_t> codes, int folds, i
   for (int fold = 0; fold < folds; ++fold) {
     if (training_size(fold) == used_ || training_size(fold) == 0)
       throw std::invalid_argument("every split needs training rows and test rows");
-    if (fold == 0 || start_[fold] - start_[first_fold_.back()] >= rows.width())
+    if (fold == 0 || start_[fold] - start_[first_fold_.back()] >= rows_.width())
       first_fold_.push_back(fold);
     block_of_[fold] = blocks();
   }
   first_fold_.push_back(folds);
 }
 
-RowList Round::between(std::int64_t from, std::int64_t to) {
+RowList Partition::between(std::int64_t from, std::int64_t to) {
   std::call_once(ordered_, [&] {
     const std::int64_t before_last = start_[start_.size() - 2];
     order_.resize(used_ + before_last);
@@ -38,7 +53,14 @@ RowList Round::between(std::int64_t from, std::int64_t to) {
   return {order_.data() + from, order_.data() + to};
 }
 
-std::size_t Round::distinct_training_rows(int fold, Runtime& runtime) {
+CellWeights Partition::training_cells(int fold) {
+  std::call_once(weighed_, [&] { cells_.emplace(data_, between(0, used_)); });
+  CellWeights cells = *cells_;
+  cells.remove(test(fold));
+  return cells;
+}
+
+std::size_t Partition::distinct_training_rows(int fold, Runtime& runtime) {
   // The count stops at p + 2, which the first few rows usually reach.
   const std::size_t enough = rows_.x.columns + 2;
   std::vector<std::int64_t> first;
@@ -48,8 +70,8 @@ std::size_t Round::distinct_training_rows(int fold, Runtime& runtime) {
   return distinct_rows(rows_.only(train(fold)), runtime).size();
 }
 
-const RowMoments* Round::training(int fold, Standardized& out, std::optional<RowMoments>& work,
-                                  Runtime& runtime) {
+const RowMoments* Partition::training(int fold, Standardized& out, std::optional<RowMoments>& work,
+                                      Runtime& runtime) {
   if (training_size(fold) <= rows_.width()) {
     triangle_of(rows_.only(train(fold)), out, runtime);
     return nullptr;
@@ -57,7 +79,7 @@ const RowMoments* Round::training(int fold, Standardized& out, std::optional<Row
   const int block = block_of_[fold], first = first_fold_[block], end = first_fold_[block + 1];
   const bool alone = end - first == 1;
   for (Route route = Route::quick;; route = Route::careful) {
-    const Summaries& all = summaries(route, runtime);
+    const BlockMoments& all = block_moments(route, runtime);
     if (!alone) {
       work = all.outside[block];
       for (RowList others :
@@ -69,11 +91,11 @@ const RowMoments* Round::training(int fold, Standardized& out, std::optional<Row
   }
 }
 
-const Round::Summaries& Round::summaries(Route route, Runtime& runtime) {
+const Partition::BlockMoments& Partition::block_moments(Route route, Runtime& runtime) {
   const std::lock_guard lock(mutex_);
-  std::optional<Summaries>& kept = by_route_[route == Route::careful];
+  std::optional<BlockMoments>& kept = by_route_[route == Route::careful];
   if (kept) return *kept;
-  Summaries all{summarize_blocks(route, runtime), {}};
+  BlockMoments all{read_blocks(route, runtime), {}};
   // Each block's outside is what comes before it, merged with what comes after it.
   all.outside.reserve(blocks());
   all.outside.push_back(std::move(all.inside.back()));
@@ -90,13 +112,14 @@ const Round::Summaries& Round::summaries(Route route, Runtime& runtime) {
   return kept.emplace(std::move(all));
 }
 
-// One summary for each block, and a last one of the rows that always train.
-std::vector<RowMoments> Round::summarize_blocks(Route route, Runtime& runtime) const {
+// The moments of each block, and last those of the rows that always train.
+std::vector<RowMoments> Partition::read_blocks(Route route, Runtime& runtime) const {
   // Blocks interleave, so all of them take their rows from one stretch while it is in the cache.
   const std::int64_t n = std::ssize(codes_), parts = blocks() + 1;
-  const std::int64_t stretch = parts * std::max(256, rows_.width());
+  const std::int64_t stretch = parts * std::max(rows_per_update, rows_.width());
   // The segments fix the order of the sums, so they must not depend on the threads.
-  const int segments = static_cast<int>(std::clamp<std::int64_t>(n / (16 * stretch), 1, 16));
+  const int segments = static_cast<int>(
+      std::clamp<std::int64_t>(n / (least_stretches_per_segment * stretch), 1, most_segments));
   std::vector<std::vector<RowMoments>> sums(segments);
   std::atomic<int> next{0};
   runtime.parallel(std::min(threads_, segments), [&](int) {

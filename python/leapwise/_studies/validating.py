@@ -6,18 +6,28 @@ from typing import Any, Unpack
 
 import numpy as np
 
+from leapwise import _core
 from leapwise._design import Options
 from leapwise._results import Subsets
 from leapwise._runtime import require_memory
-from leapwise._splits import SplitPlan, Splits, expected_splits, inner_plans
-from leapwise._studies.batch import NOT_SEARCHED, UNPROVED, BatchScores
-from leapwise._studies.choice import best_sizes, least_size, search_at_most
+from leapwise._splits import DEFAULT_FOLDS, SplitPlan, expected_splits, inner_plans
+from leapwise._studies.batch import BatchScores
+from leapwise._studies.choice import (
+    best_sizes,
+    distinct_sizes,
+    least_size,
+    no_model,
+    search_at_most,
+)
 from leapwise._studies.settings import StudySettings
-from leapwise._studies.study import Study, StudyJob
+from leapwise._studies.study import Study, open_study
 from leapwise._studies.validation import Validation
-from leapwise._support import Floats, flag, read_only
+from leapwise._support import Floats, advice, flag, read_only
 
-_KEPT_BYTES = 500 << 20  # for the `searches` of several splits
+# For the `searches` of several splits. More would keep those of larger studies, and cost memory.
+_KEPT_BYTES = 500 << 20
+_OBJECT_BYTES = 3000  # that a Subsets takes beside its arrays
+_FEWER_ERRORS = advice("use fewer folds, or lower {max_size}")
 
 
 def validate(
@@ -51,17 +61,16 @@ def validate(
     Validation
         Its standard errors come from the losses of the test rows.
     """
-    with StudyJob(options, StudySettings.of(search, gap, time_limit)) as job:
-        study = Study(X, y, options, job, seed, groups, executor)
-        plan = study.reader.single(1 / 3 if test is None and train is None else test, train)
-        return _validate(study, plan, nested=False)
+    settings = StudySettings.of(search, gap, time_limit)
+    with open_study(X, y, options, settings, seed, groups, executor) as study:
+        return _validate(study, study.reader.single(test, train, 1 / 3), nested=False)
 
 
 def cross_validate(
     X: Any,
     y: Any = None,
     *,
-    cv: Any = 10,
+    cv: Any = DEFAULT_FOLDS,
     nested: bool = False,
     search: str = "exact",
     seed: int = 0,
@@ -102,8 +111,8 @@ def cross_validate(
     Validation
     """
     nested = flag("nested", nested)
-    with StudyJob(options, StudySettings.of(search, gap, time_limit)) as job:
-        study = Study(X, y, options, job, seed, groups, executor)
+    settings = StudySettings.of(search, gap, time_limit)
+    with open_study(X, y, options, settings, seed, groups, executor) as study:
         return _validate(study, study.reader.cv(cv), nested=nested)
 
 
@@ -113,64 +122,53 @@ class _Tally:
     def __init__(self, splits: int, width: int) -> None:
         self.errors, self.train_mse = np.empty((2, splits, width))
         self.se = np.full(width, np.nan)
-        self.seen = np.zeros(width + 1, dtype=bool)  # the last stands for -1, which is no model
-        self.status = np.zeros(splits, dtype=np.int8)
+        self.changed = np.zeros(width, dtype=bool)
+        self.searched, self.unproved = np.zeros((2, splits), dtype=bool)
         self.searches: dict[int, Subsets] = {}
 
-    def add(self, outcome: BatchScores) -> None:
-        numbers = outcome.numbers
-        self.errors[numbers], self.train_mse[numbers] = outcome.mse, outcome.train_mse
-        self.se = outcome.se[0]
-        self.seen[outcome.sizes] = True
-        searched = numbers[outcome.status != NOT_SEARCHED].tolist()
-        self.searches.update(zip(searched, outcome.searches, strict=False))
-        self.status[numbers] = outcome.status
+    def add(self, scores: BatchScores) -> None:
+        numbers = scores.numbers
+        self.errors[numbers], self.train_mse[numbers] = scores.mse, scores.train_mse
+        self.searched[numbers], self.unproved[numbers] = scores.searched, scores.unproved
+        self.se = scores.se[0]
+        self.changed |= scores.changed.any(axis=0)
+        self.searches.update(zip(numbers[scores.searched].tolist(), scores.searches, strict=False))
 
 
 def _validate(study: Study, plan: SplitPlan, *, nested: bool) -> Validation:
-    job, problem = study.job, study.sample.problem
-    job.total = len(plan) + (expected_splits(plan) if nested else 0)
+    job, problem, splits = study.job, study.sample.problem, len(plan)
+    job.total = splits + (expected_splits(plan) if nested else 0)
     study.reserved = job.runtime.threads  # the refit gets as long as a split does
     width = problem.max_size + 1
-    each = problem.triangle.r.nbytes + 9 * width * len(problem.terms.columns) + 3000
-    keep = len(plan) == 1 or len(plan) * each <= _KEPT_BYTES
-    what = f"the errors of {len(plan):,} splits at {width:,} sizes"
-    require_memory(8.0 * 5 * len(plan) * width, what, "use fewer folds, or lower max_size")
-    tally = _Tally(len(plan), width)
-    study.search_all(plan, study.request(row_errors=len(plan) == 1, keep_searches=keep), tally.add)
-    if not tally.status.any():
-        return job.finish(None)  # type: ignore[return-value]  # it raises: the study was stopped
-
-    result = _validation(study, plan, tally)
+    each = problem.triangle.r.nbytes + _core.selection_bytes(width, len(problem.terms.columns))
+    keep = splits == 1 or splits * (each + _OBJECT_BYTES) <= _KEPT_BYTES
+    what = f"the errors of {splits:,} splits at {width:,} sizes"
+    require_memory(8.0 * 5 * splits * width, what, _FEWER_ERRORS)
+    tally = _Tally(splits, width)
+    study.search_all(plan, tally.add, row_errors=splits == 1, keep_searches=keep)
+    result = _validation(study, plan, tally) if tally.searched.any() else None
     with job.catching():
-        if nested and job.failure is None:
+        if result is not None and job.failure is None and nested:
             result = _with_nested(result, study, plan, tally)
-        if job.failure is None:
-            result = replace(
-                result, _model=search_at_most(result.best_size, problem, job, job.settings)
-            )
+        if result is not None and job.failure is None:
+            model = search_at_most(result.best_size, problem, job, job.settings)
+            result = replace(result, _model=model)
     return job.finish(result)
 
 
 def _validation(study: Study, plan: SplitPlan, tally: _Tally) -> Validation:
-    done = np.flatnonzero(tally.status)
+    done = np.flatnonzero(tally.searched)
     errors, least = tally.errors[done], least_size(study.sample.problem)
-    mse = errors.mean(axis=0)
-    best_sizes(mse, least)
-    shown = tally.seen[:-1]
-    shown[:least], shown[least] = False, True
-    sizes = np.flatnonzero(shown & ~np.isnan(mse))
+    mse, sizes = errors.mean(axis=0), distinct_sizes(tally.changed, least)
+    if not len(sizes := sizes[~np.isnan(mse[sizes])]):
+        raise no_model()
     se = tally.se if len(plan) == 1 else np.full(len(mse), np.nan)
     if len(done) > 1:
         # Dividing first keeps the squares of huge errors finite.
         unit = np.where(mse > 0, mse, 1)
         se = unit * (errors / unit).std(axis=0, ddof=1) / math.sqrt(_separate(plan, len(done)))
     return Validation(
-        study.sample.problem,
-        study.job.settings.search,
-        study.job.settings.gap,
-        Splits(plan, done),
-        read_only(np.flatnonzero(tally.status[done] == UNPROVED)),
+        *study.shared_fields(plan, done, tally.unproved[done]),
         read_only(sizes),
         read_only(se[sizes]),
         read_only(tally.train_mse[done].mean(axis=0)[sizes]),
@@ -189,15 +187,15 @@ def _separate(plan: SplitPlan, splits: int) -> float:
 
 def _with_nested(result: Validation, study: Study, plan: SplitPlan, outer: _Tally) -> Validation:
     sums: Floats = np.zeros_like(outer.errors)
-    unproved = outer.status == UNPROVED
+    unproved = outer.unproved
     for part, owners in inner_plans(plan, study.reader.seed):
         tally = _Tally(len(part), sums.shape[1])
-        study.search_all(part, study.request(), tally.add)
+        study.search_all(part, tally.add)
         if study.job.failure is not None:
             return result
         owner = np.repeat(owners, part.folds)
         np.add.at(sums, owner, tally.errors)
-        unproved[owner[tally.status == UNPROVED]] = True
+        unproved[owner[tally.unproved]] = True
     sums[np.isnan(outer.errors)] = np.nan
     sizes = best_sizes(sums, least_size(study.sample.problem))
     return replace(

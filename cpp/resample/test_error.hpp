@@ -16,10 +16,10 @@ struct TestError {
 };
 
 // From the rows themselves, in blocks.
-std::vector<TestError> score_rows(const Rows& test, const Standardized& training,
-                                  std::span<const Fit* const> fits, Runtime& runtime);
-// From a summary, which gives no standard error.
-std::vector<TestError> score_summary(const RowMoments& test, const Standardized& training,
-                                     std::span<const Fit* const> fits);
+std::vector<TestError> errors_on_rows(const Rows& test, const Standardized& training,
+                                      std::span<const Fit* const> fits, Runtime& runtime);
+// From their moments, which give no standard error.
+std::vector<TestError> errors_from_moments(const RowMoments& test, const Standardized& training,
+                                           std::span<const Fit* const> fits);
 
 }  // namespace leapwise

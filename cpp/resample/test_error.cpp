@@ -1,4 +1,4 @@
-#include "resample/score.hpp"
+#include "resample/test_error.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -10,6 +10,7 @@ namespace leapwise {
 namespace {
 
 constexpr double unknown = std::numeric_limits<double>::quiet_NaN();
+// More rows amortise the loop over the models, and fewer stay in the cache.
 constexpr std::int64_t rows_at_once = 128;
 
 // Sums over the rows, with weight w, frequency f and loss l.
@@ -32,8 +33,8 @@ void read_column(const Rows& rows, std::int64_t from, int count, int j,
 
 }  // namespace
 
-std::vector<TestError> score_rows(const Rows& test, const Standardized& training,
-                                  std::span<const Fit* const> fits, Runtime& runtime) {
+std::vector<TestError> errors_on_rows(const Rows& test, const Standardized& training,
+                                      std::span<const Fit* const> fits, Runtime& runtime) {
   // Only the columns in use are read: wide data have far more.
   const int p = test.x.columns;
   std::vector<int> used, slot(p, -1);
@@ -90,8 +91,8 @@ std::vector<TestError> score_rows(const Rows& test, const Standardized& training
   return scores;
 }
 
-std::vector<TestError> score_summary(const RowMoments& test, const Standardized& training,
-                                     std::span<const Fit* const> fits) {
+std::vector<TestError> errors_from_moments(const RowMoments& test, const Standardized& training,
+                                           std::span<const Fit* const> fits) {
   std::vector<TestError> scores;
   scores.reserve(fits.size());
   for (const Fit* fit : fits)

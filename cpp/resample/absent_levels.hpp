@@ -1,0 +1,59 @@
+// Predictions for test rows whose level, or cell of an interaction, the training rows lack.
+//
+// Take y ~ g, where g has the levels a, b and c, and the training rows have no c. Least squares
+// then says nothing of c's effect, and the usual coefficient of 0 would treat c as the reference
+// level, whichever that happens to be. Instead c gets the mean of the effects of a and b, weighted
+// by their shares of the training weight. docs/resampling.md has a worked example.
+//
+// 1. Give every cell an effect, those with a reference level too, so that no level is special.
+// 2. Many sets of effects now fit the training rows equally well. Take the one whose effects differ
+//    least from their term's mean, interactions first. That leaves to a main effect whatever it can
+//    explain, and gives the mean slope to a level that has too few rows to show its own.
+// 3. Give an empty cell the mean of its term's effects, and an absent level the mean over the other
+//    levels of its factor.
+// 4. Move the effects of the reference cells back onto the columns, which changes no prediction.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "model/fit.hpp"
+#include "resample/study_data.hpp"
+
+namespace leapwise {
+
+// How much of each cell some rows hold, by factor term.
+class CellWeights {
+ public:
+  CellWeights(const StudyData& data, RowList rows);
+
+  void remove(RowList rows) { add(rows, -1); }
+  std::vector<double> shares(int factor) const;  // exactly 0 for an empty cell
+  bool lacks_a_cell() const;
+
+ private:
+  struct Cell {
+    std::int64_t rows = 0;
+    double weight = 0;
+  };
+
+  void add(RowList rows, int sign);
+
+  const StudyData& data_;
+  std::vector<std::vector<Cell>> cells_;
+};
+
+// False where the fit's own coefficients are sure to follow the rule.
+bool may_leave_effects_open(const Fit& fit, const StudyData& data);
+
+// The same fit to the training rows, with the `columns` and `coef` that follow the rule.
+Fit with_mean_effects(const Fit& fit, const Standardized& training, const StudyData& data,
+                      const CellWeights& weights, Target target);
+
+// For fits other than least squares: applies step 3 to each dummy of a main effect, which is an
+// effect of 1 on its own level. `x` holds these rows, one after another.
+void give_mean_dummies(std::span<double> x, RowList rows, const StudyData& data,
+                       const CellWeights& weights);
+
+}  // namespace leapwise

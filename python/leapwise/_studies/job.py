@@ -1,0 +1,42 @@
+"""The progress of a study, and the refusal of one that is clearly too long."""
+
+from typing import TypeVar, cast
+
+from leapwise._design import Options
+from leapwise._runtime import Job
+from leapwise._studies.settings import StudySettings
+from leapwise._support import SearchTooLarge, advice, message_of, too_large
+
+Result = TypeVar("Result")
+
+
+class StudyJob(Job):
+    """Counts splits across batches."""
+
+    def __init__(self, options: Options, settings: StudySettings) -> None:
+        progress = options.get("progress", "auto")
+        super().__init__("splits", options.get("threads"), progress, options.get("stop"))
+        self.settings = settings
+        self.done = self.total = 0
+        self.under_way = self.runtime.threads  # at most this many splits are partly done
+        self.core_counts_splits = False  # else what it reports is progress within a split
+        self.since = 0.0  # when the work began, on the job's clock
+
+    def poll(self, done: int, total: int, seconds_left: float = -1) -> bool:
+        done = min(self.done + done * self.core_counts_splits, self.total)
+        seconds = max(self.seconds - self.since, 0)
+        least_needed = seconds * self.total / (done + self.under_way)
+        if self.failure is None and self.settings.budget.is_too_slow(seconds, least_needed):
+            self.failure = too_large(least_needed, None)
+        return super().poll(done, self.total, seconds * (self.total / done - 1) if done else -1)
+
+    def finish(self, result: Result | None) -> Result:
+        """Only a study that was cut short has no result, and then this raises."""
+        if isinstance(self.failure, SearchTooLarge):
+            message = message_of(self.failure)
+            if self.total > 1:
+                message += advice(
+                    " Fewer splits, or {search}, also shorten a study.", search="forward"
+                )
+            raise SearchTooLarge(message, result)
+        return super().finish(cast(Result, result))

@@ -1,0 +1,60 @@
+"""What the results of all studies hold, and the sentences that their printouts share."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from leapwise._display import Description, Displayed, Grid
+from leapwise._problem import Problem
+from leapwise._results import rows_dropped, rows_used
+from leapwise._splits import Splits
+from leapwise._support import Floats, Frozen, Ints, advice, counted
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class StudyResult(Frozen, Displayed):
+    problem: Problem  # of all the rows
+    search: str
+    gap: float
+    splits: Splits
+    unproved: Ints  # positions in `splits` whose exact search left some size unproved
+
+    @property
+    def dropped(self) -> dict[str, int]:
+        """With `missing="drop"`, how many rows each column cost."""
+        return dict(self.problem.dropped)
+
+    @staticmethod
+    def _errors_frame(errors: Floats, rows: str, columns: str, labels: Any) -> "pd.DataFrame":
+        import pandas as pd
+
+        index = pd.RangeIndex(len(errors), name=rows)
+        return pd.DataFrame(errors, index, pd.Index(labels, name=columns), copy=True)
+
+    def _description(
+        self, subject: str, tables: Sequence[Grid], notes: Sequence[str], abridged: bool = False
+    ) -> Description:
+        """With the lines on the rows and the splits first, and any warnings before the notes."""
+        problem, plan, done = self.problem, self.splits.plan, len(self.splits)
+        candidates = counted(len(problem.terms.names), "candidate term")
+        lead = [f"{rows_used(problem)}; {candidates}; {plan.describe()}.", *rows_dropped(problem)]
+        warnings = []
+        if done < len(plan):
+            warnings.append(
+                f"INCOMPLETE: these figures are from {done:,} of the {len(plan):,} splits."
+            )
+        if len(self.unproved):
+            cause: str = "a time limit, a stop or rounding"
+            if self.gap:
+                cause = advice("{gap} or a time limit", gap=self.gap)
+            warnings.append(
+                f"NOT PROVED in {len(self.unproved):,} of {counted(done, 'split')}"
+                + advice("{: (see .unproved)}: ")
+                + cause
+                + " left the best models found so far."
+            )
+        title = f"{subject} for {problem.coding.response}"
+        return Description(title, tables, [*warnings, *notes], lead, abridged=abridged)
