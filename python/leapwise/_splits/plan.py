@@ -47,7 +47,7 @@ class Units:
         """From partitions by units to partitions by rows."""
         if self.of_row is None:
             return codes
-        return np.pad(codes, ((0, 0), (0, 1))).take(self.of_row, axis=1)
+        return codes.take(self.of_row, axis=1) * (self.of_row >= 0)
 
     def among(self, rows: Ints) -> Self:
         """The units of these rows alone."""
@@ -92,7 +92,7 @@ class SplitPlan(ABC):
         return int(self.starts.searchsorted(split, side="right")) - 1
 
     def partition(self, number: int) -> Codes:
-        codes: Codes = self.part(number, number + 1).codes()[0]
+        codes: Codes = (self if len(self.folds) == 1 else self.part(number, number + 1)).codes()[0]
         return codes
 
     def split(self, number: int) -> Split:

@@ -27,6 +27,9 @@ class Batch(NamedTuple):
 
     def singles(self) -> "Iterator[Batch]":
         """A batch for each split."""
+        if self.end - self.first == 1:
+            yield self._replace(required=1)
+            return
         for split in range(self.first, self.end):
             at, later = self.plan.partition_of(split), self.later + self.end - split - 1
             plan, start = self.plan.part(at, at + 1), int(self.plan.starts[at])

@@ -24,9 +24,10 @@ def least_size(problem: Problem) -> int:
 def best_sizes(errors: Floats, least: int) -> Ints:
     """The size of least error along the last axis, which counts from size 0."""
     eligible = errors[..., least:]
-    if np.isnan(eligible).all(axis=-1).any():
+    lacking = np.isnan(eligible)
+    if lacking.all(axis=-1).any():
         raise no_model()
-    return np.asarray(np.nanargmin(eligible, axis=-1) + least, dtype=np.int64)
+    return np.asarray(np.where(lacking, np.inf, eligible).argmin(axis=-1) + least)
 
 
 def no_model() -> ValueError:
@@ -56,10 +57,9 @@ def best_of_at_most(found: Subsets, size: int) -> Model | None:
 
     A path passes over the terms that do not fit its `max_size`, so it must have run to `size`.
     """
-    eligible = np.flatnonzero(found.sizes <= size)
-    if not len(eligible):
-        return None
-    return found.model(int(found.sizes[eligible[found.rss[eligible].argmin()]]))
+    listed = zip(found.rss.tolist(), found.sizes.tolist(), strict=True)
+    best = min((model for model in listed if model[1] <= size), default=None)
+    return None if best is None else found.model(best[1])
 
 
 def search_at_most(size: int, problem: Problem, job: Job, settings: StudySettings) -> Model:
