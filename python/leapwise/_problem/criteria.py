@@ -131,6 +131,7 @@ class Criterion(Frozen):
     problem: Problem
     penalty: float | None = None  # for each parameter, where the name is "gic"
     largest: int | None = None  # no larger size competes: see choosing.py
+    reach: int | None = None  # where the table may end; by default, at the largest possible size
 
     @cached_property
     def definition(self) -> Definition:
@@ -140,10 +141,11 @@ class Criterion(Frozen):
 
     @cached_property
     def table(self) -> Score:
-        """For every size that a model can have."""
-        problem, definition = self.problem, self.definition
-        rank = min(len(problem.terms.columns), problem.triangle.r.shape[0])
-        slope, offset = definition.tabulate(problem, np.arange(max(rank, problem.max_size) + 1))
+        problem, definition, reach = self.problem, self.definition, self.reach
+        if reach is None:
+            rank = min(len(problem.terms.columns), problem.triangle.r.shape[0])
+            reach = max(rank, problem.max_size)
+        slope, offset = definition.tabulate(problem, np.arange(reach + 1))
         return Score(slope.tolist(), offset.tolist(), definition.logarithmic)
 
     def table_for_search(self, max_size: int) -> Score:
@@ -203,13 +205,13 @@ class Criterion(Frozen):
             )
 
 
-def criterion_of(criterion: str | float, problem: Problem) -> Criterion:
+def criterion_of(criterion: str | float, problem: Problem, reach: int | None = None) -> Criterion:
     """The criterion with this name, or AIC with this penalty in place of its 2."""
     if not isinstance(criterion, str):
-        return Criterion("gic", problem, real_number("criterion", criterion, 0, 1e100))
+        return Criterion("gic", problem, real_number("criterion", criterion, 0, 1e100), reach=reach)
     if criterion.lower() not in CRITERIA:
         raise ValueError(
             f"criterion must be one of {', '.join(map(repr, CRITERIA))} or a numeric penalty, "
             f"not {criterion!r}{suggestion(criterion, CRITERIA)}"
         )
-    return Criterion(criterion.lower(), problem)
+    return Criterion(criterion.lower(), problem, reach=reach)

@@ -148,7 +148,7 @@ class Model(Frozen, Displayed):
 
     def criterion(self, criterion: str | float) -> float:
         """The value of any criterion, such as `"aicc"`, or of AIC with another penalty."""
-        return float(criterion_of(criterion, self.problem).value(self.size, self.rss))
+        return float(criterion_of(criterion, self.problem, self.size).value(self.size, self.rss))
 
     @property
     def coef(self) -> "pd.Series[float]":
