@@ -25,7 +25,13 @@ const Subset& checked(const Subset& subset, const Terms& terms) {
   return subset;
 }
 
+void require_same_columns(const PyTriangle* triangle, const PyTerms* terms) {
+  if (!triangle || !terms || terms->of_column.size() != triangle->view().p)
+    throw py::value_error("the triangle and the terms must be of the same columns");
+}
+
 Fit fit(const PyTriangle& triangle, const PyTerms& terms, const Subset& subset) {
+  require_same_columns(&triangle, &terms);
   Fitter fitter(triangle.view(), terms.view(), default_target());
   checked(subset, terms.view());
   return without_gil([&] { return fitter.fit(subset); });
@@ -124,10 +130,7 @@ const Terms& PyTerms::view() const {
   return *built;
 }
 
-void PyProblem::complete() const {
-  if (!triangle || !terms || terms->of_column.size() != triangle->view().p)
-    throw py::value_error("a problem needs a triangle and terms of the same columns");
-}
+void PyProblem::complete() const { require_same_columns(triangle.get(), terms.get()); }
 
 Problem PyProblem::view() const {
   return {triangle->view(), terms->view(), min_size, max_size, triangle->freedom()};

@@ -30,11 +30,13 @@ auto with_type(Number type, Visit visit) {
   // clang-format on
 }
 
+// Where a column's values in one block lie, and how widely.
 struct Spread {
   Mean mean;
   double reach;  // the sum of the distances from the origin: zero if constant, NaN if any value is
 };
 
+// Each round is advance(), read(), and then measure() and center() for each column.
 class Block {
  public:
   // Holds up to `capacity` rows of `columns` columns.
@@ -53,6 +55,7 @@ class Block {
   int stride() const { return stride_; }
   int height() const { return padded(count_); }
   const Totals& totals() const { return totals_; }
+  // The square root of the greatest weight.
   double largest_root() const { return root_[heaviest_]; }
 
  private:

@@ -6,7 +6,7 @@
 
 namespace leapwise {
 
-// From this width on, one call of a kernel is long enough to need checks of its own.
+// From this width on, one call of a kernel is long enough to need its own checks for a stop.
 inline constexpr int long_width = 256;
 
 // Contiguous columns, padded with zeros to whole vectors each way.

@@ -14,7 +14,8 @@ namespace {
 // relative error in any RSS is then about this times the precision of a double. Where the careful
 // route takes only microseconds, fewer digits are given up.
 double inflation_limit(const RowMoments& s) {
-  return double(s.totals.rows) * s.width * s.width < 2e6 ? 1e3 : 1e6;
+  constexpr double small_work = 2e6, for_small_data = 1e3, for_large_data = 1e6;
+  return double(s.totals.rows) * s.width * s.width < small_work ? for_small_data : for_large_data;
 }
 
 double* row_of(RowMoments& s, int i) { return s.matrix.data() + std::size_t(i) * s.stride; }
@@ -22,7 +23,8 @@ const double* row_of(const RowMoments& s, int i) {
   return s.matrix.data() + std::size_t(i) * s.stride;
 }
 
-// Makes room in column j for entries of this magnitude, in a unit no larger than `most`.
+// Lowers the unit of column j, to `most` or less, until entries of this magnitude are safe to
+// square.
 void fit_unit(RowMoments& s, int j, double magnitude, double most = largest_unit) {
   if (!std::isfinite(magnitude)) throw NotFinite(j);
   const double unit = unit_for(magnitude, std::min(most, s.unit[j]));
@@ -49,7 +51,8 @@ void add_columns(RowMoments& s, const Columns& columns, Runtime& runtime) {
   add(s.matrix.data(), s.stride, columns, runtime);
 }
 
-// Adds `count` rows, already centred and in the summary's units, whose entries are entry(i, j).
+// Adds `count` rows, already centred and in the units of the moments, whose entries are entry(i,
+// j).
 template <class Entry>
 void add_entries(RowMoments& s, int count, Runtime& runtime, Entry entry) {
   const int stride = block_stride(std::min(count, block_rows));

@@ -14,6 +14,9 @@
 namespace leapwise {
 namespace {
 
+// More parts would feed more threads, but each takes memory and a merge.
+constexpr double most_parts = 64;
+
 // Runs work(0) ... work(count - 1) on the runtime's threads. The error thrown is that of the first
 // part that has one, whichever thread meets one first.
 void run_parts(int count, Runtime& runtime, const std::function<void(int)>& work) {
@@ -31,12 +34,15 @@ void run_parts(int count, Runtime& runtime, const std::function<void(int)>& work
     if (failure) std::rethrow_exception(failure);
 }
 
-// A part must pay for starting a thread, and have so many rows that its summary is small beside
+// A part must pay for starting a thread, and have so many rows that its moments are small beside
 // them. The count depends on the shape alone.
 int part_count(std::int64_t rows, int width) {
-  const double by_work = double(rows) * width * (width + 64) / 5e7, by_rows = rows / (4.0 * width);
+  constexpr double least_work = 5e7, least_rows_per_column = 4;
+  constexpr int reading_cost = 64;  // of an entry, as so many products
+  const double by_work = double(rows) * width * (width + reading_cost) / least_work;
+  const double by_rows = rows / (least_rows_per_column * width);
   return static_cast<int>(
-      std::bit_floor(unsigned(std::clamp(std::min(by_work, by_rows), 1., 64.))));
+      std::bit_floor(unsigned(std::clamp(std::min(by_work, by_rows), 1., most_parts))));
 }
 
 Rows slice(Rows rows, std::int64_t from, std::int64_t to) {
@@ -53,12 +59,14 @@ Rows slice(Rows rows, std::int64_t from, std::int64_t to) {
 }
 
 void standardize_wide(const Rows& rows, int height, Standardized& out, Runtime& runtime) {
-  constexpr int at_once = 64;
+  constexpr int at_once = 64;            // columns that are copied together, and stay in the cache
+  constexpr double least_entries = 1e6;  // for a part to pay for starting a thread
   const int width = rows.width(), batches = (width + at_once - 1) / at_once;
   Block prototype(rows, height, std::min(at_once, width), runtime.target);
   prototype.advance();
   double* r = lay_out(out, prototype.totals(), rows.intercept, height, width);
-  const int parts = static_cast<int>(std::clamp(double(height) * width / 1e6, 1., 64.));
+  const int parts =
+      static_cast<int>(std::clamp(double(height) * width / least_entries, 1., most_parts));
   run_parts(parts, runtime, [&](int part) {
     Block block = prototype;
     for (int batch = batches * part / parts; batch < batches * (part + 1) / parts; ++batch) {
@@ -120,6 +128,7 @@ std::vector<std::int64_t> distinct_rows(const Rows& rows, Runtime& runtime) {
   const Matrix& x = rows.x;
   const std::size_t enough = x.columns + 2;
   std::vector<std::int64_t> sorted;
+  constexpr std::int64_t between_checks = 1'000'000;  // entries compared between looks at the clock
   std::int64_t compared = 0;
   with_type(x.type, [&]<class T>(T) {
     const auto order = [&](std::int64_t a, std::int64_t b) {
@@ -139,7 +148,7 @@ std::vector<std::int64_t> distinct_rows(const Rows& rows, Runtime& runtime) {
         side < 0 ? high = middle : low = middle + 1;
       }
       if (side != 0) sorted.insert(sorted.begin() + low, row);
-      if (compared < 1'000'000) continue;
+      if (compared < between_checks) continue;
       compared = 0;
       throw_if_stopped(runtime);
     }

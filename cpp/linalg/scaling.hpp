@@ -1,4 +1,7 @@
 // The rules for a column's scale that tall and wide data share.
+//
+// A column's `unit` is a power of two that its values are multiplied by, so that their squares
+// neither overflow nor underflow. Its `scale` is its centred length in the data's own units.
 #pragma once
 
 #include <algorithm>

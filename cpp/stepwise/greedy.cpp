@@ -46,7 +46,7 @@ std::optional<Move> needed_removal(Walker& walker) {
   return idle < 0 ? std::nullopt : std::optional(Move{idle, 0, walker.rss()});
 }
 
-bool add_everything(Walker& walker, int max_size, double limit) {
+bool add_all_terms(Walker& walker, int max_size, double limit) {
   const Terms& rules = walker.rules;
   Fitter fitter(walker.triangle, rules, walker.runtime.target);
   const bool plain = !rules.has_groups() && !rules.has_rules();
@@ -58,11 +58,12 @@ bool add_everything(Walker& walker, int max_size, double limit) {
 }
 
 void start_full(Walker& walker, int max_size) {
-  if (!add_everything(walker, max_size, walker.freedom) && !walker.runtime.stopped())
+  if (!add_all_terms(walker, max_size, walker.freedom) && !walker.runtime.stopped())
     throw std::invalid_argument(
         "backward elimination starts from the model of all the terms, and there are too few rows "
         "(or training rows) to leave that model a residual degree of freedom. Use forward "
-        "selection, stepwise selection from an empty start, or an exact search with a largest size");
+        "selection, stepwise selection from an empty start, or an exact search with a largest "
+        "size");
 }
 
 }  // namespace leapwise

@@ -17,7 +17,7 @@ std::optional<Move> needed_removal(Walker& walker);
 
 // Moves to the model of every term that some allowed model of at most `max_size` holds; it may hold
 // rivals and idle terms. Gives up, and returns false, on reaching `limit` columns or being stopped.
-bool add_everything(Walker& walker, int max_size, double limit);
+bool add_all_terms(Walker& walker, int max_size, double limit);
 
 // The same, but throws std::invalid_argument if that model has no residual degrees of freedom.
 void start_full(Walker& walker, int max_size);

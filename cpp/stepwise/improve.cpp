@@ -1,4 +1,5 @@
-// Local search over all sizes at once: each size's best model offers its neighbours to the others.
+// Local search over all sizes at once. The models one addition, removal or swap from each size's
+// best are offered to their own sizes, until no size improves.
 #include <algorithm>
 #include <limits>
 #include <utility>
@@ -113,12 +114,14 @@ std::vector<Subset> improve(const Problem& problem, const std::vector<Subset>& s
   do search.record();
   while (!runtime.stopped() && step_forward(walker, search.limit));
 
-  // The backward path costs p³ however few sizes are wanted.
-  constexpr int cheap_columns = 400;
+  // The backward path costs p³ however few sizes are wanted. So beyond `cheap_columns` it is taken
+  // only where the forward path has cost a fair part of that already.
+  constexpr int cheap_columns = 400, columns_per_size = 20;
   const Triangle& triangle = problem.triangle;
-  if (triangle.upper && (triangle.p <= cheap_columns || search.limit > triangle.p / 20) &&
+  if (triangle.upper &&
+      (triangle.p <= cheap_columns || search.limit > triangle.p / columns_per_size) &&
       search.has_time() &&
-      add_everything(walker, search.limit, walker.freedom > 0 ? walker.freedom : none)) {
+      add_all_terms(walker, search.limit, walker.freedom > 0 ? walker.freedom : none)) {
     while (const std::optional<Move> move = needed_removal(walker)) make(*move, walker);
     do search.record();
     while (search.has_time() && step_backward(walker, 0));

@@ -9,7 +9,8 @@
 namespace leapwise {
 namespace {
 
-// Maintained vectors give an RSS to well within this share of the present one.
+// Maintained vectors give an RSS to well within this share of the present one, for a term of one
+// column and of several. Larger shares would be safer, but lengthen the shortlist.
 constexpr double screening_share = 1e-8, wide_screening_share = 1e-5;
 // The relative error of a maintained variance.
 constexpr double variance_error = 1e-11;
@@ -25,15 +26,17 @@ void offer(std::vector<Move>& best, const Move& move, double error) {
     same->tied = true;
 }
 
-void offer_removal(std::vector<Move>& best, Walker& walker, int t, Trial trial, double unit_error) {
+void offer_removal(std::vector<Move>& best, Walker& walker, int t, TrialFit trial,
+                   double unit_error) {
   const double error = 2 * unit_error + variance_error * std::abs(trial.rss - walker.rss());
   offer(best, {t, -trial.df, trial.rss}, trial.rss == 0 ? 0 : error);
 }
 
 }  // namespace
 
-// Terms are screened by their maintained gains, each against those of its width. Trials settle a
-// close call, and what cannot be screened.
+// The maintained vectors give each term's gain, which is its fall in RSS, cheaply but roughly. The
+// terms near the best of their width make a shortlist, with those that have no such estimate. A
+// trial fit of each then decides, unless one column is the clear winner.
 std::vector<Move> additions(Walker& walker) {
   const Terms& rules = walker.rules;
   const auto& [squares, products] = walker.factor.residuals();
@@ -76,6 +79,7 @@ std::vector<Move> additions(Walker& walker) {
     if (c.gain != unscreened && rules.width(c.term) == 1 && !walker.runtime.stopped())
       confirmed &= walker.factor.confirm(rules.columns(c.term)[0]);
   if (!confirmed) return additions(walker);
+  // Subtracting a gain of most of the RSS would lose its digits.
   if (shortlist.size() == 1 && shortlist[0].gain < rss / 2 && rules.width(shortlist[0].term) == 1)
     return {{shortlist[0].term, 1, rss - shortlist[0].gain}};
 
@@ -84,7 +88,7 @@ std::vector<Move> additions(Walker& walker) {
   for (const auto& [t, gain, coef] : shortlist) {
     if (gain != unscreened && rules.width(t) == 1 && exact_singles > 1) continue;
     if (walker.runtime.stopped()) return {};
-    const Trial trial = walker.try_adding(walker.entering_with(t));
+    const TrialFit trial = walker.try_adding(walker.entering_with(t));
     exact_singles += trial.df == 1 && trial.rss == 0;
     if (trial.df > 0)
       offer(best, {t, trial.df, trial.rss}, 2 * walker.error(trial.rss, coef * coef));
@@ -100,8 +104,8 @@ std::vector<Move> removals(Walker& walker) {
   for (int t : walker.terms() | std::views::reverse) {
     if (!walker.may_leave(t)) continue;
     const int i = walker.lone_place(t);
-    const Trial trial =
-        i >= 0 ? Trial{1, zero_if_exact(walker.triangle, rss + coef[i] * coef[i] / variances[i])}
+    const TrialFit trial =
+        i >= 0 ? TrialFit{1, zero_if_exact(walker.triangle, rss + coef[i] * coef[i] / variances[i])}
                : walker.try_dropping(walker.leaving_with(t));
     offer_removal(best, walker, t, trial, error);
   }

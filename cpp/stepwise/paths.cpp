@@ -28,13 +28,15 @@ Choice choice_of(Walker& walker, double rss_bound) {
   return choice;
 }
 
-// Whether some relation among the columns is of this kind. Large wide data are too costly to sweep,
-// and are judged by the columns that the walker has met.
+// Whether some relation among the columns is of this kind. Wide data that are too costly to
+// search for relations are judged by the columns that the walker has met.
 template <class IsOfKind>
 bool has_relation(Walker& walker, IsOfKind is_of_kind) {
+  constexpr double most_work = 1e5;  // rows² × columns; more would slow small forward paths
   const Triangle& triangle = walker.triangle;
   if (walker.met_doubt()) return true;
-  if (!triangle.upper && double(triangle.rows) * triangle.rows * triangle.p > 1e5) return false;
+  if (!triangle.upper && double(triangle.rows) * triangle.rows * triangle.p > most_work)
+    return false;
   return std::ranges::any_of(relations_among(triangle, walker.runtime), is_of_kind);
 }
 
@@ -65,11 +67,11 @@ void add_swaps(Selection& path, const Problem& problem, Runtime& runtime) {
     const int size = choice.fit.size();
     if (!choice.proved) {
       step_forward(walker, size);
-      if (walker.size() == size) swap_to_rest(walker);
+      if (walker.size() == size) swap_while_improving(walker);
     }
     if (walker.size() != size || improves(choice.fit.rss, walker.rss()) || choice.proved) {
       walker.become(choice.fit.terms);
-      if (!choice.proved) swap_to_rest(walker);
+      if (!choice.proved) swap_while_improving(walker);
     }
     if (improves(walker.rss(), choice.fit.rss)) {
       Choice swapped = choice_of(walker, choice.rss_bound);

@@ -17,10 +17,10 @@ std::vector<int> moving_alone(const Terms& rules, const Subset& model, bool addi
 
 // Updates are quick, but which of some dependent columns stay, and whether a fit is exact, is for a
 // fresh fit to say.
-Trial change_of(Walker& walker, int t, bool adding) {
+TrialFit change_of(Walker& walker, int t, bool adding) {
   const std::span<const int> term(&t, 1), none;
   if (adding || walker.is_independent()) {
-    Trial trial = adding ? walker.try_adding(term) : walker.try_dropping(term);
+    TrialFit trial = adding ? walker.try_adding(term) : walker.try_dropping(term);
     // On very wide data, every column depends on a saturated model and fresh fits would take hours.
     const Triangle& triangle = walker.triangle;
     const bool is_saturated =
@@ -42,7 +42,7 @@ std::vector<SingleChange> single_changes(const Problem& problem, const Subset& m
   std::vector<SingleChange> changes;
   for (int t : wanted ? *wanted : moving_alone(problem.terms, model, adding)) {
     throw_if_stopped(runtime);
-    const Trial change = change_of(walker, t, adding);
+    const TrialFit change = change_of(walker, t, adding);
     changes.push_back({t, walker.size() + change.df, change.rss});
   }
   return changes;

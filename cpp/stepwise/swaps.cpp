@@ -42,14 +42,14 @@ std::vector<Neighbour> best_swaps(Walker& walker) {
               products.begin());
   const std::vector<double>& coef = factor.coef();
 
-  Subset by_hand;
+  Subset tried_in_full;
   int out = -1, in = -1;
   double least = std::numeric_limits<double>::infinity();
   for (int t : walker.terms() | std::views::reverse) {
     if (!walker.may_leave(t)) continue;
     const int i = walker.lone_place(t);
     if (i < 0 || open.empty() || !rules.needed_by(t).empty() || !rules.rivals(t).empty()) {
-      by_hand.push_back(t);
+      tried_in_full.push_back(t);
       continue;
     }
     const double* row = factor.tableau()[i].data();
@@ -65,8 +65,9 @@ std::vector<Neighbour> best_swaps(Walker& walker) {
   std::vector<Neighbour> best;
   if (out >= 0)
     best.push_back({exchanged(walker.terms(), {&out, 1}, {&in, 1}), walker.size(), least});
-  // Terms that are wide, leaned on or named in rules really leave, and then come back.
-  for (int t : by_hand) {
+  // The tableau cannot score a term that has several columns, spans a dependent column or is named
+  // in a rule. Each of those really leaves, and then comes back.
+  for (int t : tried_in_full) {
     if (walker.runtime.stopped()) break;
     const Subset leaving = walker.leaving_with(t);
     walker.drop(leaving);
@@ -82,7 +83,7 @@ std::vector<Neighbour> best_swaps(Walker& walker) {
   return best;
 }
 
-void swap_to_rest(Walker& walker) {
+void swap_while_improving(Walker& walker) {
   while (!walker.runtime.stopped()) {
     const int size = walker.size();
     const double rss = walker.rss();

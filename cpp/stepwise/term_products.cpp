@@ -21,14 +21,14 @@ void TermProducts::account_for(const double* w, double sign) {
         *value++ -= sign * w[entry.columns[a]] * w[entry.columns[b]];
 }
 
-void TermProducts::watch(int term, std::span<const int> columns, Frame& frame) {
+void TermProducts::watch(int term, std::span<const int> columns, ModelSpan& span) {
   entry_of_[term] = static_cast<int>(entries_.size());
   entries_.push_back({columns, values_.size()});
-  const std::size_t length = frame.residual_length();
+  const std::size_t length = span.residual_length();
   work_.resize(columns.size() * length);
   for (std::size_t a = 0; a < columns.size(); ++a) {
     double* x = &work_[a * length];
-    frame.residual(columns[a], x);
+    span.residual(columns[a], x);
     for (std::size_t b = 0; b <= a; ++b)
       values_.push_back(std::transform_reduce(x, x + length, &work_[b * length], 0.0));
   }
@@ -36,11 +36,11 @@ void TermProducts::watch(int term, std::span<const int> columns, Frame& frame) {
 
 // Cholesky, with the response's products as one more row.
 std::optional<double> TermProducts::gain(int term, std::span<const int> columns,
-                                         const double* products, Frame& frame) {
+                                         const double* products, ModelSpan& span) {
   const int width = static_cast<int>(columns.size());
   if (width > widest) return {};
   if (term >= std::ssize(entry_of_)) entry_of_.resize(term + 1, -1);
-  if (entry_of_[term] < 0) watch(term, columns, frame);
+  if (entry_of_[term] < 0) watch(term, columns, span);
 
   const auto row = [&](int a) { return work_.data() + a * (a + 1) / 2; };
   work_.resize(width * (width + 3) / 2);

@@ -1,11 +1,12 @@
-// The products among the residuals of each wide term's columns, which screen it without a trial.
+// Estimates what a term of several columns would take off the RSS, without a trial fit. For that it
+// maintains the products among the residuals of the term's columns.
 #pragma once
 
 #include <optional>
 #include <span>
 #include <vector>
 
-#include "stepwise/frame.hpp"
+#include "stepwise/model_span.hpp"
 
 namespace leapwise {
 
@@ -17,7 +18,7 @@ class TermProducts {
   // with the response's residual. Empty unless every one of its columns clearly adds to the rank.
   // The columns must outlive this object.
   std::optional<double> gain(int term, std::span<const int> columns, const double* products,
-                             Frame& frame);
+                             ModelSpan& span);
 
  private:
   struct Entry {
@@ -25,7 +26,7 @@ class TermProducts {
     std::size_t start;  // of its lower triangle, row by row
   };
 
-  void watch(int term, std::span<const int> columns, Frame& frame);
+  void watch(int term, std::span<const int> columns, ModelSpan& span);
 
   std::vector<Entry> entries_;
   std::vector<int> entry_of_;  // by term; -1 until it is asked about

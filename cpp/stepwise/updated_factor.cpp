@@ -13,6 +13,11 @@ constexpr double trusted_share = 1e-4;
 constexpr double doubtful_from = rank_squares / 16, doubtful_to = rank_squares * 1e4;
 // Squares are clearly above their noise from this multiple of it on.
 constexpr double clear_ratio = 1e4;
+// A maintained sum of squares is confirmed if a fresh one is within this share of it.
+constexpr double confirming_share = 1e-6;
+// A trial drop gives up where a row of R⁻¹ keeps less than this share of its squares beside the
+// others. Deciding a rank needs more. Higher values would send more trials to a slow, fresh fit.
+constexpr double least_share_for_rss = 1e-10, least_share_for_rank = 1e-6;
 constexpr double exact_squares = exact_residual * exact_residual;
 
 template <class T>
@@ -32,13 +37,13 @@ UpdatedFactor::UpdatedFactor(const Triangle& triangle, Runtime& runtime)
       p_(triangle.p),
       runtime_(runtime),
       target_(runtime.target),
-      frame_(Frame::of(triangle, runtime)),
+      span_(ModelSpan::of(triangle, runtime)),
       r_(std::min(triangle.rows, p_), std::min(triangle.rows, p_)),
       place_(p_, -1),
       z_(triangle.rows),
       scratch_(triangle.rows) {}
 
-// A row of R, a direction and perhaps a row of the tableau for each column, and the frame's copy of
+// A row of R, a direction and perhaps a row of the tableau for each column, and the span's copy of
 // a tall triangle.
 double UpdatedFactor::bytes(const Triangle& triangle, int size, bool with_tableau) {
   const double width = triangle.p + 1, copy = triangle.upper ? triangle.rows * width : 0;
@@ -46,7 +51,7 @@ double UpdatedFactor::bytes(const Triangle& triangle, int size, bool with_tablea
 }
 
 double UpdatedFactor::residual_squares(int j) {
-  const double squares = frame_->residual(j, scratch_.data());
+  const double squares = span_->residual(j, scratch_.data());
   if (squares > clear_squares) return squares;
   if (squares <= exact_squares) return 0;
   const double noise = noise_squares(j, coefficients_of(j));
@@ -62,7 +67,7 @@ double UpdatedFactor::noise_squares(int j, std::span<const double> coefficients)
 }
 
 std::span<const double> UpdatedFactor::coefficients_of(int j) {
-  frame_->coordinates(j, scratch_.data());
+  span_->coordinates(j, scratch_.data());
   LEAPWISE_DISPATCH(target_, solve_upper)(r_.view(), size(), scratch_.data());
   return std::span(scratch_).first(size());
 }
@@ -70,13 +75,13 @@ std::span<const double> UpdatedFactor::coefficients_of(int j) {
 bool UpdatedFactor::add(int j) { return residual_squares(j) > 0 && add_regardless(j); }
 
 bool UpdatedFactor::add_regardless(int j) {
-  if (!frame_->take(j)) return false;
+  if (!span_->take(j)) return false;
   const int last = size();
   place_[j] = last;
   basis_.push_back(j);
-  frame_->coordinates(j, scratch_.data());
+  span_->coordinates(j, scratch_.data());
   for (int i = 0; i <= last; ++i) r_[i][last] = scratch_[i];
-  frame_->coordinates(p_, z_.data());
+  span_->coordinates(p_, z_.data());
   if (keeps_variances_) {
     variances_.push_back(0);
     variance_peak_.push_back(0);
@@ -89,7 +94,8 @@ bool UpdatedFactor::add_regardless(int j) {
 void UpdatedFactor::drop(int j) {
   const int from = place_[j];
   const auto rotate = LEAPWISE_DISPATCH(target_, rotate_back);
-  rotate(r_.view(), size(), from, z_.data(), frame_->directions(), frame_->direction_length());
+  rotate(r_.view(), size(), from, z_.data(), span_->directions(), span_->direction_length());
+  places_scanned_ = 0;
   move_to_end(basis_, from);
   if (keeps_variances_) {
     move_to_end(variances_, from);
@@ -99,7 +105,7 @@ void UpdatedFactor::drop(int j) {
   if (!squares_peak_.empty()) residuals_.squares[j] = residuals_.products[j] = squares_peak_[j] = 0;
   account_for_last(-1);
 
-  frame_->release(j);
+  span_->release(j);
   basis_.pop_back();
   place_[j] = -1;
   for (int i = from; i < size(); ++i) place_[basis_[i]] = i;
@@ -116,7 +122,7 @@ void UpdatedFactor::drop(int j) {
 void UpdatedFactor::account_for_last(double sign) {
   const int last = size() - 1;
   const bool keeps_residuals = !squares_peak_.empty();
-  const double* w = keeps_residuals ? frame_->products(frame_->directions()[last]) : nullptr;
+  const double* w = keeps_residuals ? span_->products(span_->directions()[last]) : nullptr;
   const auto accumulate = LEAPWISE_DISPATCH(target_, accumulate);
   rss_ = noise_share_ = -1;
   coef_known_ = residuals_checked_ = false;
@@ -147,15 +153,15 @@ void UpdatedFactor::refresh_place(int i) {
   LEAPWISE_DISPATCH(target_, invert_row)(r_.view(), size(), i, row);
   variances_[i] = variance_peak_[i] = LEAPWISE_DISPATCH(target_, inner)(row, row, size());
   if (!keeps_tableau_) return;
-  const int length = frame_->direction_length();
+  const int length = span_->direction_length();
   double* direction = workspace(1, length)[0];
   for (int l = i; l < size(); ++l)
-    LEAPWISE_DISPATCH(target_, accumulate)(direction, row[l], frame_->directions()[l], length);
-  std::copy_n(frame_->products(direction), p_, tableau_[i].data());
+    LEAPWISE_DISPATCH(target_, accumulate)(direction, row[l], span_->directions()[l], length);
+  std::copy_n(span_->products(direction), p_, tableau_[i].data());
 }
 
 double UpdatedFactor::raw_rss() {
-  if (rss_ < 0) rss_ = frame_->residual(p_, scratch_.data());
+  if (rss_ < 0) rss_ = span_->residual(p_, scratch_.data());
   return rss_;
 }
 
@@ -174,15 +180,15 @@ double UpdatedFactor::coef_squares() {
 
 bool UpdatedFactor::stays_clear(double noise, double squares) {
   if (noise_share_ < 0) {
-    double most_noise = 0;
-    least_pivot_ = 1;
-    for (int i = 0; i < size(); ++i) {
+    // Adding a column changes no earlier pivot, so only a drop makes this start again.
+    if (places_scanned_ == 0) least_pivot_ = 1, most_noise_ = 0;
+    for (int& i = places_scanned_; i < size(); ++i) {
       least_pivot_ = std::min(least_pivot_, r_[i][i] * r_[i][i]);
-      most_noise = std::max(most_noise, triangle_.noise(basis_[i]));
+      most_noise_ = std::max(most_noise_, triangle_.noise(basis_[i]));
     }
     // Variances cost as much as the rest of a step, and large pivots leave them far from mattering.
-    noise_share_ = most_noise * most_noise / least_pivot_;
-    if (least_pivot_ < std::max(clear_squares, std::sqrt(most_noise))) {
+    noise_share_ = most_noise_ * most_noise_ / least_pivot_;
+    if (least_pivot_ < std::max(clear_squares, std::sqrt(most_noise_))) {
       variances();
       noise_share_ = 0;
       for (int i = 0; i < size(); ++i)
@@ -196,7 +202,7 @@ bool UpdatedFactor::confirm(int j) {
   const double kept = residuals().squares[j];
   if (kept > clear_squares) return true;
   const double fresh = residuals_.squares[j] = squares_peak_[j] = residual_squares(j);
-  return std::abs(fresh - kept) <= 1e-6 * fresh;
+  return std::abs(fresh - kept) <= confirming_share * fresh;
 }
 
 const UpdatedFactor::Residuals& UpdatedFactor::residuals() {
@@ -216,7 +222,7 @@ const UpdatedFactor::Residuals& UpdatedFactor::residuals() {
     products_are_stale |= squares[j] > rank_squares;
   }
   if (products_are_stale) {
-    frame_->residual_products(products.data());
+    span_->residual_products(products.data());
     rss_peak_ = raw_rss();
   }
   residuals_checked_ = true;
@@ -249,15 +255,16 @@ RowsView UpdatedFactor::workspace(int rows, int length) {
   return {workspace_.data(), length};
 }
 
-std::optional<Trial> UpdatedFactor::try_adding(std::span<const int> columns) {
-  const int length = frame_->residual_length(), width = static_cast<int>(columns.size());
+std::optional<TrialFit> UpdatedFactor::try_adding(std::span<const int> columns) {
+  const int length = span_->residual_length(), width = static_cast<int>(columns.size());
   const RowsView gained = workspace(std::min(width, length) + 1, length);
   const auto project_out = LEAPWISE_DISPATCH(target_, project_out);
   int df = 0;
   double noise = 0;
-  double short_pivots = 1;  // their product: each multiplies the coefficients of later columns
+  // The product of the short pivots so far. Each inflates the coefficients of later columns.
+  double short_pivots = 1;
   for (int j : columns) {
-    frame_->residual(j, gained[df]);
+    span_->residual(j, gained[df]);
     const double squares = project_out(gained, df, length, gained[df]);
     if (squares <= exact_squares || df == length) continue;
     if (!stays_clear(noise = std::hypot(noise, triangle_.noise(j)), squares * short_pivots))
@@ -265,13 +272,13 @@ std::optional<Trial> UpdatedFactor::try_adding(std::span<const int> columns) {
     if (squares < clear_residual) short_pivots *= squares;
     normalise(gained[df++], length, squares);
   }
-  frame_->residual(p_, gained[df]);
-  return Trial{df, project_out(gained, df, length, gained[df])};
+  span_->residual(p_, gained[df]);
+  return TrialFit{df, project_out(gained, df, length, gained[df])};
 }
 
 // The rows of R⁻¹ for the dropped places span the coordinates that the model loses.
-std::optional<Trial> UpdatedFactor::try_dropping(std::span<const int> columns,
-                                                 std::span<const int> waiting) {
+std::optional<TrialFit> UpdatedFactor::try_dropping(std::span<const int> columns,
+                                                    std::span<const int> waiting) {
   const int k = size(), width = static_cast<int>(columns.size());
   const RowsView lost = workspace(width, k);
   const auto project_out = LEAPWISE_DISPATCH(target_, project_out);
@@ -279,8 +286,8 @@ std::optional<Trial> UpdatedFactor::try_dropping(std::span<const int> columns,
   for (int i = 0; i < width; ++i) {
     LEAPWISE_DISPATCH(target_, invert_row)(r_.view(), k, place_[columns[i]], lost[i]);
     const double before = inner(lost[i], lost[i], k), after = project_out(lost, i, k, lost[i]);
-    // Nearly parallel rows give a blurred span, above all for deciding rank in.
-    if (after < (waiting.empty() ? 1e-10 : 1e-6) * before) return std::nullopt;
+    if (after < (waiting.empty() ? least_share_for_rss : least_share_for_rank) * before)
+      return std::nullopt;
     normalise(lost[i], k, after);
   }
 
@@ -293,13 +300,13 @@ std::optional<Trial> UpdatedFactor::try_dropping(std::span<const int> columns,
   };
   for (int j : waiting) {
     if (count == width) break;
-    frame_->coordinates(j, scratch_.data());
+    span_->coordinates(j, scratch_.data());
     const double squares = still_lost(scratch_.data());
     if (squares <= exact_squares) continue;
     if (squares <= clear_squares) return std::nullopt;
     normalise(regained[count++], width, squares);
   }
-  return Trial{width - count, raw_rss() + still_lost(z_.data())};
+  return TrialFit{width - count, raw_rss() + still_lost(z_.data())};
 }
 
 std::vector<int> UpdatedFactor::places_spanning(int j) {

@@ -1,6 +1,10 @@
 // The triangular factor R of independent columns, updated as columns enter and leave, with the
 // vectors that score every next move. Each of those is maintained from its first use on.
 //
+// Three words are used throughout. A column's `place` is its position in R. Its `squares` are the
+// squared length of its residual on the model. A column is `clear` if that residual is so far above
+// its noise (see linalg/rank.hpp) that no order of the columns could make it dependent.
+//
 // Columns enter in any order, whereas the rank rule takes them in their given order. The two agree
 // unless some residual is near its noise, so this class says when it cannot be sure.
 #pragma once
@@ -10,13 +14,13 @@
 #include <span>
 #include <vector>
 
-#include "stepwise/frame.hpp"
+#include "stepwise/model_span.hpp"
 #include "stepwise/term_products.hpp"
 
 namespace leapwise {
 
-// What adding or dropping some columns would lead to.
-struct Trial {
+// The fit that adding or dropping some columns would give, found without making the change.
+struct TrialFit {
   int df;  // the rank gained or lost
   double rss;
 };
@@ -42,6 +46,7 @@ class UpdatedFactor {
   double coef_squares();
   // Whether the model's columns are independent in any order.
   bool is_clear() { return stays_clear(0, 1); }
+  // Whether some column's residual on those before it is short enough for noise to matter.
   bool has_short_pivot() { return is_clear(), least_pivot_ < clear_squares; }
   // Whether a column has ever been found to have a residual that is neither exactly zero nor
   // clearly above its noise.
@@ -57,7 +62,7 @@ class UpdatedFactor {
   bool confirm(int j);
   // As TermProducts::gain.
   std::optional<double> screened_gain(int term, std::span<const int> columns) {
-    return term_products_.gain(term, columns, residuals().products.data(), *frame_);
+    return term_products_.gain(term, columns, residuals().products.data(), *span_);
   }
   // The diagonal of the inverse of R'R. Dropping place i costs coef[i]² / variances[i].
   const std::vector<double>& variances();
@@ -66,9 +71,9 @@ class UpdatedFactor {
 
   // Computed from the factor itself, so free of the errors that maintained vectors gather. Both
   // give a raw RSS, or nothing where they cannot be sure of the rank.
-  std::optional<Trial> try_adding(std::span<const int> columns);
+  std::optional<TrialFit> try_adding(std::span<const int> columns);
   // The columns in `waiting` depend on the model now, and fill what they can of the rank lost.
-  std::optional<Trial> try_dropping(std::span<const int> columns, std::span<const int> waiting);
+  std::optional<TrialFit> try_dropping(std::span<const int> columns, std::span<const int> waiting);
   // The places whose columns the dependent column j cannot do without.
   std::vector<int> places_spanning(int j);
 
@@ -80,7 +85,9 @@ class UpdatedFactor {
   double noise_squares(int j, std::span<const double> coefficients) const;
   // Whether the model would be clear with a further column of this noise and these squares.
   bool stays_clear(double noise, double squares);
+  // Updates the maintained vectors for the last column, which has just come or is about to go.
   void account_for_last(double sign);
+  // Computes the variance and the row of the tableau at place i afresh.
   void refresh_place(int i);
   RowsView workspace(int rows, int length);
 
@@ -88,7 +95,7 @@ class UpdatedFactor {
   const int p_;
   Runtime& runtime_;
   const Target target_;
-  const std::unique_ptr<Frame> frame_;
+  const std::unique_ptr<ModelSpan> span_;
   RowStore r_;
   std::vector<int> basis_, place_;
   std::vector<double> z_;  // the coordinates of the response
@@ -97,7 +104,9 @@ class UpdatedFactor {
   // Both are negative until asked for. The second is the sum of noise² times variance: no
   // combination of the model's columns has more squared noise than that times its squared length.
   double rss_ = -1, noise_share_ = -1;
-  double least_pivot_ = 1;  // squared; known with the noise share
+  // The least squared diagonal entry of R, and the greatest noise, over the first places.
+  double least_pivot_ = 1, most_noise_ = 0;
+  int places_scanned_ = 0;
   bool met_blur_ = false;
   std::vector<double> coef_;
   bool coef_known_ = false;

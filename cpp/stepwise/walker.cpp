@@ -115,36 +115,36 @@ bool Walker::may_enter(int t) {
   });
 }
 
-Trial Walker::refit(std::span<const int> out, std::span<const int> in) {
+TrialFit Walker::refit(std::span<const int> out, std::span<const int> in) {
   const Fit changed = fitter_.fit(exchanged(terms_, out, in));
   return {changed.size() - size(), changed.rss};
 }
 
-Trial Walker::try_adding(std::span<const int> terms) {
+TrialFit Walker::try_adding(std::span<const int> terms) {
   std::vector<int> columns;
   for (int t : terms) std::ranges::copy(rules.columns(t), std::back_inserter(columns));
-  const std::optional<Trial> trial = is_in_doubt() ? std::nullopt : factor.try_adding(columns);
-  return trial ? Trial{trial->df, zero_if_exact(triangle, trial->rss)} : refit({}, terms);
+  const std::optional<TrialFit> trial = is_in_doubt() ? std::nullopt : factor.try_adding(columns);
+  return trial ? TrialFit{trial->df, zero_if_exact(triangle, trial->rss)} : refit({}, terms);
 }
 
-Trial Walker::try_dropping(std::span<const int> terms) {
+TrialFit Walker::try_dropping(std::span<const int> terms) {
   std::vector<int> columns, waiting;
-  bool leaned_on = false;
+  bool spans_others = false;
   for (int t : terms)
     for (int j : rules.columns(t)) {
       if (factor.place(j) < 0) continue;
       columns.push_back(j);
-      leaned_on |= shared_places()[factor.place(j)] != 0;
+      spans_others |= shared_places()[factor.place(j)] != 0;
     }
   if (columns.empty()) return {0, rss()};
-  if (leaned_on)
+  if (spans_others)
     std::ranges::copy_if(dependent_, std::back_inserter(waiting), [&](int j) {
       return !std::ranges::binary_search(terms, rules.of_column(j));
     });
   if (dependent_.empty() || !is_in_doubt())
-    if (const std::optional<Trial> trial = factor.try_dropping(columns, waiting))
+    if (const std::optional<TrialFit> trial = factor.try_dropping(columns, waiting))
       return {trial->df, zero_if_exact(triangle, trial->rss)};
-  const Trial change = refit(terms, {});
+  const TrialFit change = refit(terms, {});
   return {std::max(-change.df, 0), change.rss};
 }
 

@@ -1,5 +1,8 @@
-// A model of whole terms that moves through the allowed subsets on one UpdatedFactor.
-// Wherever the factor cannot be sure of a rank, a fresh fit decides it.
+// The current model of a stepwise search, which "walks" from one subset of terms to the next.
+//
+// UpdatedFactor knows only columns. The walker adds terms of several columns, the rules among them,
+// and the columns that are held but depend on others, which get no place in the factor. Wherever
+// the factor cannot be sure of a rank, a fresh fit decides it.
 #pragma once
 
 #include <limits>
@@ -40,30 +43,32 @@ class Walker {
   void drop(std::span<const int> terms);
   void become(const Subset& terms);
 
-  // As the rules have it. A term also waits for those that it needs, unless they need it in turn or
-  // lie in the model's span already.
+  // The allowed moves: see Terms. To enter, a term also waits for those that it needs, unless they
+  // need it in turn or lie in the model's span already.
   bool may_enter(int t);
   bool may_leave(int t) const { return rules.may_leave(t, terms_); }
   Subset entering_with(int t) const { return rules.entering_with(t, terms_); }
   Subset leaving_with(int t) const { return rules.leaving_with(t, terms_); }
 
-  Trial try_adding(std::span<const int> terms);
-  Trial try_dropping(std::span<const int> terms);
+  // What a move would give, with the model left as it is. `df` is the rank gained or lost.
+  TrialFit try_adding(std::span<const int> terms);
+  TrialFit try_dropping(std::span<const int> terms);
   // The same by a fresh fit, with the change in size as `df`.
-  Trial refit(std::span<const int> out, std::span<const int> in);
+  TrialFit refit(std::span<const int> out, std::span<const int> in);
   // Whether every column of the model has a slope, by a clear verdict.
   bool is_independent() { return dependent_.empty() && factor.is_clear(); }
   // The place of t's only column, if dropping t leaves a gap that no other held column fills.
   // Otherwise -1.
   int lone_place(int t);
-  // The last term that may leave with no loss of rank, or -1.
+  // A term is idle if it may leave with no loss of rank. This is the last such term, or -1.
   int idle_term();
   void drop_idle_terms();
 
  private:
+  // Whether the rank rule, which takes the columns in their given order, might keep other columns.
   bool is_in_doubt();
   void follow_rank_rule();
-  // By place: whether a dependent column of another term leans on it.
+  // By place: whether a dependent column of another term needs it to be spanned.
   const std::vector<char>& shared_places();
 
   Fitter fitter_;
@@ -73,7 +78,7 @@ class Walker {
   std::vector<int> dependent_;  // columns of held terms that are not in the factor
   std::vector<char> shared_;
   bool shared_known_ = false;
-  bool in_given_order_ = true;  // each dependent column leans on earlier ones only
+  bool in_given_order_ = true;  // each dependent column is spanned by earlier ones alone
 };
 
 }  // namespace leapwise

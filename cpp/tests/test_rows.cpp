@@ -162,6 +162,7 @@ void check_errors(Target target) {
 
 int main() {
   for (Target target : supported_targets()) {
+    const Note note("target", name_of(target));
     Runtime runtime(1, target);
     check_shapes(runtime);
     for (Route route : {Route::quick, Route::careful})

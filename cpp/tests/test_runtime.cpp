@@ -4,6 +4,7 @@
 #include <latch>
 #include <stdexcept>
 
+#include "runtime/budget.hpp"
 #include "runtime/runtime.hpp"
 #include "tests/check.hpp"
 
@@ -74,9 +75,30 @@ void test_work_is_done_where_no_thread_can_be_created() {
 }
 #endif
 
+void test_parts_share_what_is_left_of_a_budget() {
+  const Budget budget{.time_limit = 100, .patience = 60};
+  CHECK(budget.share(20, 4).time_limit == 40);
+  CHECK(budget.share(20, 4, 30).time_limit == 50);
+  CHECK(budget.share(90, 4, 30).time_limit == 100);
+  CHECK(budget.share(120, 4, 30).seconds_left(120) == 0);
+  CHECK(budget.share(20, 4).counted_from(20).time_limit == 20);
+  CHECK(budget.share_patience(4).patience == 15);
+  CHECK(budget.share_patience(60, 5).patience == 5);
+  CHECK(!Budget{}.share(20, 4).is_limited());
+}
+
+void test_only_clearly_large_work_is_refused() {
+  const Budget budget{.patience = 60};
+  CHECK(!budget.is_too_large(61) && budget.is_too_large(600));
+  CHECK(!budget.is_too_slow(1, 600) && budget.is_too_slow(Budget::trial, 600));
+  CHECK(!Budget{}.is_too_large(1e300));
+}
+
 }  // namespace
 
 int main() {
+  test_parts_share_what_is_left_of_a_budget();
+  test_only_clearly_large_work_is_refused();
 #ifdef __GLIBC__
   test_work_is_done_where_no_thread_can_be_created();
 #endif

@@ -67,6 +67,7 @@ void check_fixed_point(const std::map<int, Fit>& best, const Terms& terms, Fitte
 }
 
 void searches_agree_with_refitting(Target target, int seed) {
+  const Note note("seed", seed);
   std::mt19937 random(seed);
   const int p = 9;
   const bool wide = seed & 1;
@@ -154,6 +155,7 @@ void long_walks_do_not_drift(Target target, const Data& data) {
 
 int main() {
   for (Target target : supported_targets()) {
+    const Note note("target", name_of(target));
     for (int seed = 0; seed < 800; ++seed) searches_agree_with_refitting(target, seed);
     std::mt19937 random(0);
     for (bool upper : {true, false})

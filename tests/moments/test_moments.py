@@ -129,6 +129,24 @@ def test_pickles_are_small_and_go_on():
 def test_a_pickle_of_version_one_loads(mtcars):
     moments = pickle.loads((Path(__file__).parents[1] / "expected/moments-1.pickle").read_bytes())
     assert_matches(moments, mtcars[["wt", "hp"]].to_numpy(), mtcars.mpg.to_numpy())
+    assert vars(moments).keys() == vars(lw.Moments(2)).keys()
+    assert moments.epsilon is None
+    twice = pickle.loads(pickle.dumps(moments + moments)).update(mtcars, "mpg")
+    assert twice.n == 3 * len(mtcars)
+
+
+def test_a_pickle_keeps_the_precision_of_its_rows():
+    X, y = sample()
+    moments = lw.Moments(6).update(X.astype(np.float32), y)
+    noise = of_moments(pickle.loads(pickle.dumps(moments))).noise
+    assert np.array_equal(noise, of_moments(moments).noise)
+    assert (noise[:-1] > np.finfo(np.float32).eps).all()
+
+
+def test_a_pickle_of_a_later_version_is_refused():
+    version, fields = lw.Moments(2).__getstate__()
+    with pytest.raises(ValueError, match="newer leapwise"):
+        lw.Moments(2).__setstate__((version + 1, fields))
 
 
 @pytest.mark.parametrize("raw", [True, False])

@@ -52,6 +52,8 @@ class Moments:
     >>> lw.best_subsets(moments)
     """
 
+    __module__ = "leapwise._moments"  # as pickles of every version name it
+
     def __init__(self, names: Iterable[str] | int, response: str | None = None) -> None:
         self.names = _read_names(names)
         if response is not None and (not isinstance(response, str) or response in self.names):

@@ -10,16 +10,16 @@ from typing import Any, Generic, Self, TypeVar
 from leapwise._runtime.job import Job
 
 Task = TypeVar("Task")
-Outcome = TypeVar("Outcome")
+Answer = TypeVar("Answer")
 
 # Past a time limit, an executor that returns nothing for this many seconds is given up.
 _GRACE = 1.0
 
 
-class Workers(Generic[Task, Outcome]):
+class Workers(Generic[Task, Answer]):
     """The tasks under way on an executor. Leaving the block cancels those that have not begun."""
 
-    def __init__(self, executor: Any, function: Callable[[Task], Outcome]) -> None:
+    def __init__(self, executor: Any, function: Callable[[Task], Answer]) -> None:
         if hasattr(executor, "get_executor") and hasattr(executor, "nthreads"):
             if executor.status in ("closing", "closed"):
                 raise RuntimeError("the Dask client is closed; pass one that is connected")
@@ -34,7 +34,7 @@ class Workers(Generic[Task, Outcome]):
                 f"not {executor!r}"
             )
         self._function = function
-        self.running: dict[Future[Outcome], tuple[int, Task]] = {}
+        self.running: dict[Future[Answer], tuple[int, Task]] = {}
         self._numbers = itertools.count()
 
     def __enter__(self) -> Self:
@@ -52,7 +52,7 @@ class Workers(Generic[Task, Outcome]):
     def submit(self, task: Task) -> None:
         self.running[self._executor.submit(self._function, task)] = next(self._numbers), task
 
-    def ended(self) -> list[Future[Outcome]]:
+    def ended(self) -> list[Future[Answer]]:
         """Wait briefly, and return the tasks that have ended. They stay in `running`."""
         wait(self.running, 0.05, FIRST_COMPLETED)  # which overlooks tasks that a shutdown cancelled
         return [future for future in self.running if future.done()]
@@ -60,12 +60,12 @@ class Workers(Generic[Task, Outcome]):
 
 def run_tasks(
     executor: Any,
-    function: Callable[[Task], Outcome],
+    function: Callable[[Task], Answer],
     tasks: Iterable[Task],
     job: Job,
     seconds_left: float = math.inf,
-) -> Iterator[tuple[int, Outcome]]:
-    """Yield each task's position and outcome as it ends, until all have or the job is stopped.
+) -> Iterator[tuple[int, Answer]]:
+    """Yield each task's position and answer as it ends, until all have or the job is stopped.
 
     Tasks must hurry once the time is up. Those that the executor then fails to return are run here.
     """

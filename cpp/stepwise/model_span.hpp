@@ -1,4 +1,7 @@
-// An orthonormal frame whose first `rank` directions span the model's columns.
+// The space that a model's columns span, as one orthonormal direction for each column.
+//
+// This is the Q of the model's QR factorisation, and UpdatedFactor holds the R. It splits any other
+// column into its coordinates along the directions and a residual that is orthogonal to them all.
 #pragma once
 
 #include <memory>
@@ -9,7 +12,7 @@
 
 namespace leapwise {
 
-// Not cleared, so rows that are never reached cost no memory.
+// A matrix by rows. It is not cleared, so rows that are never reached cost no memory.
 class RowStore {
  public:
   RowStore(int rows, int length);
@@ -22,14 +25,16 @@ class RowStore {
 };
 
 // Column p is the response. Columns that are asked about must be outside the model.
-class Frame {
+class ModelSpan {
  public:
-  // Rotates a copy of an upper triangle. Wide data is only read.
-  static std::unique_ptr<Frame> of(const Triangle& triangle, Runtime& runtime);
-  virtual ~Frame() = default;
+  // Tall data work on a rotated copy of their triangle. Wide data are too large to copy, and are
+  // only read.
+  static std::unique_ptr<ModelSpan> of(const Triangle& triangle, Runtime& runtime);
+  virtual ~ModelSpan() = default;
 
   int rank() const { return rank_; }
-  // A row for each direction of the model. Rotating the rows rotates the directions.
+  // A row for each direction. How a row encodes it depends on the kind of span, but is linear, so
+  // a combination or rotation of rows stands for the same one of directions.
   RowsView directions() const { return rows_.view(); }
   int direction_length() const { return length_; }
 
@@ -39,7 +44,7 @@ class Frame {
   virtual void release(int j) = 0;
 
   virtual int residual_length() const = 0;
-  // Writes the part of column j that is outside the model's span, and returns its squares.
+  // Writes the part of column j that is outside the model's span, and returns its squared length.
   virtual double residual(int j, double* out) = 0;
   // The products of column j with the directions.
   virtual void coordinates(int j, double* out) const = 0;
@@ -49,7 +54,7 @@ class Frame {
   virtual void residual_products(double* out) = 0;
 
  protected:
-  Frame(int rows, int length) : rows_(rows, length), length_(length) {}
+  ModelSpan(int rows, int length) : rows_(rows, length), length_(length) {}
 
   RowStore rows_;
   const int length_;

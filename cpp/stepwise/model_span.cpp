@@ -1,4 +1,4 @@
-#include "stepwise/frame.hpp"
+#include "stepwise/model_span.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -10,10 +10,10 @@ namespace {
 
 // Rows above the rank hold each direction's products with the columns, in their given order. The
 // rows below are the triangle of the residuals of the other columns, in the order of `order_`.
-class TallFrame final : public Frame {
+class TallSpan final : public ModelSpan {
  public:
-  TallFrame(const Triangle& triangle, Target target)
-      : Frame(triangle.p + 1, triangle.p + 1), target_(target), order_(length_), top_(length_) {
+  TallSpan(const Triangle& triangle, Target target)
+      : ModelSpan(triangle.p + 1, triangle.p + 1), target_(target), order_(length_), top_(length_) {
     std::iota(order_.begin(), order_.end(), 0);
     place_ = order_;
     constexpr int tile = 16;
@@ -80,10 +80,10 @@ class TallFrame final : public Frame {
 };
 
 // The directions themselves, by Gram-Schmidt. Each call of `products` reads all the data once.
-class WideFrame final : public Frame {
+class WideSpan final : public ModelSpan {
  public:
-  WideFrame(const Triangle& triangle, Runtime& runtime)
-      : Frame(triangle.rows + 1, triangle.rows),
+  WideSpan(const Triangle& triangle, Runtime& runtime)
+      : ModelSpan(triangle.rows + 1, triangle.rows),
         triangle_(triangle),
         runtime_(runtime),
         products_(triangle.p + 1) {}
@@ -148,10 +148,10 @@ class WideFrame final : public Frame {
 RowStore::RowStore(int rows, int length)
     : stride_(padded(length) | 8), data_(new double[rows * stride_]) {}
 
-std::unique_ptr<Frame> Frame::of(const Triangle& triangle, Runtime& runtime) {
+std::unique_ptr<ModelSpan> ModelSpan::of(const Triangle& triangle, Runtime& runtime) {
   if (triangle.upper && triangle.rows > triangle.p)
-    return std::make_unique<TallFrame>(triangle, runtime.target);
-  return std::make_unique<WideFrame>(triangle, runtime);
+    return std::make_unique<TallSpan>(triangle, runtime.target);
+  return std::make_unique<WideSpan>(triangle, runtime);
 }
 
 }  // namespace leapwise
