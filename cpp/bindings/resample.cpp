@@ -28,8 +28,10 @@ struct PyStudyData {
   StudyData view() const { return {rows->view(), terms->view(), factors, span_of(cells)}; }
 };
 
-struct PyKeptSearch : PyExactResult {
+struct PyKeptSearch {
   std::shared_ptr<PyTriangle> triangle;
+  std::shared_ptr<PySelection> models;
+  std::map<int, double> open_sizes;
 };
 
 struct PySplitScores {
@@ -37,7 +39,7 @@ struct PySplitScores {
   Array<bool> changed;
   Array<std::uint8_t> terms;
   Array<bool> searched, unproved;
-  std::vector<PyKeptSearch> searches;  // of the splits that were searched
+  std::vector<std::shared_ptr<PyKeptSearch>> searches;  // of the splits that were searched
   double seconds_needed = 0;
 };
 
@@ -65,13 +67,15 @@ PySplitScores search(const PyStudyData& given, const TrainingSearch& how, const 
   const StudyData data = given.view();
   const SplitRange range{span_of(codes), span_of(folds), first, end, later, required};
   SplitScores out = without_gil([&] { return search_splits(data, how, range, budget, runtime); });
-  std::vector<PyKeptSearch> searches;
+  std::vector<std::shared_ptr<PyKeptSearch>> searches;
   for (std::size_t i = 0; i < out.searches.size(); ++i) {
     const KeptSearch kept = std::move(out.searches[i]);  // freed as soon as it is copied
-    if (out.searched[i])
-      searches.push_back(
-          {PyExactResult::of(kept.found, data.terms, data.rows.x.columns),
-           std::make_shared<PyTriangle>(PyTriangle::of(kept.training, kept.distinct))});
+    if (!out.searched[i]) continue;
+    const auto triangle =
+        std::make_shared<PyTriangle>(PyTriangle::of(kept.training, kept.distinct));
+    const auto [models, open_sizes] =
+        PyExactResult::of(kept.found, data.terms, data.rows.x.columns);
+    searches.push_back(std::make_shared<PyKeptSearch>(PyKeptSearch{triangle, models, open_sizes}));
   }
   const py::ssize_t splits = end - first, sizes = how.max_size + 1;
   const py::ssize_t bytes = std::ssize(out.terms) / (splits * sizes);
@@ -171,10 +175,9 @@ void bind_training_search(py::module_ module) {
               Field{"min_size", &T::min_size}, Field{"max_size", &T::max_size},
               Field{"gap", &T::gap}, Field{"row_errors", &T::row_errors},
               Field{"keep_terms", &T::keep_terms}, Field{"keep_searches", &T::keep_searches});
-  py::class_<PyKeptSearch>(module, "KeptSearch")
-      .def_readonly("triangle", &PyKeptSearch::triangle)
-      .def_readonly("models", &PyKeptSearch::models)
-      .def_readonly("open_sizes", &PyKeptSearch::open_sizes);
+  using K = PyKeptSearch;
+  bind_record(module, "KeptSearch", Field{"triangle", &K::triangle}, Field{"models", &K::models},
+              Field{"open_sizes", &K::open_sizes});
   using S = PySplitScores;
   py::class_<S>(module, "SplitScores")
       .def_readonly("mse", &S::mse)

@@ -36,7 +36,8 @@ class TrainingSearch(Record):
     keep_terms: bool = False
     keep_searches: bool = False
 
-class KeptSearch:
+@dataclass(frozen=True)
+class KeptSearch(Record):
     triangle: Triangle
     models: Selection
     open_sizes: dict[int, float]

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from leapwise._core.resample import Strategy, TrainingSearch
-from leapwise._results import Subsets
+from leapwise._core.resample import KeptSearch, Strategy, TrainingSearch
+from leapwise._problem import Problem
 from leapwise._runtime import Job
 from leapwise._splits import SplitPlan
 from leapwise._studies.sample import Sample
@@ -47,7 +47,8 @@ class BatchScores(NamedTuple):
     terms: NDArray[np.uint8]
     searched: Bools
     unproved: Bools
-    searches: list[Subsets]  # of the splits that were searched
+    # Of the splits searched, each with the problem of all the rows under its transforms.
+    searches: list[tuple[Problem, KeptSearch]]
 
 
 class BatchSearch(NamedTuple):
@@ -86,10 +87,7 @@ class BatchSearch(NamedTuple):
         out = sample.core.search(how, *splits, budget.counted_from(time.time()), job.runtime)
         if out.seconds_needed:
             job.failure = too_large(out.seconds_needed, None)
-        searches = [
-            Subsets(sample.problem_of(k.triangle), k.models, search, gap, None, k.open_sizes, whole)
-            for k in out.searches
-        ]
+        searches = [(whole, kept) for kept in out.searches]
         numbers = np.arange(batch.offset + batch.first, batch.offset + batch.end)
         by_size = out.mse, out.train_mse, out.se, out.changed, out.terms
         return BatchScores(numbers, *by_size, out.searched, out.unproved, searches)

@@ -9,7 +9,7 @@ from leapwise._design import Options
 from leapwise._display import Description, Grid
 from leapwise._results import Model, as_part, at_limit, columns_of
 from leapwise._studies.result import StudyResult
-from leapwise._studies.sample import Sample
+from leapwise._studies.sample import Sample, part_of
 from leapwise._studies.settings import StudySettings
 from leapwise._studies.study import open_study
 from leapwise._studies.training import SubsetChoice, TrainingSet
@@ -128,7 +128,7 @@ def split_inference(
         sample = study.sample.learnt_from(units.as_given(choosing))
         training = TrainingSet(sample, units, choosing, study.reader.seed, 0, settings, job)
         selected, proved = choice.choose(training, settings)
-        rest = sample.problem_of(sample.core.triangle(estimating, job.runtime))
+        rest = part_of(sample.problem, sample.core.triangle(estimating, job.runtime))
         model = as_part(Model(rest, selected.term_numbers, selected=False), sample.problem)
         std_err, df = model.summary().table["std_err"].to_numpy(), model.df_resid
         if df > 0 and units.grouped and units.of_row is not None:

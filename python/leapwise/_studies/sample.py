@@ -35,12 +35,6 @@ class Sample:
         problem = replace(self.problem, terms=design.terms, coding=design.coding)
         return self.of(design, problem, self.source)
 
-    def problem_of(self, triangle: Triangle) -> Problem:
-        """The problem of some of the rows."""
-        most = min(self.problem.max_size, triangle.distinct - triangle.intercept)
-        least = min(self.problem.min_size, most)
-        return replace(self.problem, triangle=triangle, min_size=least, max_size=most)
-
     def weight(self, rows: Ints) -> Floats:
         """Weight times frequency."""
         total = np.ones(len(rows))
@@ -48,3 +42,9 @@ class Sample:
             if factor is not None:
                 total *= factor[rows]
         return total
+
+
+def part_of(whole: Problem, triangle: Triangle) -> Problem:
+    """The problem of some of the rows, which have this triangle."""
+    most = min(whole.max_size, triangle.distinct - triangle.intercept)
+    return replace(whole, triangle=triangle, min_size=min(whole.min_size, most), max_size=most)

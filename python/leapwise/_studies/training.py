@@ -10,7 +10,7 @@ from leapwise._runtime import Job
 from leapwise._splits import DEFAULT_FOLDS, MAX_FOLDS, SplitPlan, Units, random_folds
 from leapwise._studies.batch import Batch, BatchSearch
 from leapwise._studies.choice import best_sizes, least_size, search_at_most, search_once
-from leapwise._studies.sample import Sample
+from leapwise._studies.sample import Sample, part_of
 from leapwise._studies.settings import StudySettings
 from leapwise._support import Ints, whole_number
 
@@ -28,7 +28,7 @@ class TrainingSet:
 
     @cached_property
     def problem(self) -> Problem:
-        return self.sample.problem_of(self.sample.core.triangle(self.rows, self.job.runtime))
+        return part_of(self.sample.problem, self.sample.core.triangle(self.rows, self.job.runtime))
 
     def inner_plan(self, folds: int) -> SplitPlan:
         return random_folds(self.units, self.rows, folds, self.seed, self.number)

@@ -7,8 +7,9 @@ from typing import Any, Unpack
 import numpy as np
 
 from leapwise import _core
+from leapwise._core.resample import KeptSearch
 from leapwise._design import Options
-from leapwise._results import Subsets
+from leapwise._problem import Problem
 from leapwise._runtime import require_memory
 from leapwise._splits import DEFAULT_FOLDS, SplitPlan, expected_splits, inner_plans
 from leapwise._studies.batch import BatchScores
@@ -124,7 +125,7 @@ class _Tally:
         self.se = np.full(width, np.nan)
         self.changed = np.zeros(width, dtype=bool)
         self.searched, self.unproved = np.zeros((2, splits), dtype=bool)
-        self.searches: dict[int, Subsets] = {}
+        self.searches: dict[int, tuple[Problem, KeptSearch]] = {}
 
     def add(self, scores: BatchScores) -> None:
         numbers = scores.numbers

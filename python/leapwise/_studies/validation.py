@@ -2,16 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from leapwise import _plots
+from leapwise._core.resample import KeptSearch
 from leapwise._display import Description, Grid, number
+from leapwise._problem import Problem
 from leapwise._results import Model, Subsets, at_limit
 from leapwise._runtime import Job
 from leapwise._studies.choice import search_at_most
 from leapwise._studies.result import StudyResult
+from leapwise._studies.sample import part_of
 from leapwise._studies.settings import StudySettings
 from leapwise._support import Floats, Ints, advice, listed, whole_number
 
@@ -41,7 +45,7 @@ class Validation(StudyResult):
     se: Floats
     train_mse: Floats
     _errors: Floats
-    _searches: Sequence[Subsets] | None
+    _searches: Sequence[tuple[Problem, KeptSearch]] | None
     _model: Model | None = None
     nested_mse: float | None = None
     nested_sizes: Ints | None = None
@@ -83,7 +87,7 @@ class Validation(StudyResult):
         assert self._model is not None
         return self._model
 
-    @property
+    @cached_property
     def searches(self) -> Sequence[Subsets]:
         """The `Subsets` of each split, from its training rows alone."""
         if self._searches is None:
@@ -91,7 +95,11 @@ class Validation(StudyResult):
                 "the searches of all the splits were too large to keep; for split i, call "
                 "validate with train=splits[i].train and test=splits[i].test"
             )
-        return self._searches
+        how = self.search, self.gap, None
+        return tuple(
+            Subsets(part_of(whole, kept.triangle), kept.models, *how, kept.open_sizes, whole)
+            for whole, kept in self._searches
+        )
 
     def refit(self, size: int, *, time_limit: float | None = None) -> Model:
         """Search all the rows for the best model of at most `size` slopes, such as `size_1se`.
