@@ -24,7 +24,8 @@ def _least_squares(training: TrainingSet, model: Model, proved: bool = True) -> 
         slopes = fit.coef * (triangle.scale[-1] / triangle.scale[columns])
         return fitted(triangle, columns, slopes, sample.rows.X[np.ix_(rows, columns)])
 
-    return Fitted(as_part(model, sample.problem), predict, proved)
+    # Naming the coefficients takes a fit, and only the first split's models are kept.
+    return Fitted(model if training.number else as_part(model, sample.problem), predict, proved)
 
 
 @dataclass(frozen=True)

@@ -74,6 +74,6 @@ def search_at_most(size: int, problem: Problem, job: Job, settings: StudySetting
         if job.failure is not None:
             raise job.failure
         model = best_of_at_most(found, size)
-        if model is not None and (not model.exact or least <= problem.min_size):
+        if model is not None and (least <= problem.min_size or found.rss.min() > 0):
             return replace(model, problem=problem)
     raise ValueError(f"no model of size {size} or less obeys the rules; choose a larger size")

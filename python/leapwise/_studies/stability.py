@@ -22,7 +22,8 @@ from leapwise._support import Bools, Floats, Ints, advice, counted, flag, one_of
 if TYPE_CHECKING:
     import pandas as pd
 
-_SHOWN_TERMS, _SHOWN_MODELS = 30, 5
+_SHOWN_TERMS, _SHOWN_MODELS = 30, 5  # more would make the printout longer than a screen
+_FEWER_RESULTS = advice("lower {repeats} or {max_size}")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -175,9 +176,7 @@ def stability(
         if time_limit in (None, math.inf):  # otherwise the repeats are only an upper limit
             errors, terms = 8.0 * (problem.max_size + 1), len(problem.terms.names) / 8 + 9
             size = 3 * len(plan.folds) * errors + 2 * len(plan) * terms
-            require_memory(
-                size, "the results of these repeats", advice("lower {repeats} or {max_size}")
-            )
+            require_memory(size, "the results of these repeats", _FEWER_RESULTS)
         least, parts = least_size(problem), list[_Repeats]()
         study.search_all(
             plan,

@@ -27,7 +27,7 @@ from leapwise._support import Floats, advice, flag, read_only
 
 # For the `searches` of several splits. More would keep those of larger studies, and cost memory.
 _KEPT_BYTES = 500 << 20
-_OBJECT_BYTES = 3000  # that a Subsets takes beside its arrays
+_OBJECT_BYTES = 3000  # that each search takes beside its arrays
 _FEWER_ERRORS = advice("use fewer folds, or lower {max_size}")
 
 
