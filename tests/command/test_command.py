@@ -17,7 +17,7 @@ import pytest
 
 import leapwise as lw
 from command_runner import refusal, result, run, strict_json
-from leapwise._analysis.analysis import SEARCHES
+from leapwise._analysis import SEARCHES
 from leapwise._support.errors import too_large
 
 HITTERS_BY_BIC = ["AtBat", "Hits", "Walks", "CRBI", "Division", "PutOuts"]  # as leaps gives
@@ -187,6 +187,15 @@ def test_errors_are_one_line(cars, options, cause):
     assert ran.code in (1, 2)
     assert ran.err.count("\n") == 1
     assert cause in ran.err
+
+
+def test_advice_is_in_flags_and_users_names_are_left_alone(tmp_path, mtcars):
+    name = "use top_models or max_size"
+    frame = mtcars[["mpg", "wt", "hp"]].rename(columns={"wt": name})
+    frame.to_csv(path := tmp_path / "t.csv", index=False)
+    assert "Size 1 is --max-size" in run(path, "-r", "mpg", "--max-size", 1).out
+    frame.mask(frame == 2.62).to_csv(path, index=False)
+    assert all(part in refusal(path, "-r", "mpg") for part in (repr(name), "--missing drop"))
 
 
 def test_a_missing_reader_names_the_extra(tmp_path, monkeypatch):

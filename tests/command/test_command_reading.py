@@ -72,8 +72,9 @@ SAME = {
     "title as wide as the table": "Houses, flats, sheds, barns\n" + CLEAN,
     "capitals": HEADER.upper() + "\n" + BODY,
     "padded title": "Houses;;;\nExported;2020;;\n;;;\n" + GERMAN,
-    "comments": "# from the survey\n" + CLEAN.replace("\n11,", "\n# second half\n11,"),
-    "footer": CLEAN + "Source: the survey\n",
+    "comment above the header": "# from the survey\n" + CLEAN,
+    "title with a year": "Houses, flats, sheds, 2020\n" + CLEAN,
+    "line break in a cell": each_line(lambda i, t: t + (f',"house\n\n{i}"' if i else ",id")),
     "totals": CLEAN + "105.25,12805.75,Total,114\n",
     "unlabelled totals": CLEAN + "105.25,12805.75,,114\n",
     "spaces": CLEAN.replace(",", " , "),
@@ -130,6 +131,10 @@ AMBIGUOUS = {
     "'y' on line 6": CLEAN.replace("\n11,", f"\n{HEADER}\n11,"),
     "line 2 has 5 fields, but there are 4 names": R_TABLE,
     "no line above line 2 names the 4 columns": NUMPY_TABLE,
+    "line 6 has 1 field, but there are 4 names": CLEAN.replace("\n11,", "\n# second half\n11,"),
+    "delete it if it is a note": CLEAN + "Source: the survey\n",
+    "'Source: the survey' on line 11": CLEAN + "Source: the survey,,,\n",
+    "line 9 cannot be read; is a quote left open": CLEAN.replace("Brick,8", 'Brick,"8'),
     "no rows": HEADER,
     "empty": "\n",
 }
@@ -138,6 +143,13 @@ AMBIGUOUS = {
 @pytest.mark.parametrize("cause", AMBIGUOUS)
 def test_a_message_names_the_cause(tmp_path, cause):
     assert cause in refusal(save(tmp_path, AMBIGUOUS[cause]), "-r", "y")
+
+
+@pytest.mark.parametrize("label", ["Total", ""])
+def test_totals_above_a_note_are_not_a_row(tmp_path, label):
+    named = each_line(lambda i, line: f"{f'house {i}' if i else 'id'},{line}")
+    path = save(tmp_path, f"{named}{label},105.25,12805.75,,114\nSource: the survey,,,,\n")
+    assert "skipped line 11" in check(path)["form"]
 
 
 @pytest.mark.parametrize(("mark", "slope"), [(".", 1), (",", 1e-3)])

@@ -4,11 +4,11 @@ import pickle
 
 import pytest
 
-from leapwise._support import advice, message_of, respelt, whole_number
+from leapwise._support import advice, message_of, spell_mentions, whole_number
 
 
 def shouted(text):
-    return respelt(text, lambda mention: f"<{mention.name} {mention.value}>")
+    return spell_mentions(text, lambda mention: f"<{mention.name} {mention.value}>")
 
 
 def test_python_sees_an_ordinary_string():

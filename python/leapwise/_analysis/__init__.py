@@ -1,4 +1,9 @@
-"""A search, its validation and the choice of a model, for the report and the command."""
+"""A search, its validation and the choice of a model: the work behind a report or a command.
 
-from leapwise._analysis.analysis import BY_VALIDATION, SEARCHES, Analysis, Settings
+`Analysis(X, y, AnalysisSettings(cv=10, criterion="cv")).run()` gives the model. Nothing here reads
+a file, prints or draws.
+"""
+
+from leapwise._analysis.analysis import Analysis
 from leapwise._analysis.narrative import choice, is_cut_short, method
+from leapwise._analysis.settings import BY_VALIDATION, REPEATS, SEARCHES, SECONDS, AnalysisSettings

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from leapwise._analysis.analysis import BY_VALIDATION, Analysis
+from leapwise._analysis.analysis import Analysis
+from leapwise._analysis.settings import BY_VALIDATION
 from leapwise._results import Model, Subsets, deciding_criterion
 from leapwise._support import counted, listed
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
-from leapwise._analysis import BY_VALIDATION, SEARCHES
-from leapwise._report import REPEATS, SECONDS
+from leapwise._analysis import BY_VALIDATION, REPEATS, SEARCHES, SECONDS
+from leapwise._command.spelling import as_flag
 from leapwise._support import __version__, check_writable
 
 _EXAMPLES = """examples:
@@ -24,8 +24,8 @@ ONLY_FOR = {
     "within": ("top",),
     **dict.fromkeys(("direction", "p_enter", "p_remove", "f_enter", "f_remove"), ("stepwise",)),
 }
-_READING = ("names", "header", "sheet", "separator", "decimal", "encoding", "na")
-_WITH_MODEL = ("model", "predict", "output", "interval", "level", "json", *_READING)
+READING = ("names", "header", "sheet", "separator", "decimal", "encoding", "na")
+_WITH_MODEL = ("model", "predict", "output", "interval", "level", "json", *READING)
 
 
 class UsageError(Exception):
@@ -97,7 +97,7 @@ def _search(add: Any) -> None:
         "--time-limit",
         type=float,
         metavar="SECONDS",
-        help=f"settle for the best found by then (default: none; {SECONDS:g} with --report)",
+        help=f"accept the best found by then (default: none; {SECONDS:g} with --report)",
     )
     add("--gap", type=float, help="accept an RSS of up to 1 + GAP times the least")
     add("--checkpoint", metavar="PATH", help="save the search as it goes, and resume from it")
@@ -141,7 +141,7 @@ def _output(add: Any) -> None:
 
 
 def _reading(add: Any) -> None:
-    add("--names", help="column names for a file with none, separated by commas or spaces")
+    add("--names", type=_names, help="for a file with no header, separated by commas or spaces")
     add("--header", type=int, metavar="LINE", help="the line of FILE that has the names")
     add("--sheet", help="the worksheet of FILE (default: the first with a table)")
     add("--separator", type=_separator, help="one character, tab or space (default: detected)")
@@ -173,10 +173,14 @@ def _folds(text: str) -> int | str:
     return text if text == "loo" else int(text)
 
 
+def _names(text: str) -> list[str]:
+    return text.split("," if "," in text else None)
+
+
 def _separator(text: str) -> str:
     text = {"tab": "\t", "\\t": "\t", "space": " "}.get(text, text)
-    if len(text) != 1 or text in '"\r\n':
-        raise argparse.ArgumentTypeError(f"give one character, tab or space, not {text!r}")
+    if len(text) != 1 or not text.isascii() or text in '"\r\n':
+        raise argparse.ArgumentTypeError(f"give one ASCII character, tab or space, not {text!r}")
     return text
 
 
@@ -188,26 +192,22 @@ def _encoding(name: str) -> str:
     return name
 
 
-def _flag(name: str) -> str:
-    return "FILE" if name == "file" else f"--{name.replace('_', '-')}"
-
-
 def _check_together(given: argparse.Namespace, parser: argparse.ArgumentParser) -> None:
     used = [name for name, value in vars(given).items() if value != parser.get_default(name)]
     if sum(name in used for name in ("file", "example", "model")) != 1:
         raise UsageError("give one of FILE, --example and --model; new rows go after --predict")
     for first, second in (("response", "formula"), ("names", "header")):
         if first in used and second in used:
-            raise UsageError(f"give {_flag(first)} or {_flag(second)}, not both")
+            raise UsageError(f"give {as_flag(first)} or {as_flag(second)}, not both")
     for name in used:
         if "model" in used and name not in _WITH_MODEL:
-            raise UsageError(f"{_flag(name)} has no use with --model, which searches nothing")
+            raise UsageError(f"{as_flag(name)} has no use with --model, which searches nothing")
         if given.search not in (searches := ONLY_FOR.get(name, SEARCHES)):
-            raise UsageError(f"{_flag(name)} needs --search {' or '.join(searches)}")
+            raise UsageError(f"{as_flag(name)} needs --search {' or '.join(searches)}")
         if name in ("output", "interval") and "predict" not in used:
-            raise UsageError(f"{_flag(name)} is for predictions, so it needs --predict")
+            raise UsageError(f"{as_flag(name)} is for predictions, so it needs --predict")
         if given.search == "ols" and name in ("criterion", "size", "cv", "repeats"):
-            raise UsageError(f"{_flag(name)} has no use with --search ols, which selects nothing")
+            raise UsageError(f"{as_flag(name)} has no use with --search ols, which selects nothing")
     studies = {"cv", "repeats", "report"}.intersection(used) or given.criterion in BY_VALIDATION
     if "groups" in used and not studies:
         raise UsageError("--groups is for cross-validation, so it needs --cv")
@@ -225,7 +225,7 @@ def _check_paths(given: argparse.Namespace) -> None:
         for other, its_path in taken.items():
             if _is_same_file(path, its_path):
                 raise UsageError(
-                    f"{_flag(name)} {path} would overwrite the file given as {_flag(other)}; "
+                    f"{as_flag(name)} {path} would overwrite the file given as {as_flag(other)}; "
                     "choose another name"
                 )
         check_writable(path)

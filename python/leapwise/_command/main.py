@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Sequence
 
 from leapwise._command.arguments import UsageError, parse
-from leapwise._command.wording import in_flags
+from leapwise._command.spelling import in_flags
 from leapwise._display import printable
 from leapwise._runtime import TooLittleMemory
 from leapwise._support import SearchTooLarge, message_of
@@ -22,7 +22,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         with warnings.catch_warnings():
             warnings.showwarning = _warn
             arguments = parse(sys.argv[1:] if argv is None else argv)
-            from leapwise._command.run import run
+            from leapwise._command.run import run  # loads pandas, which --help does not need
 
             run(arguments)
     except UsageError as error:
@@ -36,12 +36,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         return PIPE_CLOSED
     except OSError as error:
         return _say(f"{error.filename}: {error.strerror}" if error.filename else str(error), FAILED)
-    except TooLittleMemory as error:
+    except (ValueError, TypeError, ImportError, TooLittleMemory) as error:
         return _say(in_flags(message_of(error)), FAILED)
     except MemoryError:
         return _say("out of memory; use fewer rows, columns or levels", FAILED)
-    except (ValueError, TypeError, ImportError) as error:
-        return _say(in_flags(message_of(error)), FAILED)
     return 0
 
 

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from leapwise._analysis import BY_VALIDATION, Analysis, choice
-from leapwise._command.table import Source
-from leapwise._command.wording import rephrased
+from leapwise._command.source import Source
+from leapwise._command.spelling import in_flags
 from leapwise._display import Description, as_text, description_of
 from leapwise._results import Model, Subsets
 from leapwise._search import Steps
@@ -23,7 +23,7 @@ _NEXT = (
 
 
 @dataclass
-class Outcome:
+class CommandResult:
     """Filled in as the work goes, and printed however it ends."""
 
     status: str = "failed"
@@ -40,7 +40,7 @@ class Outcome:
         return {name: result for name, result in results.items() if result is not None}
 
 
-def as_tables(outcome: Outcome, first_look: bool) -> str:
+def as_tables(outcome: CommandResult, first_look: bool) -> str:
     """A first look fits a screen: it names the model, and says what to try next."""
     parts = [description_of(result) for result in outcome.results.values()]
     if outcome.model is not None and first_look:
@@ -50,7 +50,10 @@ def as_tables(outcome: Outcome, first_look: bool) -> str:
         if analysis is not None and analysis.settings.criterion in BY_VALIDATION:
             summary = replace(summary, lead=[choice(analysis)])
         parts.append(summary)
-    parts = [replace(part, notes=[rephrased(note) for note in part.notes]) for part in parts]
+    parts = [
+        replace(part, lead=[*map(in_flags, part.lead)], notes=[*map(in_flags, part.notes)])
+        for part in parts
+    ]
     if outcome.source is not None:
         parts.insert(0, outcome.source.describe())
     if outcome.written:
@@ -58,13 +61,13 @@ def as_tables(outcome: Outcome, first_look: bool) -> str:
     return "\n\n".join(map(as_text, parts))
 
 
-def as_json(outcome: Outcome, level: float) -> str:
+def as_json(outcome: CommandResult, level: float) -> str:
     record: dict[str, Any] = {"format": FORMAT, "version": VERSION, "status": outcome.status}
     if (source := outcome.source) is not None:
         record["data"] = {
-            "file": source.cells.name,
+            "file": source.file.name,
             "rows": len(source.frame),
-            "form": source.cells.form,
+            "form": source.file.form,
             "columns": source.facts(),
         }
     writers: Any = {"search": _search, "validation": _validation, "stability": _stability}

@@ -5,18 +5,22 @@ import shlex
 import subprocess
 import sys
 from argparse import Namespace
+from collections.abc import Iterable
 from dataclasses import replace
 
-from leapwise._command.output import Outcome, as_json, as_tables
+from leapwise._analysis import Analysis
+from leapwise._command.files import FileTable, read_file
+from leapwise._command.output import CommandResult, as_json, as_tables
 from leapwise._command.predicting import as_csv, predict
-from leapwise._command.reading import Cells, read
-from leapwise._command.request import analysis_of, read_source, reading_of
-from leapwise._results import load_model
+from leapwise._command.preparing import analysis_of, read_source, reading_of
+from leapwise._command.source import Source
+from leapwise._report import page_html
+from leapwise._results import Model, load_model
 from leapwise._support import SearchTooLarge, counted, optional_module, write_atomically
 
 
 def run(given: Namespace) -> None:
-    outcome = Outcome()
+    outcome = CommandResult()
     csv_on_stdout = given.predict is not None and given.output is None and not given.json
     try:
         _work(given, outcome)
@@ -34,54 +38,53 @@ def run(given: Namespace) -> None:
             print(text, file=sys.stderr if csv_on_stdout else sys.stdout, flush=True)
 
 
-def _work(given: Namespace, outcome: Outcome) -> None:
+def _work(given: Namespace, outcome: CommandResult) -> None:
     # Whatever can fail at once does so before a search that may be long.
     if given.report is not None:
         optional_module("matplotlib", "plot")
-    new = None if given.predict is None else _read_new(given)
     if given.model is not None:
-        outcome.model = load_model(given.model)
+        outcome.model = model = load_model(given.model)
+        new = _read_new(given, model.problem.coding.sources(model.term_numbers))
     else:
-        outcome.source = read_source(given)
-        outcome.analysis = analysis_of(given, outcome.source)
+        outcome.source = source = read_source(given)
+        new = _read_new(given, source.columns)
+        outcome.analysis = analysis = analysis_of(given, source)
         try:
-            outcome.analysis.run()
+            model = analysis.run()
         finally:
-            outcome.model = outcome.analysis.model
-    assert outcome.model is not None
-    if given.save is not None:
-        outcome.model.save(given.save)
-        outcome.written.append(f"Wrote the model to {given.save}")
-    if given.report is not None:
-        _write_report(given, outcome)
+            outcome.model = analysis.model
+        if given.save is not None:
+            model.save(given.save)
+            outcome.written.append(f"Wrote the model to {given.save}")
+        if given.report is not None:
+            _write_report(given, analysis, source)
+            outcome.written.append(f"Wrote the report to {given.report}")
     if new is not None:
-        _write_predictions(given, outcome, new)
+        _write_predictions(given, outcome, model, new)
 
 
-def _read_new(given: Namespace) -> Cells:
-    how = replace(reading_of(given), text=None)
+def _read_new(given: Namespace, wanted: Iterable[str]) -> FileTable | None:
+    if given.predict is None:
+        return None
+    how = replace(reading_of(given, wanted), verbatim=None)
     if given.file is not None:
         how = replace(how, header=None, sheet=None)
-    return read(given.predict, how)
+    return read_file(given.predict, how)
 
 
-def _write_report(given: Namespace, outcome: Outcome) -> None:
-    from leapwise._report import page_of
-
-    assert outcome.analysis is not None
-    assert outcome.source is not None
+def _write_report(given: Namespace, analysis: Analysis, source: Source) -> None:
     join = subprocess.list2cmdline if os.name == "nt" else shlex.join
     call, how = join(["leapwise", *given.argv]), "Run this in the same folder, on the same data."
-    text = page_of(outcome.analysis, given.level, None, call, how, outcome.source.describe())
+    text = page_html(analysis, given.level, None, call, how, source.describe())
     write_atomically(given.report, text.encode())
-    outcome.written.append(f"Wrote the report to {given.report}")
 
 
-def _write_predictions(given: Namespace, outcome: Outcome, new: Cells) -> None:
-    assert outcome.model is not None
-    outcome.predictions = predictions = predict(outcome.model, new, given.interval, given.level)
+def _write_predictions(
+    given: Namespace, outcome: CommandResult, model: Model, new: FileTable
+) -> None:
+    outcome.predictions = predictions = predict(model, new, given.interval, given.level)
     rows = counted(len(predictions), "row")
-    said = f"Predicted {outcome.model.problem.coding.response} for {rows} of {new.described}"
+    said = f"Predicted {model.problem.coding.response} for {rows} of {new.described}"
     if given.output is not None:
         text = as_csv(new, predictions)
         # Excel reads UTF-8 only after a byte-order mark.

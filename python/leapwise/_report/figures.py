@@ -8,11 +8,6 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
-import matplotlib as mpl
-from matplotlib.collections import PathCollection
-from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
-
 from leapwise._plots import MAX_NAMES
 
 WIDTH = 10.0  # inches, which is the page's width at 96 pixels each
@@ -27,7 +22,7 @@ _STYLE: Any = {
     "axes.spines.top": False,
     "axes.spines.right": False,
 }
-_MOST_VECTOR_POINTS = 300
+_MOST_VECTOR_POINTS = 300  # more are drawn as pixels, which are less sharp but keep the page small
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
@@ -35,14 +30,19 @@ def figure(
     caption: str, draw: Callable[[Any], object], height: float = 3.6, grid: tuple[int, int] = (1, 1)
 ) -> str:
     """`draw` is given one axes, or for a grid a flat array of them."""
+    import matplotlib as mpl  # an extra, which `import leapwise` must not load
+    from matplotlib.figure import Figure
+
     with mpl.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
         canvas = Figure(figsize=(WIDTH, height), layout="constrained")
         axes = canvas.subplots(*grid, squeeze=False).ravel()
         draw(axes[0] if grid == (1, 1) else axes)
         for ax in axes:
-            for artist in (*ax.lines, *ax.collections):
-                artist.set_rasterized(_points(artist) > _MOST_VECTOR_POINTS)
+            for line in ax.lines:
+                line.set_rasterized(len(line.get_path()) > _MOST_VECTOR_POINTS)
+            for points in ax.collections:
+                points.set_rasterized(len(points.get_offsets()) > _MOST_VECTOR_POINTS)
         text = io.StringIO()
         canvas.savefig(text, format="svg", dpi=150, metadata={"Date": None})
     image = base64.b64encode(_NOT_XML.sub("", text.getvalue()).encode(errors="replace")).decode()
@@ -56,9 +56,3 @@ def figure(
 def height_for(names: int) -> float:
     """Of a plot with a row for each name."""
     return max(2.2, 1.1 + 0.17 * min(names, MAX_NAMES))
-
-
-def _points(artist: object) -> int:
-    if isinstance(artist, Line2D):
-        return len(artist.get_path())
-    return len(artist.get_offsets()) if isinstance(artist, PathCollection) else 0  # type: ignore[arg-type]

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from leapwise._analysis import Analysis
-from leapwise._design import make_design
 from leapwise._display import MAX_ROWS, Description, Grid, GridColumn, as_html, number
 from leapwise._display import column as text_column
 from leapwise._plots import AS_TEXT, BLUE, SKY
@@ -15,11 +14,12 @@ from leapwise._results import Model, is_weighted, rows_dropped
 from leapwise._support import Floats, counted, listed
 from leapwise._tables import Column, Labels, as_frame, as_labels, take
 
-_ACROSS = 4
+# Limits that keep the page small and legible, at the cost of leaving something out.
+_ACROSS = 4  # plots in a row
 _MOST_PLOTTED = 19  # predictors; with the response they fill five rows
-_MOST_SUMMARISED = MAX_ROWS - 1
-_MOST_POINTS = 3000
-_MOST_LEVELS = 8
+_MOST_SUMMARISED = MAX_ROWS - 1  # predictors in the tables
+_MOST_POINTS = 3000  # in a scatter plot
+_MOST_LEVELS = 8  # named on an axis
 
 
 def overview(analysis: Analysis, model: Model) -> Iterator[str]:
@@ -55,7 +55,7 @@ def overview(analysis: Analysis, model: Model) -> Iterator[str]:
 
 def _columns(analysis: Analysis, model: Model) -> tuple[Floats, dict[str, Column], int]:
     """In the rows used: the response, some predictors, and how many predictors there are."""
-    design = make_design(analysis.X, analysis.y, analysis.data_options)
+    design = analysis.design()
     coding, every = design.coding, range(len(design.terms.names))
     names = list(dict.fromkeys([*coding.sources(model.term_numbers), *coding.sources(every)]))
     table = as_frame("the data", analysis.rows["data"])

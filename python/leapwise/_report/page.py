@@ -3,7 +3,7 @@
 import html
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from importlib import resources
+from pathlib import Path
 
 from leapwise._analysis import BY_VALIDATION, Analysis, choice, is_cut_short, method
 from leapwise._display import Description, Grid, as_html, column, description_of, number
@@ -18,7 +18,7 @@ from leapwise._tables import index_of
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 
 
-def page(
+def page_html(
     analysis: Analysis,
     level: float,
     title: str | None,
@@ -45,7 +45,7 @@ def page(
         for i, (name, text) in enumerate(filled.items())
     )
     title = html.escape(title or f"A linear model of {model.problem.coding.response}")
-    style = resources.files("leapwise._report").joinpath("style.css").read_text("utf-8")
+    style = Path(__file__).with_name("style.css").read_text("utf-8")
     return f"""<!DOCTYPE html>
 <html lang="en">
 <head>

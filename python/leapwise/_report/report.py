@@ -1,17 +1,14 @@
 """`report` and its result."""
 
 import html
-import inspect
-import math
 import os
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
-from leapwise._analysis import Analysis, Settings
+from leapwise._analysis import REPEATS, SECONDS, Analysis, AnalysisSettings
 from leapwise._problem import Problem
+from leapwise._report.call import call_as_code
+from leapwise._report.page import page_html
 from leapwise._results import Model, Subsets
 from leapwise._search import Steps
 from leapwise._studies import Stability, Validation
@@ -23,11 +20,6 @@ from leapwise._support import (
     optional_module,
     write_atomically,
 )
-
-SECONDS = 60.0
-REPEATS = 20
-_NO_EFFECT = ("path", "data", "threads", "progress", "stop", "executor", "checkpoint")
-_LONGEST_LITERAL = 2000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -67,13 +59,6 @@ class Report(Frozen):
     def _repr_html_(self) -> str:
         style = "width: 100%; height: 50em; border: 0"
         return f'<iframe sandbox style="{style}" srcdoc="{html.escape(self.html)}"></iframe>'
-
-
-def page_of(*parts: Any) -> str:
-    """The page, which alone needs matplotlib."""
-    from leapwise._report.page import page
-
-    return page(*parts)
 
 
 def report(
@@ -137,14 +122,16 @@ def report(
     coverage(level)
     if path is not None:
         check_writable(path)
-    call = _call(arguments)
-    settings = Settings(search, criterion, size, cv, repeats, seed, groups, time_limit, options)
+    call = call_as_code(report, arguments)
+    settings = AnalysisSettings(
+        search, criterion, size, cv, repeats, seed, groups, time_limit, options
+    )
     done = Analysis(X, y, settings)
     how = "Run this in Python, with the variables that it names set to the same data."
     text = ""
     try:
         done.run()
-        text = page_of(done, level, title, call, how)
+        text = page_html(done, level, title, call, how)
         if path is not None:
             write_atomically(path, text.encode())
     except BaseException as error:
@@ -157,36 +144,3 @@ def report(
 def _report(done: Analysis, text: str, call: str) -> Report:
     assert done.model is not None
     return Report(text, call, done.search, done.validation, done.stability, done.model)
-
-
-def _call(arguments: Mapping[str, Any]) -> str:
-    """Every argument that is not at its default. What has no literal is left to a variable."""
-    X, y = arguments["X"], arguments["y"]
-    if isinstance(X, str):
-        parts = [_literal(X), "data"]
-    else:
-        parts = ["data", _literal(y)] if isinstance(y, str) else ["X", "y"]
-    parameters = inspect.signature(report).parameters.values()
-    defaults = {p.name: p.default for p in parameters if p.kind is p.KEYWORD_ONLY}
-    for key, value in ({key: arguments[key] for key in defaults} | arguments["options"]).items():
-        text = _literal(value)
-        if key not in _NO_EFFECT and not (key in defaults and text == _literal(defaults[key])):
-            parts.append(f"{key}={text if text and len(text) <= _LONGEST_LITERAL else key}")
-    lines = "".join(f"    {part},\n" for part in parts)
-    return f'import leapwise as lw\n\nreport = lw.report(\n{lines})\nreport.save("report.html")'
-
-
-def _literal(value: Any) -> str | None:
-    if isinstance(value, np.generic):
-        value = value.item()
-    if isinstance(value, float) and not math.isfinite(value):
-        return f"float({str(value)!r})"
-    if value is None or type(value) in (bool, int, float, str):
-        return repr(value)
-    if isinstance(value, list | tuple):
-        items = [_literal(item) for item in value]
-        return f"[{', '.join(map(str, items))}]" if all(items) else None
-    if isinstance(value, dict):
-        pairs = [(_literal(key), _literal(item)) for key, item in value.items()]
-        return f"{{{', '.join(f'{k}: {v}' for k, v in pairs)}}}" if all(map(all, pairs)) else None
-    return None

@@ -1,6 +1,6 @@
 """Checks of arguments, errors, words and files, which every other package uses."""
 
-from leapwise._support.advice import Mention, advice, keyword, message_of, respelt
+from leapwise._support.advice import Mention, advice, keyword, message_of, spell_mentions
 from leapwise._support.checks import (
     coverage,
     flag,

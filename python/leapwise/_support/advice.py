@@ -59,7 +59,7 @@ def message_of(error: BaseException) -> str:
     return first if isinstance(first, Message) else str(error)
 
 
-def respelt(text: str, spell: Callable[[Mention], str]) -> str:
+def spell_mentions(text: str, spell: Callable[[Mention], str]) -> str:
     if not isinstance(text, Message):
         return text
-    return "".join(respelt(p, spell) if isinstance(p, str) else spell(p) for p in text.parts)
+    return "".join(spell_mentions(p, spell) if isinstance(p, str) else spell(p) for p in text.parts)

@@ -3,71 +3,60 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from leapwise._command.files.table import FileTable, written
 from leapwise._support import Floats, Ints
 from leapwise._tables import cleaned, readings
 
-MISSING = ("NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A", "<NA>", ".")
 _DATE = re.compile(
     r"\d{1,4}([-/.])(\d\d?|[A-Za-z]{3})\1\d{1,4}([ T].*)?|\d\d?:\d\d(:[\d.]+)?( [AP]M)?"
 )
 _WITH_UNIT = re.compile(r"[-+]?[\d.,]*\d ?([^\d.,][^.,]{0,11})")
 _TRUTH = {"true": 1.0, "false": 0.0}
-_FEWEST_LABELS = 5
+_FEWEST_LABELS = 5  # rows; in fewer, a factor could have a different level in each
 
 Kind = Literal["numbers", "true/false", "factor", "dates", "labels", "empty", "unclear"]
 
 
-@dataclass(frozen=True)
-class Conventions:
-    missing: Collection[str]
-    decimal: str | None  # given, or shown by the file's other numbers
-    trust_points: bool  # whether 1.234 may be taken at face value where `decimal` is None
-    lines: Sequence[int]  # of each row, for messages
-
-    @cached_property
-    def codes(self) -> list[float]:
-        """The marks of a missing value that are numbers, such as -999."""
-        return [number for text in self.missing for number in readings(text).values()]
-
-
-class Column(NamedTuple):
+class ReadColumn(NamedTuple):
     values: Any
     kind: Kind
     doubt: str = ""  # for "unclear": the error if a model needs the column
 
+    def refuse_if_unclear(self, name: str, file: FileTable) -> None:
+        if self.doubt:
+            raise ValueError(f"column {name!r} of {file.name} {self.doubt}")
 
-def written(values: "pd.Series[Any]") -> "pd.Series[str]":
-    """The cells as text, which is empty where they are missing."""
-    return values.astype(str).where(values.notna(), "")
 
-
-def interpret(values: "pd.Series[Any]", file: Conventions, *, factor: bool = False) -> Column:
+def interpret(file: FileTable, name: str, *, factor: bool = False) -> ReadColumn:
+    values = file.frame[name]
     if values.dtype.kind in "mM" and not factor:
-        return Column(values, "dates")
+        return ReadColumn(values, "dates")
     if values.dtype.kind in "fiu":
-        values = values.mask(values.isin(file.codes)) if file.codes else values
+        values = values.mask(values.isin(file.missing_codes)) if file.missing_codes else values
         numbers = values.to_numpy() if isinstance(values.dtype, np.dtype) else values
         if pd.isna(numbers).all():
-            return Column(numbers, "empty")
-        return Column(values.astype("category"), "factor") if factor else Column(numbers, "numbers")
+            return ReadColumn(numbers, "empty")
+        return (
+            ReadColumn(values.astype("category"), "factor")
+            if factor
+            else ReadColumn(numbers, "numbers")
+        )
     if isinstance(values.dtype, pd.CategoricalDtype):
-        return Column(values, "factor")
-    text = _Text(values, file)
+        return ReadColumn(values, "factor")
+    text = _DistinctCells(values, file)
     return text.as_factor() if factor else text.as_found()
 
 
-class _Text:
+class _DistinctCells:
     """A column as its distinct cells, so that each is looked at once."""
 
-    def __init__(self, values: "pd.Series[Any]", file: Conventions) -> None:
+    def __init__(self, values: "pd.Series[Any]", file: FileTable) -> None:
         codes, cells = pd.factorize(written(values))
         tidy = map(cleaned, cells.tolist())
         present = np.array([c if c and c not in file.missing else None for c in tidy], object)
@@ -78,35 +67,35 @@ class _Text:
         self.readings = [readings(cell) for cell in self.cells]
         self.file = file
 
-    def as_factor(self) -> Column:
+    def as_factor(self) -> ReadColumn:
         """Whole numbers are put in numeric order, and other levels in alphabetical."""
         if all(re.fullmatch(r"0|-?[1-9][0-9]{0,14}", cell) for cell in self.cells):
-            return Column(pd.Categorical(self._spread(list(map(float, self.cells)))), "factor")
-        return Column(pd.Categorical(self._labels()), "factor")
+            return ReadColumn(pd.Categorical(self._spread(list(map(float, self.cells)))), "factor")
+        return ReadColumn(pd.Categorical(self._labels()), "factor")
 
-    def as_found(self) -> Column:
+    def as_found(self) -> ReadColumn:
         cells = self.cells
         if not cells:
-            return Column(self._spread([]), "empty")
+            return ReadColumn(self._spread([]), "empty")
         if all(self.readings):
             return self._numbers()
         if all(cell.lower() in _TRUTH for cell in cells):
-            return Column(self._spread([_TRUTH[cell.lower()] for cell in cells]), "true/false")
+            return ReadColumn(self._spread([_TRUTH[cell.lower()] for cell in cells]), "true/false")
         if self._most([_DATE.fullmatch(cell) is not None for cell in cells]):
-            return Column(self._labels(), "dates")
+            return ReadColumn(self._labels(), "dates")
         if doubt := self._stray() or self._unit():
-            return Column(self._labels(), "unclear", doubt)
+            return ReadColumn(self._labels(), "unclear", doubt)
         if len(cells) == self.counts.sum() >= _FEWEST_LABELS:
-            return Column(self._labels(), "labels")
+            return ReadColumn(self._labels(), "labels")
         doubt = self._twins()
-        return Column(self._labels(), "unclear" if doubt else "factor", doubt)
+        return ReadColumn(self._labels(), "unclear" if doubt else "factor", doubt)
 
-    def _numbers(self) -> Column:
+    def _numbers(self) -> ReadColumn:
         marks = [mark for mark in ".," if all(mark in values for values in self.readings)]
         if not marks:
             point, comma = (self._first([m not in r for r in self.readings]) for m in ",.")
             doubt = f"has {point} but {comma}; use one decimal mark throughout"
-            return Column(self._labels(), "unclear", doubt)
+            return ReadColumn(self._labels(), "unclear", doubt)
         two_ways = [len(set(values.values())) > 1 for values in self.readings]
         if len(marks) > 1 and any(two_ways):
             if self.file.decimal:
@@ -116,8 +105,8 @@ class _Text:
                     f"has {self._first(two_ways)}, where the mark may be decimal or for thousands; "
                     "give the decimal mark with --decimal . or --decimal ,"
                 )
-                return Column(self._labels(), "unclear", doubt)
-        return Column(self._spread([values[marks[0]] for values in self.readings]), "numbers")
+                return ReadColumn(self._labels(), "unclear", doubt)
+        return ReadColumn(self._spread([values[marks[0]] for values in self.readings]), "numbers")
 
     def _stray(self) -> str:
         numbers = [bool(values) for values in self.readings]
@@ -158,7 +147,7 @@ class _Text:
 
     def _at(self, code: int) -> str:
         row = int(np.argmax(self.codes == code))
-        return f"{self.cells[code][:60]!r} on line {self.file.lines[row]}"
+        return f"{self.cells[code][:60]!r} on line {self.file.frame.index[row]}"
 
     def _spread(self, numbers: Sequence[float]) -> Floats:
         return np.array([*numbers, np.nan])[self.codes]

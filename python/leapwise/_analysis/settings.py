@@ -1,0 +1,69 @@
+"""What an analysis is asked to do, checked once."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+from leapwise._search import backward, best_subsets, forward, ols, stepwise, top_models
+from leapwise._studies import SEARCHES as RESAMPLED
+from leapwise._support import advice, one_of, real_number, whole_number
+
+SEARCHES: Mapping[str, Callable[..., Any]] = {
+    "exact": best_subsets,
+    "top": top_models,
+    "forward": forward,
+    "swap": partial(forward, swap=True),
+    "backward": backward,
+    "stepwise": stepwise,
+    "ols": ols,
+}
+BY_VALIDATION = ("cv", "cv_1se")
+# What a report does unless told otherwise. More of any gives a surer page after a longer wait.
+FOLDS, REPEATS, SECONDS = 10, 20, 60.0
+
+
+@dataclass(frozen=True)
+class AnalysisSettings:
+    """As `leapwise.report` documents them. `cv` and `repeats` are None to leave a study out."""
+
+    search: str = "exact"
+    criterion: str | float | None = None
+    size: int | None = None
+    cv: Any = None  # "auto" is FOLDS folds, or one for each row or group if those are fewer
+    repeats: int | None = None
+    seed: int = 0
+    groups: Any = None
+    time_limit: float | None = None
+    options: Mapping[str, Any] = field(default_factory=dict)  # the keywords of the search
+
+    def __post_init__(self) -> None:
+        search = one_of("search", self.search, SEARCHES)
+        if self.time_limit is not None:
+            real_number("time_limit", self.time_limit)
+        if self.repeats is not None:
+            whole_number("repeats", self.repeats, 1)
+        if self.size is not None and self.criterion is not None and search != "top":
+            raise ValueError(
+                advice("{size} and {criterion} each choose the model; give one of them")
+            )
+        if self.size is not None and search in ("stepwise", "ols"):
+            raise ValueError(
+                f"the search {search!r} gives one model, so there is no size to choose"
+            )
+        if self.criterion in BY_VALIDATION and search not in RESAMPLED:
+            raise ValueError(
+                "cross-validation can choose the size of an exact, forward or backward search, "
+                f"but not of {search!r}"
+            )
+        if self.criterion in BY_VALIDATION and self.cv is None:
+            raise ValueError(f"criterion={self.criterion!r} needs folds, but cv is None")
+
+    @property
+    def resampled_search(self) -> str:
+        """The nearest of the searches that resampling can run."""
+        if self.search in RESAMPLED:
+            return self.search
+        if self.search == "top":
+            return "exact"
+        return "backward" if self.options.get("direction") == "backward" else "forward"
