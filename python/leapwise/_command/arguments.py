@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 
 from leapwise._analysis import BY_VALIDATION, REPEATS, SEARCHES, SECONDS
 from leapwise._command.spelling import as_flag
+from leapwise._problem import CRITERIA
 from leapwise._support import __version__, check_writable
 
 _EXAMPLES = """examples:
@@ -113,8 +114,8 @@ def _choice(add: Any) -> None:
     add(
         "--criterion",
         type=_number_or_word,
-        help="bic, aic, aicc, ebic, mbic, cp, adj_r2, a penalty, cv or cv_1se (default: bic, or "
-        "aic for stepwise, but mbic where the candidates are many for the rows; cv with --cv)",
+        help=f"{', '.join([*CRITERIA, *BY_VALIDATION])} or a penalty (default: bic, or aic for "
+        "stepwise, but mbic where the candidates are many for the rows; cv with --cv)",
     )
     add("--size", type=int, metavar="K", help="take the model with this many slopes")
     add("--cv", type=_folds, metavar="FOLDS", help="cross-validate: a number such as 10, or loo")
