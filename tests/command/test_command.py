@@ -206,7 +206,7 @@ def test_a_missing_reader_names_the_extra(tmp_path, monkeypatch):
 
 def test_a_search_that_is_too_large_prints_its_work(hard, monkeypatch):
     def give_up(*args, **options):
-        raise too_large(1e9, lw.best_subsets(*args, **options | {"time_limit": 0.05}))
+        raise too_large(1e9, lw.best_subsets(*args, **options | {"time_limit": 0}))
 
     monkeypatch.setitem(SEARCHES, "exact", give_up)
     ran = run(hard, "-r", "x0")
@@ -226,6 +226,7 @@ def test_ctrl_c_prints_the_work_so_far(tmp_path, hard):
         text=True,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
+        # The search cannot end, so the signal may come at any time after it has found a model.
         while process.poll() is None and not (
             checkpoint.exists() and json.loads(checkpoint.read_text())["search"]["models"]
         ):

@@ -145,6 +145,10 @@ def test_a_message_names_the_cause(tmp_path, cause):
     assert cause in refusal(save(tmp_path, AMBIGUOUS[cause]), "-r", "y")
 
 
+def test_a_row_that_starts_with_a_hash_is_a_row(tmp_path):
+    check(save(tmp_path, each_line(lambda i, line: f"#{i},{line}" if i else f"id,{line},")))
+
+
 @pytest.mark.parametrize("label", ["Total", ""])
 def test_totals_above_a_note_are_not_a_row(tmp_path, label):
     named = each_line(lambda i, line: f"{f'house {i}' if i else 'id'},{line}")
@@ -153,7 +157,7 @@ def test_totals_above_a_note_are_not_a_row(tmp_path, label):
 
 
 @pytest.mark.parametrize(("mark", "slope"), [(".", 1), (",", 1e-3)])
-def test_decimal_settles_an_ambiguous_mark(tmp_path, mark, slope):
+def test_decimal_resolves_an_ambiguous_mark(tmp_path, mark, slope):
     path = save(tmp_path, "y;x\n1;1.000\n2;2.000\n4;4.000\n3;3.000\n")
     model = result(path, "-r", "y", "--decimal", mark)["model"]
     assert model["coefficients"][1]["coef"] == pytest.approx(slope)

@@ -7,7 +7,6 @@ from leapwise._support.checks import (
     one_of,
     optional_module,
     real_number,
-    suggestion,
     whole_number,
 )
 from leapwise._support.envelope import Envelope
@@ -16,4 +15,4 @@ from leapwise._support.files import check_writable, remove_temporaries, write_at
 from leapwise._support.frozen import Frozen, read_only
 from leapwise._support.types import Bools, Floats, Ints
 from leapwise._support.version import __version__
-from leapwise._support.words import cited, counted, listed
+from leapwise._support.words import cited, counted, listed, suggestion

@@ -1,10 +1,9 @@
 """Checks of plain arguments, each with an error that names the argument."""
 
-import difflib
 import importlib
 import math
 import numbers
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from types import ModuleType
 
 import numpy as np
@@ -45,13 +44,6 @@ def one_of(name: str, value: object, choices: Collection[str]) -> str:
             keyword(name) + f" must be one of {', '.join(map(repr, choices))}, not {value!r}"
         )
     return value
-
-
-def suggestion(word: object, known: Iterable[str]) -> str:
-    """The end of an error message that offers the nearest known name, or nothing."""
-    by_lower = {name.lower(): name for name in known}
-    nearest = difflib.get_close_matches(str(word).lower(), by_lower, n=1)
-    return f"; did you mean {by_lower[nearest[0]]!r}?" if nearest else ""
 
 
 def optional_module(name: str, extra: str) -> ModuleType:

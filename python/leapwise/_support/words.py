@@ -1,6 +1,7 @@
-"""Counts and lists within a sentence."""
+"""Counts, lists and suggestions within a sentence."""
 
-from collections.abc import Callable, Sequence
+import difflib
+from collections.abc import Callable, Iterable, Sequence
 
 
 def counted(count: float, noun: str) -> str:
@@ -15,3 +16,10 @@ def listed(names: Sequence[object], most: int = 200, spell: Callable[[object], s
 def cited(names: Sequence[object], most: int = 8) -> str:
     """The first few in quotes, for an error message."""
     return listed(names, most, repr)
+
+
+def suggestion(word: object, known: Iterable[str]) -> str:
+    """The end of an error message that offers the nearest known name, or nothing."""
+    by_lower = {name.lower(): name for name in known}
+    nearest = difflib.get_close_matches(str(word).lower(), by_lower, n=1)
+    return f"; did you mean {by_lower[nearest[0]]!r}?" if nearest else ""
