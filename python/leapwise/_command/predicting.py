@@ -37,7 +37,7 @@ def _values(file: FileTable, name: str, levels: set[str] | None) -> Any:
         texts = matched([cleaned(text) for text in written(file.frame[name])], list(levels))
         if set(texts) <= {*levels, "", *file.missing}:
             return [text if text in levels else None for text in texts]
-    column = interpret(file, name)
+    column = interpret(file.frame[name], file)
     if levels is None:
         column.refuse_if_unclear(name, file)
     return column.values

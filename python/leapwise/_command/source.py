@@ -63,7 +63,9 @@ def source_of(
 ) -> Source:
     """A column of no use to a model is left out, unless an option or the formula names it."""
     file.require(factors)
-    columns = {name: interpret(file, name, factor=name in factors) for name in file.frame.columns}
+    columns: dict[Any, ReadColumn] = {
+        name: interpret(values, file, factor=name in factors) for name, values in file.frame.items()
+    }
 
     def is_kept(name: str) -> bool:
         if columns[name].kind not in _LEFT_OUT and name != file.row_names:

@@ -18,7 +18,10 @@ _DATE = re.compile(
 )
 _WITH_UNIT = re.compile(r"[-+]?[\d.,]*\d ?([^\d.,][^.,]{0,11})")
 _TRUTH = {"true": 1.0, "false": 0.0}
-_FEWEST_LABELS = 5  # rows; in fewer, a factor could have a different level in each
+# Each of these trades taking a true factor for something else against missing a faulty column.
+_FEWEST_LABELS = 5  # rows, each with different text, that make a column one of labels
+_MOST_NUMBERED_LEVELS = 10  # in a factor whose levels are mostly numbers
+_FEWEST_WITH_UNIT = 3  # different numbers before the same word that make it a unit
 
 Kind = Literal["numbers", "true/false", "factor", "dates", "labels", "empty", "unclear"]
 
@@ -33,8 +36,7 @@ class ReadColumn(NamedTuple):
             raise ValueError(f"column {name!r} of {file.name} {self.doubt}")
 
 
-def interpret(file: FileTable, name: str, *, factor: bool = False) -> ReadColumn:
-    values = file.frame[name]
+def interpret(values: "pd.Series[Any]", file: FileTable, *, factor: bool = False) -> ReadColumn:
     if values.dtype.kind in "mM" and not factor:
         return ReadColumn(values, "dates")
     if values.dtype.kind in "fiu":
@@ -109,8 +111,9 @@ class _DistinctCells:
         return ReadColumn(self._spread([values[marks[0]] for values in self.readings]), "numbers")
 
     def _stray(self) -> str:
+        """The doubt about a few words among numbers, or nothing."""
         numbers = [bool(values) for values in self.readings]
-        if not (self._most(numbers) or sum(numbers) > max(10, len(numbers) / 2)):
+        if not (self._most(numbers) or sum(numbers) > max(_MOST_NUMBERED_LEVELS, len(numbers) / 2)):
             return ""
         return (
             f"is mostly numbers, but has {self._first([not number for number in numbers])}; "
@@ -119,9 +122,14 @@ class _DistinctCells:
         )
 
     def _unit(self) -> str:
+        """The doubt about cells such as "12 kg", or nothing."""
         units = [match[1] if (match := _WITH_UNIT.fullmatch(cell)) else "" for cell in self.cells]
         unit, count = Counter(units).most_common(1)[0]
-        if not unit or count < 3 or not self._most(alike := [own == unit for own in units]):
+        if (
+            not unit
+            or count < _FEWEST_WITH_UNIT
+            or not self._most(alike := [own == unit for own in units])
+        ):
             return ""
         return (
             f"has numbers with a unit, such as {self._first(alike)}; remove the unit, or name "
@@ -129,6 +137,7 @@ class _DistinctCells:
         )
 
     def _twins(self) -> str:
+        """The doubt about levels such as "Good" and "GOOD", or nothing."""
         seen: dict[str, int] = {}
         for code, cell in enumerate(self.cells):
             key = unicodedata.normalize("NFKC", cell).casefold().rstrip(".")

@@ -23,7 +23,7 @@ class FileRow(NamedTuple):
 
     @property
     def filled(self) -> int:
-        return sum(map(bool, map(str.strip, self.cells)))
+        return len(self.cells) - self.cells.count("")
 
     @property
     def numbers(self) -> int:
