@@ -12,6 +12,7 @@ from leapwise._analysis.settings import BY_VALIDATION, FOLDS, SEARCHES, Analysis
 from leapwise._design import Design, Options, make_design
 from leapwise._problem import full_fit, residual_df
 from leapwise._results import Model, Subsets
+from leapwise._runtime import budget_of
 from leapwise._search import Steps, ols
 from leapwise._splits import SplitReader, take_groups
 from leapwise._studies import Stability, Validation, best_of_at_most, cross_validate, stability
@@ -47,7 +48,8 @@ class Analysis:
 
     def run(self) -> Model:
         """Do the work, and return the final model."""
-        settings, started = self.settings, time.monotonic()
+        settings = self.settings
+        budget = budget_of(settings.time_limit, time.monotonic())
         if settings.search == "ols":
             self.model = ols(self.X, self.y, **self.options)
             return self.model
@@ -57,9 +59,9 @@ class Analysis:
         if settings.repeats is not None:
             stages["stability"] = self._repeat
         for done, (name, stage) in enumerate(stages.items()):
-            seconds = settings.time_limit
-            if seconds is not None:  # an equal share of what the stages before have left
-                seconds = max(seconds - (time.monotonic() - started), 0) / (len(stages) - done)
+            now = time.monotonic()
+            share = budget.share(now, len(stages) - done)
+            seconds = None if settings.time_limit is None else share.seconds_left(now)
             try:
                 setattr(self, name, stage(seconds))
             except BaseException as error:

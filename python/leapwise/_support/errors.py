@@ -31,10 +31,6 @@ def carrying(error: BaseException, result: object) -> BaseException:
     return error
 
 
-# Seconds of work beyond which a call with no time limit and no checkpoint gives up.
-PATIENCE = 3600.0
-
-
 def too_large(seconds: float, result: object) -> SearchTooLarge:
     hours = seconds / 3600
     needed = f"{hours:.0f} hours" if hours < 48 else f"{hours / 24:,.0f} days"
