@@ -25,13 +25,13 @@ void add_record_methods(py::handle type, py::tuple fields);
 // calls the struct's `complete()` if it has one. The fields are read-only attributes.
 template <class T, class... Members>
 auto bind_record(py::handle scope, const char* name, Field<T, Members>... fields) {
+  const T defaults = T();
   const auto make = [=](Members... values) {
-    auto record = std::make_shared<T>();
+    auto record = std::make_shared<T>(defaults);  // a new T would allocate its empty arrays
     ((record.get()->*fields.member = std::move(values)), ...);
     if constexpr (requires { record->complete(); }) record->complete();
     return record;
   };
-  const T defaults = T();
   py::class_<T, std::shared_ptr<T>> type(scope, name);
   type.def(py::init(make), py::arg_v(fields.name, defaults.*fields.member, "...")...);
   (type.def_readonly(fields.name, fields.member, py::return_value_policy::copy), ...);

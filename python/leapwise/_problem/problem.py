@@ -85,8 +85,8 @@ def _problem(
     dropped: dict[str, int],
     n_dropped: int,
 ) -> Problem:
-    response = triangle.r[:, -1]
-    if not response[-1] and not response.any():
+    r = triangle.r
+    if not r[-1, -1] and not r[:, -1].any():
         cause = "there is only one sample" if triangle.n == 1 else "there is nothing to explain"
         raise ValueError(f"the response {coding.response!r} is constant: {cause}")
     sigma2 = options.get("sigma2")
@@ -100,6 +100,8 @@ def _problem(
 def _sizes(triangle: Triangle, terms: Terms, options: Options) -> tuple[int, int]:
     p = len(terms.of_column)
     possible = min(p, triangle.distinct - triangle.intercept)
+    if "min_size" not in options and options.get("max_size") is None:
+        return 0, possible
     least = whole_number("min_size", options["min_size"]) if "min_size" in options else 0
     given = options.get("max_size")
     most = p if given is None else whole_number("max_size", given)

@@ -3,8 +3,7 @@
 import sys
 import threading
 import weakref
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Literal, Self, TypeVar
@@ -86,13 +85,9 @@ class Job:
             self.failure = KeyboardInterrupt()
         return self.failure is not None
 
-    @contextmanager
-    def catching(self) -> Iterator[None]:
+    def catching(self) -> "_Catching":
         """Hold an error until `finish`, so that the caller can first gather the work so far."""
-        try:
-            yield
-        except BaseException as error:
-            self._hold(error)
+        return _Catching(self._hold)
 
     def finish(self, result: Result) -> Result:
         """Return the result, unless the work was cut short: then raise the cause, carrying it."""
@@ -123,6 +118,21 @@ class Job:
                 clock += f", {_time_left(state.seconds_left)} left"
             self._bar.total, self._bar.n = state.total, state.done
             self._bar.set_description_str(clock)
+
+
+class _Catching:
+    """A class, since `contextmanager` would add a few percent to a small search."""
+
+    def __init__(self, hold: Callable[[BaseException], None]) -> None:
+        self._hold = hold
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
+        if error is not None:
+            self._hold(error)
+        return True
 
 
 def _time_left(seconds: float) -> str:

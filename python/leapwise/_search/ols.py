@@ -26,7 +26,8 @@ def ols(X: Any, y: Any = None, **options: Unpack[Options]) -> Model:
     with start_job("rows", options) as job:
         problem = prepare(X, y, options, job)
         everything = range(len(problem.terms.names))
-        if rule := broken_rule(problem.terms, set(everything)):
+        # Of the rules, only at_most_one can forbid the model of all the terms.
+        if problem.terms.exclusive and (rule := broken_rule(problem.terms, set(everything))):
             raise ValueError(f"ols fits all the terms, but {rule}: exclude one, or use a search")
         model = Model(problem, everything, selected=False)
         if problem.max_size_given and model.size > problem.max_size:

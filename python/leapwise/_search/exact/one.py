@@ -83,7 +83,8 @@ def search(
     score = _NO_SCORE if criterion is None else criterion.table_for_search(problem.max_size)
     within = 0.0 if within is None else real_number("within", within, 0, 1e300)
     gap = real_number("gap", gap, 0, 1e6)
-    _require_room(problem, n_best)
+    if n_best > 1:
+        _require_room(problem, n_best)
     request = ExactRequest(problem.core, Goal(n_best, gap, score, within))
     tree = request.start(job.runtime)
     run_search(tree, request, job, time_limit, checkpoint, executor)
