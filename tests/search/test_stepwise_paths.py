@@ -162,7 +162,7 @@ def test_threads_do_not_change_a_wide_path():
 
 def test_backward_refuses_where_the_rows_run_out(mtcars):
     for rows in (8, 11):
-        with pytest.raises(ValueError, match=r"too few rows.*forward.*exact search"):
+        with pytest.raises(ValueError, match=r"too few rows.*forward.*best_subsets"):
             lw.backward("mpg ~ .", mtcars[-rows:])
     assert lw.backward("mpg ~ .", mtcars[-12:]).sizes[-1] == 10
 

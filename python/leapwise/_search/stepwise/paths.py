@@ -66,7 +66,10 @@ def backward(X: Any, y: Any = None, **options: Unpack[Options]) -> Subsets:
     with start_job("steps", options) as job:
         problem = prepare(X, y, options, job)
         require_steps(problem, min(problem.triangle.r.shape))
-        found = _core.stepwise.backward(problem.core, job.runtime)
+        try:
+            found = _core.stepwise.backward(problem.core, job.runtime)
+        except ValueError as error:  # too few rows; the core names no function of the package
+            raise ValueError(str(error) + advice("{: (best_subsets with a max_size)}")) from None
         return _finish(Subsets(problem, found, "backward"), job)
 
 
