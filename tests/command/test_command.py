@@ -195,7 +195,8 @@ def test_advice_is_in_flags_and_users_names_are_left_alone(tmp_path, mtcars):
     frame.to_csv(path := tmp_path / "t.csv", index=False)
     assert "Size 1 is --max-size" in run(path, "-r", "mpg", "--max-size", 1).out
     frame.mask(frame == 2.62).to_csv(path, index=False)
-    assert all(part in refusal(path, "-r", "mpg") for part in (repr(name), "--missing drop"))
+    message = refusal(path, "-r", "mpg")
+    assert all(part in message for part in (repr(name), "--missing drop", "--na ''"))
 
 
 def test_a_missing_reader_names_the_extra(tmp_path, monkeypatch):

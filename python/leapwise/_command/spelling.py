@@ -12,8 +12,6 @@ _OTHERS = {
     "best_subsets": "--search exact",
     "top_models": "--search top",
     "forward": "--search forward",
-    "stepwise": "--search stepwise",
-    "cross_validate": "--cv",
     "factor": "name it in --factor",
     "na_values": "--na",
     "na_level": ", or give --na '' if NA is a level",
