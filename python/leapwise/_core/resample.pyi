@@ -42,6 +42,7 @@ class KeptSearch(Record):
     models: Selection
     open_sizes: dict[int, float]
 
+@dataclass(frozen=True)
 class SplitScores:
     mse: Floats
     train_mse: Floats
