@@ -15,12 +15,18 @@ Blur uniform(const Problem& problem, double tolerance) {
   return blur;
 }
 
-// Doubt spreads through every relation that shares a column with a doubtful one.
+// Doubt spreads through every relation that shares a column with a doubtful one. From a borderline
+// one it spreads to all, since even exchanging twins changes which columns come before it.
 void spread_doubt(Blur& blur, const std::vector<Relation>& relations) {
   const auto is_in_doubt = [&](int j) { return blur.is_in_doubt(j); };
+  const bool is_borderline = std::ranges::any_of(relations, [](const Relation& relation) {
+    return relation.may_be_blurred && !relation.is_exact && !relation.is_surely_blurred;
+  });
   for (bool grew = true; std::exchange(grew, false);)
     for (const Relation& relation : relations) {
-      if (relation.is_plain && std::ranges::none_of(relation.columns, is_in_doubt)) continue;
+      if (relation.is_plain && !is_borderline &&
+          std::ranges::none_of(relation.columns, is_in_doubt))
+        continue;
       blur.in_doubt.resize(blur.tolerances.size());
       for (int j : relation.columns) {
         grew |= !blur.in_doubt[j];
@@ -37,10 +43,23 @@ bool can_blur_a_model(const Relation& relation, const Blur& blur, int max_size) 
   return (relation.may_be_blurred || misses_tolerance) && relation.clear_parts <= max_size;
 }
 
-// Each column counted in vain needs a blurred dependency. It also belongs to a term that is not
+// A test of whether a column belongs to a term that is not free.
+auto is_bound_in(const Terms& terms) {
+  return [&terms](int j) { return !terms.is_free(terms.of_column(j)); };
+}
+
+// The exact dependencies that the tree may miss, and that an allowed model may hold.
+int count_missed(const std::vector<Relation>& relations, const Blur& blur, const Problem& problem) {
+  return static_cast<int>(std::ranges::count_if(relations, [&](const Relation& relation) {
+    return relation.has_slight_part && !can_blur_a_model(relation, blur, problem.max_size) &&
+           std::ranges::any_of(relation.columns, is_bound_in(problem.terms));
+  }));
+}
+
+// Each other column counted in vain needs a blurred dependency. It also belongs to a term that is not
 // free, and is the last of its dependency, since that is the one that the rank rule leaves out.
 int overcount_of(const std::vector<Relation>& relations, const Blur& blur, const Problem& problem) {
-  const auto is_bound = [&](int j) { return !problem.terms.is_free(problem.terms.of_column(j)); };
+  const auto is_bound = is_bound_in(problem.terms);
   int blurred = 0, bound = 0;
   for (const Relation& relation : relations) {
     const bool blurs = can_blur_a_model(relation, blur, problem.max_size);
@@ -82,11 +101,12 @@ Blur blur_among_all(const Problem& problem, double tolerance, Runtime& runtime) 
     blur.columns.resize(triangle.p);
     for (int j : relation.columns) blur.columns[j] = true;
   }
+  blur.overcount = blur.missed = count_missed(relations, blur, problem);
   if (blurred == 0) return blur;
   const int lone = count_lone_blurs(relations, triangle.p);
-  blur.overcount = overcount_of(relations, blur, problem);
+  blur.overcount += overcount_of(relations, blur, problem);
   blur.rank_lost = triangle.upper ? lone : 0;  // in wide data, other columns fill the gap
-  blur.is_undecidable = blur.overcount > 0 && blurred > lone;
+  blur.is_undecidable = blur.overcount > blur.missed && blurred > lone;
   return blur;
 }
 
@@ -99,9 +119,11 @@ Blur blur_within_terms(const Problem& problem, double tolerance, Runtime& runtim
     for (int held : terms.closure({t}))
       std::ranges::copy(terms.columns(held), std::back_inserter(columns));
     std::ranges::sort(columns);
-    blur.overcount +=
-        overcount_of(relations_among(problem.triangle, columns, runtime), blur, problem);
+    const std::vector<Relation> relations = relations_among(problem.triangle, columns, runtime);
+    blur.overcount += overcount_of(relations, blur, problem);
+    blur.missed += count_missed(relations, blur, problem);
   }
+  blur.overcount += blur.missed;
   return blur;
 }
 

@@ -26,9 +26,12 @@ struct Blur {
 
   // The most by which the tree's count can exceed the size of an allowed model.
   int overcount = 0;
+  // How much of that comes from exact dependencies with a slight part. The tree may miss those in
+  // one order of the columns and not in another, so its count can also pass its rank.
+  int missed = 0;
   // How much the largest size is surely below the tree's rank.
   int rank_lost = 0;
-  // Such an overcount comes from dependencies that overlap or are borderline. The rank rule then
+  // Some overcount comes from dependencies that overlap or are borderline. The rank rule then
   // depends on the order of the columns in ways that the tree cannot follow, so it proves nothing.
   bool is_undecidable = false;
   // There are dependencies, so the columns in their given order may be a poor basis.

@@ -105,7 +105,11 @@ std::vector<Relation> relations_among(const Triangle& triangle, std::span<const 
     const double least_part = parts.empty() ? 1 : std::ranges::min(parts);
     relation.clear_parts = int(std::ranges::count_if(parts, [&](double x) { return x > blur; }));
     relation.is_strictly_exact = relation.is_exact && left <= strict_residual * each.length;
-    relation.is_plain = relation.is_exact && least_part > near;
+    // Exchanging a column for another turns the span by what is left, divided by its part.
+    const double rounding = strict_residual * each.length;
+    relation.is_plain = relation.is_exact && least_part > near * std::max(1.0, left / rounding);
+    relation.has_slight_part =
+        relation.is_exact && least_part * rank_tolerance < std::max(left, rounding);
     relation.may_be_blurred = (relation.is_exact ? least_part : each.residual) <= blur;
     relation.is_surely_blurred = !relation.is_exact && each.residual * sure_noise_ratio <= noise &&
                                  each.residual < clear_residual * least_part && least_part > blur;

@@ -19,6 +19,9 @@ struct Relation {
   bool is_exact = false, is_strictly_exact = false;  // see rank.hpp
   // It is exact, and every column has a clear part in it or none.
   bool is_plain = false;
+  // It is exact, but some column has so small a part that rounding hides it: the others seem to
+  // leave more than the rank tolerance of that column.
+  bool has_slight_part = false;
   // The rank rule may find a dependency among these columns, or some of them, that is not exact.
   bool may_be_blurred = false;
   // It finds just this one, whatever columns are beside them.

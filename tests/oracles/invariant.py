@@ -61,6 +61,7 @@ class Alone:
         self.error = 1e-9 * self.rss + 2e-14 * total * np.sqrt(self.rss / total * squares)
         # Up to about the noise of the response, a fit may be exact in one and not in the other.
         self.error += total * (1.1 * triangle.noise[-1] ** 2 + min(1e-28 * squares, 1e-12))
+        self.error += 1e-31 * squares * total  # what rounding leaves of an exact fit
         self.error += (
             2e-14 * total * min(squares, 1e7 * self.rss / total) * (self.rss > 1e-7 * total)
         )

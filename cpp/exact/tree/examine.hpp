@@ -34,7 +34,7 @@ inline bool examine_node(Workspace& w, Node& node) {
   w.work += 40 + 2 * node.width;
   w.has_relaxed = false;
   node.lo = std::max(node.lo, node.forced);
-  node.hi = std::min({node.hi, node.top(), node.drop.rank_limit});
+  node.hi = std::min({node.hi, node.top(), node.drop.rank_limit + w.blur.missed});
   if (!close_by_rss(w, node)) return false;
   if (node.lo == node.forced) solve_smallest(w, node), ++node.lo;
 
