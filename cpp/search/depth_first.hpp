@@ -4,20 +4,19 @@
 // A Tree has a type Node with the open sizes `lo` and `hi`, a Meter `meter()`, the Decisions
 // `decisions()` that lead to the current node, and these steps. A Branch names a term of a node.
 //
-//   bool begin(piece, root, may_reuse)   Makes the root. `may_reuse` says that it still holds the
-//                                        last piece's. False if the piece has no model.
-//   bool examine(node)                   Offers models and narrows the sizes. True if any stay
-//   open. Branch choose(node)                  The term to decide next; int term_of(node, branch)
-//   names it. void copy(parent, child)             Readies a child; void release(child) frees it.
-//   bool include(child, branch)          False if no model is left.
-//   bool exclude(node, branch)           Likewise. It changes the node in place.
-//   void bound(piece, node, ancestor)    Limits the piece to the node's sizes, and raises its
-//   bounds
-//                                        to those of the ancestor, which may be null.
-//   int candidates(node)                 How many columns are undecided.
-//   double odds(node)                    About the share of the work that lies in its first child.
-//   void after_child(node, work, repeat) May call repeat(limit) to search the child once more, in
-//                                        order to compare settings. That returns the work it took.
+// - bool begin(piece, root, may_reuse) makes the root, or is false if the piece has no model.
+//   `may_reuse` says that `root` still holds the last piece's.
+// - bool examine(node) offers models and narrows the sizes. It is true if any stay open.
+// - Branch choose(node) picks the term to decide next, and int term_of(node, branch) names it.
+// - void copy(parent, child) readies a child, and void release(child) frees it.
+// - bool include(child, branch) and bool exclude(node, branch) change the node in place. Each is
+//   false if no model is left.
+// - void bound(piece, node, ancestor) limits the piece to the node's sizes, and raises its bounds
+//   to those of the ancestor, which may be null.
+// - int candidates(node) counts the undecided columns.
+// - double odds(node) is about the share of the work that lies in the first child.
+// - void after_child(node, work, repeat) may call repeat(limit) to search the child once more, in
+//   order to compare settings. That call returns the work that it took.
 #pragma once
 
 #include <algorithm>

@@ -23,7 +23,10 @@ _ROW_KEYWORDS = ("data", "weights", "frequencies")
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """The core's problem, with what is needed to report its models. It holds no rows."""
+    """The core's problem, with what is needed to report its models.
+
+    Its triangle holds no rows, unless the data are wide: see docs/models.md#what-results-hold.
+    """
 
     triangle: Triangle
     terms: Terms
