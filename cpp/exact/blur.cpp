@@ -48,42 +48,43 @@ auto is_bound_in(const Terms& terms) {
   return [&terms](int j) { return !terms.is_free(terms.of_column(j)); };
 }
 
-// The exact dependencies that the tree may miss, and that an allowed model may hold.
+// The exact dependencies that an allowed model may hold, and that the tree may miss. The other
+// columns seem to leave more than the rank tolerance of one that has a very small part.
 int count_missed(const std::vector<Relation>& relations, const Blur& blur, const Problem& problem) {
   return static_cast<int>(std::ranges::count_if(relations, [&](const Relation& relation) {
-    return relation.has_slight_part && !can_blur_a_model(relation, blur, problem.max_size) &&
+    return relation.turn > rank_tolerance && !can_blur_a_model(relation, blur, problem.max_size) &&
            std::ranges::any_of(relation.columns, is_bound_in(problem.terms));
   }));
 }
 
-// Each other column counted in vain needs a blurred dependency. It also belongs to a term that is not
-// free, and is the last of its dependency, since that is the one that the rank rule leaves out.
-int overcount_of(const std::vector<Relation>& relations, const Blur& blur, const Problem& problem) {
-  const auto is_bound = is_bound_in(problem.terms);
-  int blurred = 0, bound = 0;
-  for (const Relation& relation : relations) {
-    const bool blurs = can_blur_a_model(relation, blur, problem.max_size);
-    const int last = std::ranges::max(relation.columns);
-    blurred += blurs;
-    // The blurred part of an exact relation need not hold its last column.
-    if (relation.is_exact && blurs)
-      bound += std::ranges::any_of(relation.columns, is_bound);
-    else
-      bound += is_bound(last) && (!relation.is_plain || blur.is_in_doubt(last));
-  }
-  return std::min(blurred, bound);
-}
-
-// The blurred relations that share no column with another. The difference of two that do may be
-// free of their noisy columns, and so not be a dependency at all.
-int count_lone_blurs(const std::vector<Relation>& relations, int p) {
+// Whether each relation is surely blurred and shares no column with another. The difference of two
+// that do may be free of their noisy columns, and so not be a dependency at all.
+std::vector<bool> lone_blurs(const std::vector<Relation>& relations, int p) {
   std::vector<int> uses(p);
   for (const Relation& relation : relations)
     for (int j : relation.columns) ++uses[j];
-  return static_cast<int>(std::ranges::count_if(relations, [&](const Relation& relation) {
-    return relation.is_surely_blurred &&
-           std::ranges::all_of(relation.columns, [&](int j) { return uses[j] == 1; });
-  }));
+  std::vector<bool> is_lone;
+  for (const Relation& relation : relations)
+    is_lone.push_back(relation.is_surely_blurred &&
+                      std::ranges::all_of(relation.columns, [&](int j) { return uses[j] == 1; }));
+  return is_lone;
+}
+
+// Each other column counted in vain needs a blurred dependency, and belongs to a term that is not
+// free. Of a lone dependency the rank rule leaves out the last column, and of others it may be any.
+int overcount_of(const std::vector<Relation>& relations, const Blur& blur, const Problem& problem) {
+  const auto is_bound = is_bound_in(problem.terms);
+  const std::vector<bool> is_lone = lone_blurs(relations, problem.triangle.p);
+  int blurred = 0, bound = 0;
+  for (std::size_t i = 0; i < relations.size(); ++i) {
+    const Relation& relation = relations[i];
+    blurred += can_blur_a_model(relation, blur, problem.max_size);
+    if (is_lone[i])
+      bound += is_bound(std::ranges::max(relation.columns));
+    else if (!relation.is_plain || blur.is_in_doubt(relation.columns[0]))
+      bound += std::ranges::any_of(relation.columns, is_bound);
+  }
+  return std::min(blurred, bound);
 }
 
 }  // namespace
@@ -96,6 +97,7 @@ Blur blur_among_all(const Problem& problem, double tolerance, Runtime& runtime) 
   int blurred = 0;
   for (const Relation& relation : relations) {
     blur.needs_pivoting |= relation.is_exact || relation.may_be_blurred;
+    if (!relation.is_plain) blur.turn = std::max(blur.turn, relation.turn);
     if (!can_blur_a_model(relation, blur, problem.max_size)) continue;
     ++blurred;
     blur.columns.resize(triangle.p);
@@ -103,7 +105,7 @@ Blur blur_among_all(const Problem& problem, double tolerance, Runtime& runtime) 
   }
   blur.overcount = blur.missed = count_missed(relations, blur, problem);
   if (blurred == 0) return blur;
-  const int lone = count_lone_blurs(relations, triangle.p);
+  const int lone = int(std::ranges::count(lone_blurs(relations, triangle.p), true));
   blur.overcount += overcount_of(relations, blur, problem);
   blur.rank_lost = triangle.upper ? lone : 0;  // in wide data, other columns fill the gap
   blur.is_undecidable = blur.overcount > blur.missed && blurred > lone;

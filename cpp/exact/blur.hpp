@@ -26,14 +26,17 @@ struct Blur {
 
   // The most by which the tree's count can exceed the size of an allowed model.
   int overcount = 0;
-  // How much of that comes from exact dependencies with a slight part. The tree may miss those in
-  // one order of the columns and not in another, so its count can also pass its rank.
+  // How much of that comes from exact dependencies in which a part is slight. The tree may miss
+  // those in one order of the columns and not in another, so its count can also pass its rank.
   int missed = 0;
   // How much the largest size is surely below the tree's rank.
   int rank_lost = 0;
   // Some overcount comes from dependencies that overlap or are borderline. The rank rule then
   // depends on the order of the columns in ways that the tree cannot follow, so it proves nothing.
   bool is_undecidable = false;
+  // The largest turn of a relation that is not plain. The tree takes all models of full rank to
+  // tie, but their residuals may differ by this much.
+  double turn = 0;
   // There are dependencies, so the columns in their given order may be a poor basis.
   bool needs_pivoting = false;
 

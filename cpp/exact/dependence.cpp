@@ -48,14 +48,18 @@ Dependence::Dependence(const Problem& problem, Runtime& runtime)
   const double tolerance = is_simple ? strict_residual : loose_residual;
   blur = (is_swept && !is_simple ? blur_among_all : blur_within_terms)(problem, tolerance, runtime);
 
-  redundancy.least_width.assign(terms_.count(), 0);
-  find_twins();
-  is_swept ? find_circuits(runtime) : find_rank(problem.max_size, runtime);
-  if (is_simple && !redundancy.circuits.empty()) {  // but a blur can spoil a circuit
+  const auto find_redundancy = [&] {
+    left_out.clear();
+    redundancy.circuits.clear();
+    redundancy.least_width.assign(terms_.count(), 0);
+    find_twins();
+    is_swept ? find_circuits(runtime) : find_rank(problem.max_size, runtime);
+  };
+  find_redundancy();
+  // But a blur can spoil an exchange of twins, or within a circuit.
+  if (is_simple && is_swept && !(redundancy.circuits.empty() && left_out.empty())) {
     blur = blur_among_all(problem, tolerance, runtime);
-    std::erase_if(redundancy.circuits, [&](const Subset& circuit) {
-      return !std::ranges::all_of(circuit, [&](int t) { return is_swappable(t); });
-    });
+    if (!blur.in_doubt.empty()) find_redundancy();
   }
 }
 

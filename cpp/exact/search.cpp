@@ -1,6 +1,7 @@
 #include "exact/search.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "exact/equivalents.hpp"
 #include "search/decisions.hpp"
@@ -93,18 +94,27 @@ void Search::seed(double deadline) {
   }
 }
 
+// By size, a bound on the models that rounding may hide from the tree. Empty if there are none.
+std::vector<double> Search::undecidable_bounds() const {
+  const Blur& blur = dependence_.blur;
+  const double least = least_possible_rss(problem_.triangle), length = std::sqrt(least);
+  const int full = dependence_.rank - blur.rank_lost;
+  const bool ties_differ = full <= board_.max_size && 2 * blur.turn > visible_share * length;
+  if (!blur.is_undecidable && !ties_differ) return {};
+  std::vector<double> bounds(board_.max_size + 1, blur.is_undecidable ? least : infinity);
+  if (ties_differ) bounds[full] = std::pow(std::max(0.0, length - blur.turn), 2);
+  bounds[0] = infinity;
+  return bounds;
+}
+
 ExactResult Search::result() {
-  std::vector<double> unsearched = unsearched_bounds(), undecidable;
+  std::vector<double> unsearched = unsearched_bounds();
   if (!offer_equivalents(problem_, dependence_, board_, judge_, unsearched, runtime_))
     for (const Entry& entry : board_.entries()) {
       double& bound = unsearched[entry.model.size()];
       bound = std::min(bound, entry.model.loss);
     }
-  if (dependence_.blur.is_undecidable) {
-    undecidable.assign(board_.max_size + 1, least_possible_rss(problem_.triangle));
-    undecidable[0] = infinity;
-  }
-  Standings standings = standings_of(board_, unsearched, undecidable, problem_.triangle.p);
+  Standings standings = standings_of(board_, unsearched, undecidable_bounds(), problem_.triangle.p);
   ExactResult result{{}, seconds_needed(), std::move(standings.open_sizes)};
   result.models.reserve(standings.models.size());
   for (auto& [model, proved, tied, bound] : standings.models) {

@@ -55,6 +55,15 @@ std::vector<double> distances_of(const Factor& factor) {
   return variances;
 }
 
+// A column can stand in for those with which it nearly cancels.
+void add_stand_ins(Relation& relation, const std::vector<std::vector<int>>& loose) {
+  const auto holds = [&](int j) { return std::ranges::count(relation.columns, j) > 0; };
+  for (const std::vector<int>& columns : loose)
+    if (std::ranges::any_of(columns, holds))
+      for (int j : columns)
+        if (!holds(j)) relation.columns.push_back(j);
+}
+
 }  // namespace
 
 std::vector<Relation> relations_among(const Triangle& triangle, std::span<const int> columns,
@@ -73,6 +82,7 @@ std::vector<Relation> relations_among(const Triangle& triangle, std::span<const 
   if (std::ranges::any_of(combinations, &Combination::is_exact)) distances = distances_of(factor);
 
   std::vector<Relation> relations;
+  std::vector<std::vector<int>> loose;  // the columns of each combination too long to be a relation
   for (const Combination& each : combinations) {
     Relation relation{{columns[each.position]}};
     relation.is_exact = each.is_exact;
@@ -101,20 +111,23 @@ std::vector<Relation> relations_among(const Triangle& triangle, std::span<const 
     }
     const double blur = sure_noise_ratio * noise;
     const double near = std::max(near_residual * each.length, 10 * blur);
-    if (each.residual > near) continue;
+    if (each.residual > near) {
+      loose.push_back(std::move(relation.columns));
+      continue;
+    }
     const double least_part = parts.empty() ? 1 : std::ranges::min(parts);
     relation.clear_parts = int(std::ranges::count_if(parts, [&](double x) { return x > blur; }));
     relation.is_strictly_exact = relation.is_exact && left <= strict_residual * each.length;
-    // Exchanging a column for another turns the span by what is left, divided by its part.
     const double rounding = strict_residual * each.length;
     relation.is_plain = relation.is_exact && least_part > near * std::max(1.0, left / rounding);
-    relation.has_slight_part =
-        relation.is_exact && least_part * rank_tolerance < std::max(left, rounding);
+    relation.turn = relation.is_exact ? std::max(left, rounding) / least_part : 0;
     relation.may_be_blurred = (relation.is_exact ? least_part : each.residual) <= blur;
     relation.is_surely_blurred = !relation.is_exact && each.residual * sure_noise_ratio <= noise &&
                                  each.residual < clear_residual * least_part && least_part > blur;
     relations.push_back(std::move(relation));
   }
+  for (Relation& relation : relations)
+    if (relation.may_be_blurred && !relation.is_surely_blurred) add_stand_ins(relation, loose);
   return relations;
 }
 

@@ -14,14 +14,16 @@ namespace leapwise {
 inline constexpr double sure_noise_ratio = 2;
 
 struct Relation {
-  std::vector<int> columns;  // the first is a combination of the others
-  int clear_parts = 0;       // how many of the others matter by more than the noise
+  // The first is a combination of the others. Where it is unsure which of them the rank rule would
+  // find dependent, they include the columns that could stand in for them.
+  std::vector<int> columns;
+  int clear_parts = 0;  // how many of the others matter by more than the noise
   bool is_exact = false, is_strictly_exact = false;  // see rank.hpp
   // It is exact, and every column has a clear part in it or none.
   bool is_plain = false;
-  // It is exact, but some column has so small a part that rounding hides it: the others seem to
-  // leave more than the rank tolerance of that column.
-  bool has_slight_part = false;
+  // If it is exact: how far the span may turn when a column is exchanged for another. That is the
+  // rounding of the relation divided by the least part in it.
+  double turn = 0;
   // The rank rule may find a dependency among these columns, or some of them, that is not exact.
   bool may_be_blurred = false;
   // It finds just this one, whatever columns are beside them.

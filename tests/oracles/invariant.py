@@ -68,8 +68,8 @@ class Alone:
         # Its own rounding may take a fit below a true bound, but never far.
         self.slack = 2e-6 * self.rss + min(self.error, 1e-3 * self.rss + 1e-12 * total)
 
-    def matches(self, size, rss):
-        return size == self.size and abs(rss - self.rss) <= self.error
+    def matches(self, size, rss, share=0):
+        return size == self.size and abs(rss - self.rss) <= self.error + share * self.rss
 
 
 def check_against_ols(case, fit, rng):
@@ -109,13 +109,14 @@ def check_against_ols(case, fit, rng):
                 rival.rss / bounds[row],
             )
 
+    updated = 1e-6  # these figures come by updating another model, whose rounding they inherit
     with suppress(ValueError):  # the forced terms leave no degrees of freedom
         steps = lw.stepwise(case.X, case.y, criterion="aic", **case.options)
-        assert alone(of(steps.model)).matches(steps.sizes[-1], steps.rss[-1])
+        assert alone(of(steps.model)).matches(steps.sizes[-1], steps.rss[-1], updated)
     if len(fit):
         model = fit.model(int(rng.choice(fit.sizes)))
         for changes in (model.add1(), model.drop1()):
             for name, df, rss in zip(changes.index, changes.df, changes.rss, strict=True):
                 changed = alone(tuple(sorted({*of(model)} ^ {names.index(name)})))
                 assert abs(changed.size - model.size) == df, name
-                assert changed.matches(changed.size, rss), name
+                assert changed.matches(changed.size, rss, updated), name

@@ -36,7 +36,9 @@ def test_on_blurred_and_borderline_dependencies():
         *(841, 4259, 5489, 7796, 11940),  # a blurred dependency hides within an exact one
         36441,  # rounding hides a column's slight part in an exact dependency
         18977,  # equal spans fit differently, through a dependency that is only nearly exact
-        31287,  # exchanging twins changes the verdict on a borderline dependency
+        *(31287, 61408),  # exchanging twins changes the verdict on a borderline dependency
+        *(42206, 49603, 57771, 62515, 65035, 66172),  # a forced term loses its slope to a free one
+        44775,  # models of full rank differ, through a slight part in an exact dependency
         *(2855, 8112, 9468),  # twins and circuits of wide data that the rank rule tells apart
         *(1996, 9132, 9164),  # a weak pivot makes real columns look dependent
         *(2178, 4450, 8732),  # the last column of a relation is not the one that loses its slope
