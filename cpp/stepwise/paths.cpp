@@ -47,7 +47,9 @@ bool equal_spans_fit_equally(Walker& walker) {
 // False where a column of a forced, needed or wide term may lose its slope to a blurred dependency.
 // Models of many terms may then have a small size.
 bool sizes_follow_terms(Walker& walker) {
-  return walker.rules.are_all_free() || !has_relation(walker, &Relation::may_be_blurred);
+  return walker.rules.are_all_free() || !has_relation(walker, [](const Relation& relation) {
+           return relation.may_be_blurred || (relation.is_exact && !relation.is_plain);
+         });
 }
 
 // True if the model spans every column, so that no other can do better.

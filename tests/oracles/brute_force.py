@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 TOLERANCE = 1e-11
+CLEAR = 3.2e-11  # a longer residual, for coefficients of length 1, is surely no dependency
 
 
 class Table(NamedTuple):
@@ -46,13 +47,14 @@ def all_subsets(X, y, groups, weights, intercept=True, forced=(), needs=(), excl
     # Below each residual are the coefficients that made it.
     residuals = np.r_[Z, np.eye(width)][None]
     size, murky = np.zeros(1, int), False
+    clear = _clear_residual(X[weights > 0], intercept)
     for group in groups:
         held, held_size = residuals, size
         for _ in group:
             pivot, rest = held[:, :, :1], held[:, :, 1:]
             squares = (pivot[:, :rows] ** 2).sum(axis=1, keepdims=True)
             adds = squares > TOLERANCE**2
-            murky |= _is_murky(squares, (pivot[:, rows:] ** 2).sum(axis=1, keepdims=True))
+            murky |= _is_murky(squares, (pivot[:, rows:] ** 2).sum(axis=1, keepdims=True), clear)
             along = (pivot[:, :rows] * rest[:, :rows]).sum(axis=1, keepdims=True)
             held = rest - pivot * np.where(adds, along / np.where(adds, squares, 1), 0)
             held_size = held_size + adds.ravel()
@@ -60,7 +62,7 @@ def all_subsets(X, y, groups, weights, intercept=True, forced=(), needs=(), excl
         size = np.concatenate([size, held_size])
     rss = (residuals[:, :rows, 0] ** 2).sum(axis=1).astype(float)
     squares = (residuals[:, rows:, 0] ** 2).sum(axis=1).astype(float)
-    murky |= _is_murky(rss, squares)
+    murky |= _is_murky(rss, squares, CLEAR)
     rss[rss <= TOLERANCE**2] = 0
     error = (
         2e-14 * np.sqrt(rss * squares)
@@ -71,10 +73,17 @@ def all_subsets(X, y, groups, weights, intercept=True, forced=(), needs=(), excl
     return Table(size, rss, error, _allowed(size, *rules), total, obeys_rules(*rules), murky)
 
 
-def _is_murky(residual, coefficients):
-    """From sums of squares: whether a dependence is neither exact nor conditioned below 3e10."""
+def _clear_residual(X, intercept):
+    """A column that is mostly offset has few digits, so it takes a longer residual to be clear."""
+    X = X[:, np.ptp(X, axis=0) > 0]
+    offset = (np.abs(X).max(axis=0) / np.ptp(X, axis=0)).max(initial=0) if intercept else 0
+    return max(CLEAR, 1e-14 * offset)
+
+
+def _is_murky(residual, coefficients, clear):
+    """From sums of squares: whether a dependence is neither exact nor clear of the rounding."""
     exact = (residual < 1e-27) & (coefficients < 1e6)
-    return not (exact | (residual > 1e-21 * coefficients)).all()
+    return not (exact | (residual > clear**2 * coefficients)).all()
 
 
 def obeys_rules(count, forced, needs, exclusive):

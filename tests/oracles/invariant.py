@@ -61,12 +61,13 @@ class Alone:
         self.error = 1e-9 * self.rss + 2e-14 * total * np.sqrt(self.rss / total * squares)
         # Up to about the noise of the response, a fit may be exact in one and not in the other.
         self.error += total * (1.1 * triangle.noise[-1] ** 2 + min(1e-28 * squares, 1e-12))
-        self.error += 1e-31 * squares * total  # what rounding leaves of an exact fit
+        self.error += total * (1e-31 * squares)  # what rounding leaves of an exact fit
         self.error += (
             2e-14 * total * min(squares, 1e7 * self.rss / total) * (self.rss > 1e-7 * total)
         )
         # Its own rounding may take a fit below a true bound, but never far.
         self.slack = 2e-6 * self.rss + min(self.error, 1e-3 * self.rss + 1e-12 * total)
+        self.slack += 4e-16 * total * np.sqrt(self.rss / total * squares)  # the last place
 
     def matches(self, size, rss, share=0):
         return size == self.size and abs(rss - self.rss) <= self.error + share * self.rss

@@ -38,7 +38,6 @@ def test_on_blurred_and_borderline_dependencies():
         18977,  # equal spans fit differently, through a dependency that is only nearly exact
         *(31287, 61408),  # exchanging twins changes the verdict on a borderline dependency
         *(42206, 49603, 57771, 62515, 65035, 66172),  # a forced term loses its slope to a free one
-        44775,  # models of full rank differ, through a slight part in an exact dependency
         *(2855, 8112, 9468),  # twins and circuits of wide data that the rank rule tells apart
         *(1996, 9132, 9164),  # a weak pivot makes real columns look dependent
         *(2178, 4450, 8732),  # the last column of a relation is not the one that loses its slope
@@ -47,6 +46,19 @@ def test_on_blurred_and_borderline_dependencies():
 )
 def test_hard_cases_of_the_long_run(seed):
     assert random_problems.run(seed, 8, hostile=True)["ols"]
+
+
+@pytest.mark.parametrize("seed", [202349, 203500, 204137, 225918])
+def test_wide_data_whose_near_twins_spoil_a_circuit(seed):
+    assert random_problems.run(seed)["brute_force"]
+
+
+def test_models_of_full_rank_that_rounding_parts_are_not_proved():
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((20, 4))
+    X[:, 3] = X[:, 1] + 1e-10 * X[:, 0]
+    fit = lw.best_subsets(X, X[:, :3].sum(axis=1) + 1e-5 * rng.standard_normal(20))
+    assert fit.selection.proved.tolist() == [True, True, True, False]
 
 
 def test_every_size_of_many_columns_with_each_bound_forced():
