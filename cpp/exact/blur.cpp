@@ -9,6 +9,9 @@
 namespace leapwise {
 namespace {
 
+// The tree's own rounding may be some times that of a relation.
+constexpr double least_turn_missed = rank_tolerance / 20;
+
 Blur uniform(const Problem& problem, double tolerance) {
   Blur blur;
   blur.tolerances.assign(problem.triangle.p + 1, blur.least_tolerance = tolerance);
@@ -52,7 +55,8 @@ auto is_bound_in(const Terms& terms) {
 // columns seem to leave more than the rank tolerance of one that has a very small part.
 int count_missed(const std::vector<Relation>& relations, const Blur& blur, const Problem& problem) {
   return static_cast<int>(std::ranges::count_if(relations, [&](const Relation& relation) {
-    return relation.turn > rank_tolerance && !can_blur_a_model(relation, blur, problem.max_size) &&
+    return relation.turn > least_turn_missed &&
+           !can_blur_a_model(relation, blur, problem.max_size) &&
            std::ranges::any_of(relation.columns, is_bound_in(problem.terms));
   }));
 }

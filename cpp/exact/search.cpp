@@ -95,14 +95,17 @@ void Search::seed(double deadline) {
 }
 
 // By size, a bound on the models that rounding may hide from the tree. Empty if there are none.
-std::vector<double> Search::undecidable_bounds() const {
+std::vector<double> Search::undecidable_bounds() {
   const Blur& blur = dependence_.blur;
-  const double least = least_possible_rss(problem_.triangle), length = std::sqrt(least);
-  const int full = dependence_.rank - blur.rank_lost;
-  const bool ties_differ = full <= board_.max_size && 2 * blur.turn > visible_share * length;
-  if (!blur.is_undecidable && !ties_differ) return {};
-  std::vector<double> bounds(board_.max_size + 1, blur.is_undecidable ? least : infinity);
-  if (ties_differ) bounds[full] = std::pow(std::max(0.0, length - blur.turn), 2);
+  if (!blur.is_undecidable && blur.turn == 0) return {};
+  const double least = blur.is_undecidable ? least_possible_rss(problem_.triangle) : infinity;
+  std::vector<double> bounds(board_.max_size + 1, least);
+  for (const Entry& entry : board_.entries()) {
+    const int size = entry.model.size();
+    const double length = std::sqrt(entry.model.loss);
+    if (size == dependence_.rank && 2 * blur.turn > visible_share * length)
+      bounds[size] = std::min(bounds[size], std::pow(std::max(0.0, length - blur.turn), 2));
+  }
   bounds[0] = infinity;
   return bounds;
 }

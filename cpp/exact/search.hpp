@@ -35,7 +35,7 @@ class Search : public TreeSearch {
   static Scope scope_of(const Problem& problem, const Dependence& dependence);
   void rule_out_unreachable_sizes();
   void cut_first_pieces();
-  std::vector<double> undecidable_bounds() const;
+  std::vector<double> undecidable_bounds();
 
   std::unique_ptr<Explorer> make_explorer() override;
   void consider(Subset model) override { judge_.offer(std::move(model)); }

@@ -12,6 +12,8 @@ namespace {
 // Columns this near to dependent give coefficients so large that `exact_residual` shows in an RSS.
 constexpr double near_residual = 1e-6;
 
+constexpr double last_place = std::numeric_limits<double>::epsilon();
+
 // A column less its combination of the pivots met before it.
 struct Combination {
   int position;
@@ -120,7 +122,7 @@ std::vector<Relation> relations_among(const Triangle& triangle, std::span<const 
     relation.is_strictly_exact = relation.is_exact && left <= strict_residual * each.length;
     const double rounding = strict_residual * each.length;
     relation.is_plain = relation.is_exact && least_part > near * std::max(1.0, left / rounding);
-    relation.turn = relation.is_exact ? std::max(left, rounding) / least_part : 0;
+    relation.turn = relation.is_exact ? std::max(left, last_place) / least_part : 0;
     relation.may_be_blurred = (relation.is_exact ? least_part : each.residual) <= blur;
     relation.is_surely_blurred = !relation.is_exact && each.residual * sure_noise_ratio <= noise &&
                                  each.residual < clear_residual * least_part && least_part > blur;

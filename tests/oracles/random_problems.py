@@ -191,7 +191,7 @@ def eligible_models(table, rule):
 def check_ranking(case, fit, n_best, within):
     table, found, rule = case.table, numbers(fit), fit.ranked_by
     if not (fit.proved or is_undecidable(table, fit)):
-        assert may_decline(case)
+        assert may_decline(case, fit)
         return
     assert table.allowed[found].all()
     assert len(set(found)) == len(found)
@@ -221,8 +221,8 @@ def is_undecidable(table, fit):
     )
 
 
-def may_decline(case):
-    """Whether some columns nearly cancel beside wide terms or rules. No proof is promised there."""
+def may_decline(case, fit):
+    """No proof is promised where columns nearly cancel beside wide terms, rules or a full rank."""
     Z = standardise(case.X, case.y, np.ones(len(case.y)), case.options["intercept"])[0].astype(
         float
     )
@@ -230,7 +230,8 @@ def may_decline(case):
     sets = [*combinations(range(p), 2), *combinations(range(p), 3), range(p)]
     values = np.concatenate([np.linalg.svd(Z[:, list(s)], compute_uv=False) for s in sets])
     is_bound = any(case.options[k] for k in ("term_groups", "include", "requires", "at_most_one"))
-    return is_bound and ((values > 1e-14) & (values < 1e-6)).any()
+    is_full = fit.sizes.max(initial=0) == case.table.size.max() < p
+    return (is_bound or is_full) and ((values > 1e-14) & (values < 1e-6)).any()
 
 
 def check_refusal(case, fit, criterion, message):
@@ -268,7 +269,7 @@ def run(seed, most_columns=14, hostile=False):
         if hostile or case.table.murky:
             check_against_ols(case, fit, rng)
             return Counter(ols=1, undecided=not (fit.proved or gap)) + pruned()
-        assert fit.proved or gap or is_undecidable(case.table, fit) or may_decline(case)
+        assert fit.proved or gap or is_undecidable(case.table, fit) or may_decline(case, fit)
         check_sizes(case, fit, n_best, gap)
         try:
             top = lw.top_models(
