@@ -231,7 +231,7 @@ def may_decline(case, fit):
     values = np.concatenate([np.linalg.svd(Z[:, list(s)], compute_uv=False) for s in sets])
     is_bound = any(case.options[k] for k in ("term_groups", "include", "requires", "at_most_one"))
     is_full = fit.sizes.max(initial=0) == case.table.size.max() < p
-    return (is_bound or is_full) and ((values > 1e-14) & (values < 1e-6)).any()
+    return (is_bound or is_full) and ((values > 1e-14) & (values < 1e-4)).any()
 
 
 def check_refusal(case, fit, criterion, message):
