@@ -134,13 +134,18 @@ std::vector<Entry> Leaderboard::entries(bool runners_up) {
   const std::lock_guard lock(mutex_);
   std::vector<Entry> all;
   all.reserve(rankings_.size());
+  bool has_new_limit = false;
   for (Ranking& ranking : rankings_) {
+    const double limit = ranking.limit();
     ranking.put_in_order();
+    has_new_limit |= ranking.limit() != limit;
     std::vector<Entry> own = ranking.entries();
     mark_ties(own);
     std::move(own.begin(), runners_up ? own.end() : own.begin() + ranking.kept(),
               std::back_inserter(all));
   }
+  // Only a better model would publish it otherwise, and there may be none.
+  for (int size = min_size; has_new_limit && size <= max_size; ++size) publish(size);
   return all;
 }
 

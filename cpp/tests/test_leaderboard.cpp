@@ -36,6 +36,16 @@ void test_each_size_has_its_own_cutoff() {
   CHECK(board.count() == 1);
 }
 
+// A long ranking is sorted only now and then, so its last models may wait for a reader to sort it.
+void test_reading_the_entries_brings_the_cutoff_up_to_date() {
+  Goal goal;
+  goal.n_best = 20;
+  Leaderboard board(goal, 1, 1, exact);
+  for (int t = 0; t < goal.n_best; ++t) board.add(model({t}, 1 + t));
+  CHECK(board.entries().size() == 20);
+  CHECK(board.cutoff(1) == 20);
+}
+
 void test_a_score_sets_the_cutoff_of_every_size() {
   Leaderboard board(by_penalty(1), 0, 3, exact);
   board.add(model({0}, 5));
@@ -104,6 +114,7 @@ void test_what_rounding_leaves_open_is_not_proved() {
 
 int main() {
   test_each_size_has_its_own_cutoff();
+  test_reading_the_entries_brings_the_cutoff_up_to_date();
   test_a_score_sets_the_cutoff_of_every_size();
   test_a_gap_lowers_the_cutoff_and_the_bound();
   test_surplus_ties_name_the_subset_to_beat();
