@@ -227,3 +227,15 @@ def test_searches_agree_with_the_rows(mtcars, search, options):
         assert list(found.table.terms) == list(expected.table.terms)
         np.testing.assert_allclose(found.rss, expected.rss, rtol=1e-9)
         np.testing.assert_allclose(found.predict(X), expected.predict(X), rtol=1e-7)
+
+
+@pytest.mark.parametrize("source", ["array", "frame", "moments"])
+def test_the_formula_of_booleans_without_an_intercept_refits_the_same_model(source):
+    rng = np.random.default_rng(0)
+    X, y = rng.random((40, 2)) < 0.5, rng.standard_normal(40)
+    frame = pd.DataFrame(X, columns=["x0", "x1"])
+    given = {"array": (X, y), "frame": (frame, y), "moments": (lw.Moments(2).update(frame, y),)}
+    model = lw.ols(*given[source], intercept=False)
+    assert model.formula == "y ~ 0 + as.numeric(x0) + as.numeric(x1)"
+    np.testing.assert_allclose(lw.ols(model.formula, frame.assign(y=y)).slopes, model.slopes)
+    np.testing.assert_allclose(model.predict(X), X @ np.linalg.lstsq(1.0 * X, y, rcond=None)[0])

@@ -12,8 +12,13 @@ from leapwise._support import cited, counted
 from leapwise._tables import as_frame, as_table, is_named_column
 
 
-def chunk_design(X: Any, y: Any, names: Sequence[str], options: Options) -> Design:
-    """Its columns are `names`, in that order: a frame's by name, and an array's by position."""
+def chunk_design(
+    X: Any, y: Any, names: Sequence[str], options: Options
+) -> tuple[Design, Sequence[str]]:
+    """The design, and the names of the boolean columns.
+
+    Its columns are `names`, in that order: a frame's by name, and an array's by position.
+    """
     if isinstance(X, str):
         raise TypeError("Moments.update takes X and y, not a formula")
     X = X.to_frame() if is_named_column(X, names) else X
@@ -42,9 +47,9 @@ def chunk_design(X: Any, y: Any, names: Sequence[str], options: Options) -> Desi
             f"{len(names)}: {cited(names)}"
         )
     if tuple(found) == tuple(names):
-        return design
+        return design, X.booleans()
     position = {name: j for j, name in enumerate(found)}
     order = [position[name] for name in names]
     epsilon = None if design.epsilon is None else design.epsilon[[*order, -1]]
     terms = design.terms.replace(columns=names)
-    return replace(design, X=design.X[:, order], terms=terms, epsilon=epsilon)
+    return replace(design, X=design.X[:, order], terms=terms, epsilon=epsilon), X.booleans()

@@ -1,11 +1,11 @@
 """The design of an array of numbers, which is neither copied nor scanned unless it must be."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
 from leapwise._core import Terms
-from leapwise._design.blocks import Blocks
+from leapwise._design.blocks import Block, Blocks, Part
 from leapwise._design.coding import Coding
 from leapwise._design.design import Design
 from leapwise._design.naming import INTERCEPT, distinct
@@ -20,7 +20,7 @@ from leapwise._tables import Matrix, Numbered, Table, is_missing, pick, take
 
 
 def plain_coding(
-    names: Sequence[str], response: str, options: Options
+    names: Sequence[str], response: str, options: Options, booleans: Callable[[], Iterable[str]]
 ) -> tuple[Sequence[int], Terms, Coding]:
     """For columns of numbers: those that are candidates, their terms and their coding."""
     rules = resolve_rules(names, options)
@@ -28,11 +28,19 @@ def plain_coding(
     columns = kept
     if not isinstance(kept, Numbered) and INTERCEPT in kept:
         columns = distinct(kept, lambda: kept, [INTERCEPT])
+    # Without an intercept a formula gives a boolean two columns, so `model.formula` must know.
+    intercept = bool(options.get("intercept", True))
+    logical = set() if intercept else set(booleans())
+    coded: dict[int, Block] = {
+        at: (Part(Variable(name, logical=True), range(1)),)
+        for at, name in enumerate(kept if logical else ())
+        if name in logical
+    }
     coding = Coding(
         Variable(response),
-        Blocks(kept, {}),
+        Blocks(kept, coded),
         rules.term_of,
-        bool(options.get("intercept", True)),
+        intercept,
         names,
         weights=options.get("weights") is not None,
         frequencies=options.get("frequencies") is not None,
@@ -44,7 +52,7 @@ def matrix_design(
     X: Matrix, table: Table, y: Floats, response: str, of_y: float, index: Any, options: Options
 ) -> Design:
     """X holds the table's columns, and `of_y` is the machine epsilon of y as it was given."""
-    units, terms, coding = plain_coding(table.names, response, options)
+    units, terms, coding = plain_coding(table.names, response, options, table.booleans)
     of_X = table.epsilons()
     if len(units) < X.shape[1]:
         _require_copy(X, len(X) * len(units))

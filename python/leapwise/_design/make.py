@@ -51,9 +51,7 @@ def make_design(X: Any, y: Any, options: Options, *, learn_from: Ints | None = N
         vector = as_vector("y", y)
         values = read_vector("y", vector, table.n)
         index = check_index("y", y, table.index)
-        # Without an intercept a formula gives a boolean two columns, so `model.formula` must know.
-        plain = not reserved and (options.get("intercept", True) or not table.has_boolean())
-        if plain and (matrix := table.as_matrix()) is not None:
+        if not reserved and (matrix := table.as_matrix()) is not None:
             of_y = epsilon_of(vector)
             return matrix_design(matrix, table, values, response, of_y, index, options)
         table = table.with_column(response, vector, index)

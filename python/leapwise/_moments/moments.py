@@ -62,6 +62,7 @@ class Moments:
         self.dropped: dict[str, int] = {}
         self.n_dropped = 0
         self.epsilon: Floats | None = None  # as in a Design, and the coarsest of all the chunks
+        self.booleans: frozenset[str] = frozenset()  # the columns that came as true and false
         self._response = response
         self._totals: RowMoments | None = None
         self._digests: frozenset[bytes] = frozenset()  # of up to p + 2 distinct rows
@@ -110,7 +111,7 @@ class Moments:
         """
         options: Options = {"weights": weights, "frequencies": frequencies, "missing": missing}
         try:
-            design = chunk_design(X, y, self.names, options)
+            design, booleans = chunk_design(X, y, self.names, options)
         except NoRows as error:
             self._note(False, error.dropped, error.n_dropped)
             return self
@@ -136,6 +137,7 @@ class Moments:
                 distinct = _core.rows.distinct_rows(rows, job.runtime)
                 digests |= {_digest(rows.X[row]) for row in distinct}
         self._totals, self._digests, self._response = total, digests, response
+        self.booleans = self.booleans.union(booleans).intersection(self.names)
         self._note(weights is not None, design.dropped, design.n_dropped, design.epsilon)
         return self
 
@@ -238,6 +240,7 @@ class Moments:
                 total._totals = self._totals.merged(other._totals, job.runtime)
         total._response = self._response or other._response
         total._digests = frozenset(sorted(self._digests | other._digests)[: len(self.names) + 2])
+        total.booleans = self.booleans | other.booleans
         total._unseen += other._unseen
         total._noise = np.hypot(self._noise, other._noise)
         total._note(other.weighted, other.dropped, other.n_dropped, other.epsilon)
@@ -281,7 +284,7 @@ class Moments:
             raise ValueError("these Moments were pickled by a newer leapwise; upgrade to load them")
         vars(self).update(fields)
         if version == 1:  # it took every column for float64, and stored the moments by position
-            stored = vars(self).pop("_summary")
+            stored, self.booleans = vars(self).pop("_summary"), frozenset()
             self.epsilon, self._totals = None, stored and RowMoments(*stored)
         else:
             self._totals = fields["_totals"] and RowMoments(**fields["_totals"])

@@ -57,7 +57,7 @@ def prepare(X: Any, y: Any, options: Options, job: Job) -> Problem:
     for key, value in (("y", y), *((key, options.get(key)) for key in _ROW_KEYWORDS)):
         if value is not None:
             raise TypeError(f"{key} cannot be given beside Moments; pass it to Moments.update")
-    kept, terms, coding = plain_coding(X.names, X.response, options)
+    kept, terms, coding = plain_coding(X.names, X.response, options, lambda: X.booleans)
     coding = replace(coding, weights=X.weighted, incomplete=tuple(X.dropped))
     columns = None if len(kept) == len(X.names) else kept
     triangle = X.triangle(columns, coding.intercept, job.runtime)

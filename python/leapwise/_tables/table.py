@@ -130,10 +130,15 @@ class Table:
             return False
         return is_boolean(self.given(name))
 
-    def has_boolean(self) -> bool:
-        """Whether the table is a frame, and the type of one of its columns is boolean."""
+    def booleans(self) -> Sequence[str]:
+        """The columns of an array or a frame whose type is boolean."""
         frame = self.frame
-        return frame is not None and any("bool" in frame.type_name(j) for j in frame.typical)
+        if frame is None:
+            return self.names if self.matrix is not None and is_boolean(self.source(0)) else ()
+        if not any("bool" in frame.type_name(j) for j in frame.typical):
+            return ()
+        types = zip(self.names, frame.by_type(frame.type_name), strict=False)
+        return [name for name, kind in types if "bool" in kind]
 
     @cached_property
     def _never_boolean(self) -> set[str]:
