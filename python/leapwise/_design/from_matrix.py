@@ -28,17 +28,10 @@ def plain_coding(
     columns = kept
     if not isinstance(kept, Numbered) and INTERCEPT in kept:
         columns = distinct(kept, lambda: kept, [INTERCEPT])
-    # Without an intercept a formula gives a boolean two columns, so `model.formula` must know.
     intercept = bool(options.get("intercept", True))
-    logical = set() if intercept else set(booleans())
-    coded: dict[int, Block] = {
-        at: (Part(Variable(name, logical=True), range(1)),)
-        for at, name in enumerate(kept if logical else ())
-        if name in logical
-    }
     coding = Coding(
         Variable(response),
-        Blocks(kept, coded),
+        Blocks(kept, {} if intercept else _logical_blocks(kept, set(booleans()))),
         rules.term_of,
         intercept,
         names,
@@ -46,6 +39,12 @@ def plain_coding(
         frequencies=options.get("frequencies") is not None,
     )
     return rules.units, rules.terms(columns, rules.term_of), coding
+
+
+def _logical_blocks(names: Sequence[str], booleans: set[str]) -> dict[int, Block]:
+    """Without an intercept a formula gives a boolean two columns, so `model.formula` must know."""
+    found = ((at, name) for at, name in enumerate(names if booleans else ()) if name in booleans)
+    return {at: (Part(Variable(name, logical=True), range(1)),) for at, name in found}
 
 
 def matrix_design(

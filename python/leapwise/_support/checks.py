@@ -12,13 +12,13 @@ from leapwise._support.advice import keyword
 
 
 def whole_number(name: str, value: object, least: int = 0, most: float = math.inf) -> int:
-    if isinstance(value, bool) or not isinstance(value, int | numbers.Integral):
+    if isinstance(value, bool) or not isinstance(value, (int, numbers.Integral)):
         raise TypeError(keyword(name) + f" must be a whole number, not {value!r}")
     return int(real_number(name, value, least, most))
 
 
 def real_number(name: str, value: object, least: float = 0, most: float = math.inf) -> float:
-    if isinstance(value, bool) or not isinstance(value, int | float | numbers.Real):
+    if isinstance(value, bool) or not isinstance(value, (int, float, numbers.Real)):
         raise TypeError(keyword(name) + f" must be a number, not {value!r}")
     if not least <= float(value) <= most:
         allowed = f"at least {least:,}" if most == math.inf else f"from {least:,} to {most:,}"

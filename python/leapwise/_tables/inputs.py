@@ -94,6 +94,8 @@ def as_table(argument: str, data: Any) -> Table:
 
 def as_vector(argument: str, values: Any) -> Any:
     """The values in one dimension and still of their own type, for `read_column`."""
+    if type(values) is np.ndarray and values.dtype == np.float64 and values.ndim == 1:
+        return values
     frame = as_frame(argument, values)
     if frame is not None and len(frame.names) == 1:
         return frame.source(0)

@@ -64,6 +64,8 @@ class Table:
         return [name for name, count in Counter(self.names).items() if count > 1]
 
     def __contains__(self, name: str) -> bool:
+        if type(self.names) is Numbered and not name.startswith("x"):
+            return False  # every search of an array asks this of "y"
         return name in self._positions
 
     def require(self, names: Iterable[str]) -> None:
