@@ -100,13 +100,16 @@ std::vector<Move> removals(Walker& walker) {
   const std::vector<double>& variances = walker.factor.variances();
   const std::vector<double>& coef = walker.factor.coef();
   const double rss = walker.factor.raw_rss(), error = walker.error(walker.rss());
+  const bool may_stay_exact = may_be_exact(walker.triangle, rss);
+  const auto without_place = [&](int i) {
+    const double after = rss + coef[i] * coef[i] / variances[i];
+    return TrialFit{1, may_stay_exact ? zero_if_exact(walker.triangle, after) : after};
+  };
   std::vector<Move> best;
   for (int t : walker.terms() | std::views::reverse) {
     if (!walker.may_leave(t)) continue;
     const int i = walker.lone_place(t);
-    const TrialFit trial =
-        i >= 0 ? TrialFit{1, zero_if_exact(walker.triangle, rss + coef[i] * coef[i] / variances[i])}
-               : walker.try_dropping(walker.leaving_with(t));
+    const TrialFit trial = i >= 0 ? without_place(i) : walker.try_dropping(walker.leaving_with(t));
     offer_removal(best, walker, t, trial, error);
   }
   return best;

@@ -46,7 +46,9 @@ class Walker {
   // The allowed moves: see Terms. To enter, a term also waits for those that it needs, unless they
   // need it in turn or lie in the model's span already.
   bool may_enter(int t);
-  bool may_leave(int t) const { return rules.may_leave(t, terms_); }
+  bool may_leave(int t) const {
+    return rules.are_all_free() ? holds(t) : rules.may_leave(t, terms_);
+  }
   Subset entering_with(int t) const { return rules.entering_with(t, terms_); }
   Subset leaving_with(int t) const { return rules.leaving_with(t, terms_); }
 
