@@ -70,7 +70,18 @@ void solve_upper(RowsView r, int size, double* b) {
   constexpr int block = 4;
   for (int end = size; end > 0; end -= block) {
     const int begin = std::max(end - block, 0);
-    for (int i = begin; i < end; ++i) b[i] -= dot(r[i] + end, b + end, size - end);
+    // A short last block repeats its first row, and ignores those sums.
+    const double* rows[block];
+    for (int k = 0; k < block; ++k) rows[k] = r[std::max(end - 1 - k, 0)];
+    Vec sums[block] = {};
+    int j = end;
+    for (; j + lanes <= size; j += lanes)
+      for (int k = 0; k < block; ++k) sums[k] += load(rows[k] + j) * load(b + j);
+    for (int k = 0; k < end - begin; ++k) {
+      double total = sum(sums[k]);
+      for (int l = j; l < size; ++l) total += rows[k][l] * b[l];
+      b[end - 1 - k] -= total;
+    }
     for (int i = end - 1; i >= begin; --i) {
       b[i] /= r[i][i];
       for (int above = begin; above < i; ++above) b[above] -= r[above][i] * b[i];
