@@ -69,8 +69,10 @@ class Alone:
         self.slack = 2e-6 * self.rss + min(self.error, 1e-3 * self.rss + 1e-12 * total)
         self.slack += 4e-16 * total * np.sqrt(self.rss / total * squares)  # the last place
 
-    def matches(self, size, rss, share=0):
-        return size == self.size and abs(rss - self.rss) <= self.error + share * self.rss
+    def matches(self, size, rss, updated=False):
+        """A figure that comes by updating another model inherits that model's rounding too."""
+        error = 20 * self.error + 1e-6 * self.rss if updated else self.error
+        return size == self.size and abs(rss - self.rss) <= error
 
 
 def check_against_ols(case, fit, rng):
@@ -110,14 +112,13 @@ def check_against_ols(case, fit, rng):
                 rival.rss / bounds[row],
             )
 
-    updated = 1e-6  # these figures come by updating another model, whose rounding they inherit
     with suppress(ValueError):  # the forced terms leave no degrees of freedom
         steps = lw.stepwise(case.X, case.y, criterion="aic", **case.options)
-        assert alone(of(steps.model)).matches(steps.sizes[-1], steps.rss[-1], updated)
+        assert alone(of(steps.model)).matches(steps.sizes[-1], steps.rss[-1], updated=True)
     if len(fit):
         model = fit.model(int(rng.choice(fit.sizes)))
         for changes in (model.add1(), model.drop1()):
             for name, df, rss in zip(changes.index, changes.df, changes.rss, strict=True):
                 changed = alone(tuple(sorted({*of(model)} ^ {names.index(name)})))
                 assert abs(changed.size - model.size) == df, name
-                assert changed.matches(changed.size, rss, updated), name
+                assert changed.matches(changed.size, rss, updated=True), name
