@@ -83,17 +83,21 @@ std::vector<Neighbour> best_swaps(Walker& walker) {
   return best;
 }
 
+// Each swap must beat the least RSS so far. Dropping idle terms can raise the RSS by rounding, and
+// the same swap would otherwise win it back for ever.
 void swap_while_improving(Walker& walker) {
+  double rss = walker.rss();
   while (!walker.runtime.stopped()) {
     const int size = walker.size();
-    const double rss = walker.rss();
     const std::vector<Neighbour> swaps = best_swaps(walker);
     const auto best = std::ranges::find(swaps, size, &Neighbour::size);
     if (best == swaps.end() || !improves(best->rss, rss)) return;
     const Subset before = walker.terms();
     walker.become(best->terms);
     if (walker.size() != size || !improves(walker.rss(), rss)) return walker.become(before);
+    rss = walker.rss();
     walker.drop_idle_terms();
+    rss = std::min(rss, walker.rss());
   }
 }
 

@@ -34,6 +34,7 @@ def test_on_blurred_and_borderline_dependencies():
         *(762, 888, 14987, 18151),  # the rank of a model differs with the order of entry
         *(1190, 1260, 2157, 2255, 2425),  # some columns have a higher rank than all of them
         *(841, 4259, 5489, 7796, 11940),  # a blurred dependency hides within an exact one
+        115834,  # swaps go round in a circle
         36441,  # rounding hides a column's slight part in an exact dependency
         18977,  # equal spans fit differently, through a dependency that is only nearly exact
         *(31287, 61408),  # exchanging twins changes the verdict on a borderline dependency
