@@ -97,7 +97,9 @@ void Search::seed(double deadline) {
 // By size, a bound on the models that rounding may hide from the tree. Empty if there are none.
 std::vector<double> Search::undecidable_bounds() {
   const Blur& blur = dependence_.blur;
-  if (!blur.is_undecidable && blur.turn == 0) return {};
+  // In wide data, columns that are counted in vain fill the rank, and hide the largest models.
+  const int hidden = problem_.triangle.upper ? 0 : blur.overcount;
+  if (!blur.is_undecidable && blur.turn == 0 && hidden == 0) return {};
   const double least = blur.is_undecidable ? least_possible_rss(problem_.triangle) : infinity;
   std::vector<double> bounds(board_.max_size + 1, least);
   for (const Entry& entry : board_.entries()) {
@@ -106,6 +108,8 @@ std::vector<double> Search::undecidable_bounds() {
     if (size == dependence_.rank && 2 * blur.turn > visible_share * length)
       bounds[size] = std::min(bounds[size], std::pow(std::max(0.0, length - blur.turn), 2));
   }
+  for (int size = std::max(dependence_.rank - hidden + 1, 0); size <= board_.max_size; ++size)
+    bounds[size] = 0;
   bounds[0] = infinity;
   return bounds;
 }

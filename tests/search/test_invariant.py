@@ -35,6 +35,7 @@ def test_on_blurred_and_borderline_dependencies():
         *(1190, 1260, 2157, 2255, 2425),  # some columns have a higher rank than all of them
         *(841, 4259, 5489, 7796, 11940),  # a blurred dependency hides within an exact one
         115834,  # swaps go round in a circle
+        158903,  # forced columns of a blurred dependency fill the rank of wide data
         36441,  # rounding hides a column's slight part in an exact dependency
         18977,  # equal spans fit differently, through a dependency that is only nearly exact
         *(31287, 61408),  # exchanging twins changes the verdict on a borderline dependency
