@@ -48,9 +48,10 @@ Dependence::Dependence(const Problem& problem, Runtime& runtime)
   const double tolerance = is_simple ? strict_residual : loose_residual;
   blur = (is_swept && !is_simple ? blur_among_all : blur_within_terms)(problem, tolerance, runtime);
   // In wide data every column depends on others, which can hide a blur among a few of them.
-  if (is_swept && !is_simple && !triangle_.upper)
-    blur.overcount =
-        std::max(blur.overcount, blur_within_terms(problem, tolerance, runtime).overcount);
+  if (is_swept && !is_simple && !triangle_.upper) {
+    const Blur within = blur_within_terms(problem, tolerance, runtime);
+    blur.overcount = std::max(blur.overcount, within.overcount - within.missed + blur.missed);
+  }
 
   const auto find_redundancy = [&] {
     left_out.clear();

@@ -98,7 +98,7 @@ void Search::seed(double deadline) {
 std::vector<double> Search::undecidable_bounds() {
   const Blur& blur = dependence_.blur;
   // In wide data, columns that are counted in vain fill the rank, and hide the largest models.
-  const int hidden = problem_.triangle.upper ? 0 : blur.overcount;
+  const int hidden = problem_.triangle.upper ? 0 : blur.overcount - blur.missed;
   if (!blur.is_undecidable && blur.turn == 0 && hidden == 0) return {};
   const double least = blur.is_undecidable ? least_possible_rss(problem_.triangle) : infinity;
   std::vector<double> bounds(board_.max_size + 1, least);
