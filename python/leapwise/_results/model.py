@@ -36,6 +36,7 @@ if TYPE_CHECKING:
 
 Interval = Literal["confidence", "prediction"]
 Scale = Literal["response", "link"]
+Unseen = Literal["error", "average", "nan"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -68,6 +69,8 @@ class Model(Frozen, Displayed):
     # For a fit on part of the rows, its columns that have no coefficient on all the rows either.
     always_aliased: tuple[str, ...] | None = None
     restored: Solution | None = None  # where it is known already, as from a file or a pickle
+    # What takes a prediction back to the response's own scale, where that is known already.
+    smearing: tuple[float, ...] | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "term_numbers", tuple(sorted(map(int, self.term_numbers))))
@@ -253,7 +256,14 @@ class Model(Frozen, Displayed):
         return pd.DataFrame({"lower": coef - reach, "upper": coef + reach}, coefficient_names(self))
 
     @overload
-    def predict(self, new: Any, interval: None = None, *, scale: Scale | None = None) -> Floats: ...
+    def predict(
+        self,
+        new: Any,
+        interval: None = None,
+        *,
+        scale: Scale | None = None,
+        unseen: Unseen = "error",
+    ) -> Floats: ...
     @overload
     def predict(
         self,
@@ -263,6 +273,7 @@ class Model(Frozen, Displayed):
         weights: Any = None,
         *,
         scale: Scale | None = None,
+        unseen: Unseen = "error",
     ) -> "pd.DataFrame": ...
     def predict(
         self,
@@ -272,6 +283,7 @@ class Model(Frozen, Displayed):
         weights: Any = None,
         *,
         scale: Scale | None = None,
+        unseen: Unseen = "error",
     ) -> "Floats | pd.DataFrame":
         """Predict the response, on the scale of the formula's left side.
 
@@ -291,14 +303,20 @@ class Model(Frozen, Displayed):
         weights : float, array or str, optional
             The weights of the new rows, which a weighted model's prediction interval needs.
         scale : {"response", "link"}, optional
-            With a family, `"link"` gives the linear predictor: the log odds or the log mean.
+            Where the left side is `log`, `log1p`, `sqrt` or a power, `"response"` gives the mean on
+            the response's own scale, by Duan's smearing. With a family, `"link"` gives the linear
+            predictor: the log odds or the log mean.
+        unseen : {"error", "average", "nan"}
+            What a row gets if it has a level that the fit never saw: an error, the average of the
+            levels that it saw, or NaN.
 
         Returns
         -------
         numpy.ndarray or pandas.DataFrame
             One value a row, or with an interval the columns `fit`, `lower` and `upper`.
         """
-        return prediction.predict(self.solution, new, interval, level, weights, scale)
+        more: dict[str, Any] = {} if unseen == "error" else {"unseen": unseen}
+        return prediction.predict(self.solution, new, interval, level, weights, scale, **more)
 
     def summary(
         self,

@@ -12,7 +12,7 @@ from leapwise._problem import Criterion, Found, Problem, Selection, choose, crit
 from leapwise._results import notes, prediction
 from leapwise._results.aliases import Aliases
 from leapwise._results.contrasts import as_part
-from leapwise._results.model import Model, Scale
+from leapwise._results.model import Model, Scale, Unseen
 from leapwise._results.solution import columns_of
 from leapwise._results.subsets_plots import PLOTS
 from leapwise._results.subsets_table import table_columns
@@ -242,7 +242,7 @@ class Subsets(Frozen, Displayed):
             claim += ". " + limit
         return self._model(row, is_proved_best(self, row, rule), claim)
 
-    def predict(self, new: Any, *, scale: Scale | None = None) -> Floats:
+    def predict(self, new: Any, *, scale: Scale | None = None, unseen: Unseen = "error") -> Floats:
         """Predictions of every model.
 
         Parameters
@@ -251,13 +251,16 @@ class Subsets(Frozen, Displayed):
             A frame needs only the columns that some model uses, matched by name.
         scale : {"response", "link"}, optional
             As in `Model.predict`.
+        unseen : {"error", "average", "nan"}
+            As in `Model.predict`.
 
         Returns
         -------
         numpy.ndarray
             Rows by models, in the order of `table`.
         """
-        return prediction.predict_all(self, new, scale)
+        more: dict[str, Any] = {} if unseen == "error" else {"unseen": unseen}
+        return prediction.predict_all(self, new, scale, **more)
 
     def plot(
         self, kind: str = "criteria", criterion: str | float | None = None, *, ax: Any = None
