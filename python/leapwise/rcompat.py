@@ -1,8 +1,4 @@
-"""R's `set.seed` and `sample`, so that a script ported from R gets the very same splits.
-
->>> set_seed(10).sample(263, 3)  # set.seed(10); sample(263, 3) - 1
-array([136,  71, 210])
-"""
+"""R's `set.seed` and `sample`, so that a script ported from R gets the very same splits."""
 
 import itertools
 from typing import Any
@@ -33,6 +29,12 @@ def set_seed(seed: int, sample_kind: str = "Rejection") -> "Generator":
     -------
     Generator
         Make the script's draws from it, in the script's order.
+
+    Examples
+    --------
+    >>> import leapwise as lw
+    >>> lw.rcompat.set_seed(10).sample(263, 3)  # in R: set.seed(10); sample(263, 3) - 1
+    array([136,  71, 210])
     """
     return Generator(seed, sample_kind)
 

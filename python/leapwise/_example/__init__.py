@@ -18,6 +18,14 @@ def load_example() -> "pd.DataFrame":
     pandas.DataFrame
         `Sale_Price` in thousands of dollars, and predictors of which two are text. Areas are in
         square feet, and no value is missing.
+
+    Examples
+    --------
+    >>> import leapwise as lw
+    >>> lw.load_example()[["Sale_Price", "Gr_Liv_Area", "Year_Built"]].head(2)
+       Sale_Price  Gr_Liv_Area  Year_Built
+    0       215.0         1656        1960
+    1       105.0          896        1961
     """
     from importlib import resources
 

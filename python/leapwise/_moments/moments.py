@@ -46,10 +46,15 @@ class Moments:
 
     Examples
     --------
-    >>> moments = lw.Moments(["age", "height", "weight"])
-    >>> for chunk in pd.read_csv("people.csv", chunksize=100_000):
-    ...     moments.update(chunk, "pressure")
-    >>> lw.best_subsets(moments)
+    The chunks might come from `pandas.read_csv(path, chunksize=100_000)`.
+
+    >>> import leapwise as lw
+    >>> homes = lw.load_example()
+    >>> moments = lw.Moments(["Gr_Liv_Area", "Year_Built", "Year_Sold"])
+    >>> for chunk in homes[:1000], homes[1000:]:
+    ...     moments = moments.update(chunk, "Sale_Price")
+    >>> lw.best_subsets(moments).best("bic").terms
+    ('Gr_Liv_Area', 'Year_Built')
     """
 
     __module__ = "leapwise._moments"  # as pickles of every version name it

@@ -21,6 +21,7 @@ from leapwise._support.errors import Interrupted, SearchTooLarge, carrying, dura
 from leapwise._support.files import check_writable, remove_temporaries, write_atomically
 from leapwise._support.frozen import Frozen, read_only
 from leapwise._support.roc import area_under_roc, roc_curve
+from leapwise._support.shared_keywords import FAMILY_KEYWORDS, SHARED_KEYWORDS, lists_options
 from leapwise._support.types import Bools, Floats, Ints
 from leapwise._support.version import __version__
 from leapwise._support.words import cited, counted, listed, suggestion
