@@ -14,3 +14,4 @@ from leapwise._design.relearning import Relearning
 from leapwise._design.responses import Responses
 from leapwise._design.rows import Incomplete, NoRows
 from leapwise._design.rules import kept_columns
+from leapwise._design.smearing import FitRows, Smearing

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from leapwise._design.blocks import Block, Blocks
 from leapwise._design.rows import Weighting, keep_rows, weight_columns
-from leapwise._formula import Variable
+from leapwise._formula import BackTransform, Variable, back_transform_of
 from leapwise._support import Floats, Ints
 from leapwise._tables import (
     Labels,
@@ -51,10 +51,18 @@ class Coding:
     split: bool = False
     family: str | None = None  # "binomial" or "poisson". The outcome's levels are any two labels.
     trials: str | bool = False
+    loses_sign: bool = False  # the left side is a power, such as y**2, of values that are negative
 
     @property
     def response(self) -> str:
         return self.outcome.name
+
+    @property
+    def back_transform(self) -> BackTransform | None:
+        """For least squares, the way from a computed left side to its column, if there is one."""
+        if self.outcome.expression is None or self.family or self.loses_sign:
+            return None
+        return back_transform_of(self.outcome.expression)
 
     @property
     def of_column(self) -> NDArray[np.int32]:

@@ -3,9 +3,12 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from leapwise._core import Terms
 from leapwise._design.coding import Coding
 from leapwise._design.rows import Weighting, keep_rows, not_finite
+from leapwise._design.smearing import FitRows
 from leapwise._support import Bools, Floats, Ints
 from leapwise._tables import Matrix, refuse_infinite
 
@@ -47,6 +50,14 @@ class Design:
     def counting(self) -> Bools:
         """False for the rows that a weight or frequency of zero deletes."""
         return Weighting(self.weights, self.frequencies).counting(len(self.y))
+
+    def fit_rows(self) -> FitRows | None:
+        """The rows, where predictions on the response's own scale will need their residuals."""
+        back = self.coding.back_transform
+        if back is None or back.curve == "line":
+            return None
+        given = [each for each in (self.weights, self.frequencies) if each is not None]
+        return FitRows(self.X, self.y, np.prod(given, axis=0) if given else None)
 
     def refuse_not_finite(self) -> None:
         """Raise the error that names every column with missing or infinite values, if any has."""

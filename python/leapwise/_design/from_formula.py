@@ -23,7 +23,16 @@ from leapwise._design.rows import Weighting, keep_rows
 from leapwise._design.rules import resolve_rules
 from leapwise._formula import Formula, Memory, Variable
 from leapwise._support import Ints
-from leapwise._tables import Column, Labels, Table, as_labels, check_text, refuse_infinite, take
+from leapwise._tables import (
+    Column,
+    Labels,
+    Table,
+    as_labels,
+    as_numbers,
+    check_text,
+    refuse_infinite,
+    take,
+)
 
 # Transforms learn from rows repeated by their frequencies, which are scaled down to this many rows
 # in all. More would keep quantiles exact for larger counts, at 8 bytes each.
@@ -113,6 +122,9 @@ def formula_design(
         family,
         _remembered(options.get("trials")),
     )
+    if (back := coding.back_transform) is not None:
+        column = as_numbers(back.column, take(sources[back.column], kept.rows))
+        coding = replace(coding, loses_sign=back.loses_sign(column))
     y: Any = values[outcome]
     offsets: list[Any] = [values[offset] for offset in coding.offsets]
     for offset in () if family else offsets:

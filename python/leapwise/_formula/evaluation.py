@@ -25,6 +25,17 @@ def gives_logical(node: Node, is_boolean: Callable[[str], bool]) -> bool:
     return isinstance(node, bool)
 
 
+def constant_of(node: Node) -> float | None:
+    """The number that an expression gives, if it uses no column and gives one."""
+    if next(columns_of(node), None) is not None:
+        return None
+    try:
+        with np.errstate(all="ignore"):
+            return float(_value(node, {}, Memory(None)))
+    except (ValueError, TypeError):
+        return None
+
+
 def evaluate(
     text: str, node: Node, columns: Mapping[str, Column], memory: Memory, kept: Ints | None
 ) -> Column:

@@ -1,0 +1,93 @@
+"""Duan's (1983) smearing: the mean of a response, from a fit to its logarithm or its power.
+
+That mean is the weighted mean, over the residuals e, of the back-transform of `fit + e`. A few
+values with the same mean for every `fit` stand in for the residuals, so that no rows are kept.
+"""
+
+from dataclasses import dataclass, replace
+from types import NoneType
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from leapwise._formula import BackTransform
+from leapwise._support import Floats, Ints
+
+# Where no few values are exact, so many match twice as many moments of the residuals. More would be
+# closer where `fit + e` comes near 0, and would slow each prediction.
+MAX_NODES = 48
+# Residuals that are within this share of their range of some values have no others.
+_SETTLED = 1e-12
+
+
+class Smearing(NamedTuple):
+    """The values that stand in for the residuals. Each array has a row for each model."""
+
+    nodes: Floats
+    shares: Floats
+
+    @classmethod
+    def of(cls, back: BackTransform, residuals: Floats, weight: Floats | None) -> Self:
+        """From the residuals, as models by rows."""
+        n = residuals.shape[1]
+        shares = np.full(n, 1 / n) if weight is None else weight / weight.sum()
+        if back.curve == "log":  # the mean of exp(fit + e) is exp(fit) times that of exp(e)
+            logs = residuals / back.outer.slope
+            top = logs.max(axis=1, keepdims=True)
+            node = top + np.log(np.exp(logs - top) @ shares)[:, None]
+            return cls(node * back.outer.slope, np.ones_like(node))
+        count = min(back.degree // 2 + 1 if back.degree else MAX_NODES, MAX_NODES)
+        nodes, shares = _gauss_rule(residuals, shares, min(count, n))
+        if back.power < 0:  # the extremes have no share, but show where the mean is infinite
+            ends = residuals.min(axis=1), residuals.max(axis=1)
+            return cls(np.column_stack([nodes, *ends]), np.pad(shares, ((0, 0), (0, 2))))
+        return cls(nodes, shares)
+
+    def mean(self, back: BackTransform, fit: Floats) -> Floats:
+        """For fits as models by rows. It is NaN where a negative power gives no finite mean."""
+        total = np.zeros(fit.shape)
+        with np.errstate(invalid="ignore"):
+            for node, share in zip(self.nodes.T, self.shares.T, strict=True):
+                total += share[:, None] * back.inverse(fit + node[:, None], extended=True)
+        return total
+
+
+def _gauss_rule(values: Floats, shares: Floats, count: int) -> tuple[Floats, Floats]:
+    """For each row of `values`, so many nodes and shares with its first `2 count - 1` moments.
+
+    Lanczos' recurrence gives the tridiagonal matrix whose eigenvalues are the nodes, as in Golub
+    and Welsch (1969).
+    """
+    unit = np.abs(values).max(axis=1, keepdims=True)
+    scaled, matrix = values / np.where(unit > 0, unit, 1), np.zeros((len(values), count, count))
+    now = np.broadcast_to(np.sqrt(shares), values.shape)
+    before, length = np.zeros_like(now), np.zeros((len(values), 1))
+    for k in range(count):
+        after = scaled * now - length * before
+        matrix[:, k, k] = centre = np.einsum("ij,ij->i", after, now)
+        after -= centre[:, None] * now
+        length = np.linalg.norm(after, axis=1, keepdims=True)
+        length[length < _SETTLED] = 0
+        before, now = now, after / np.where(length > 0, length, np.inf)
+        matrix[:, k + 1 : k + 2, k] = length
+    nodes, vectors = np.linalg.eigh(matrix)
+    return nodes * unit, vectors[:, 0] ** 2
+
+
+@dataclass(frozen=True, eq=False)
+class FitRows:
+    """The rows of a design, from which any of its models gets its residuals.
+
+    They are never pickled: None takes their place.
+    """
+
+    X: Floats
+    y: Floats  # less any offset
+    weight: Floats | None  # times frequency
+    rows: Ints | None = None  # those of a training set, which may repeat
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return NoneType, ()
+
+    def only(self, rows: Ints) -> Self:
+        return replace(self, rows=rows)
