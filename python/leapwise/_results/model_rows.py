@@ -1,0 +1,88 @@
+"""The methods of a fitted model that read its rows again."""
+
+from abc import ABC, abstractmethod
+from typing import TYPE_CHECKING, Any
+
+from leapwise._problem import Problem
+from leapwise._results.residuals import Residuals
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class ModelRows(ABC):
+    """The part of `Model` that is computed from its residuals."""
+
+    problem: Problem
+
+    @abstractmethod
+    def _residuals(
+        self, data: Any, y: Any, weights: Any, frequencies: Any, trials: Any, any_rows: bool = False
+    ) -> Residuals: ...
+
+    def diagnostics(
+        self,
+        data: Any,
+        y: Any = None,
+        *,
+        weights: Any = None,
+        frequencies: Any = None,
+        trials: Any = None,
+    ) -> "pd.DataFrame":
+        """A table of the rows of the fit, indexed as `data` is.
+
+        Its columns are `fitted`, `residual`, `leverage`, `standardized`, `studentized` (with the
+        row left out of sigma) and `cooks_distance`. The last three are NaN at leverage 1. With
+        a ridge there is no `studentized`. With a family, `residual` is the deviance residual,
+        and `link` and `pearson` are added.
+        """
+        return self._residuals(data, y, weights, frequencies, trials).table()
+
+    def press(
+        self,
+        data: Any,
+        y: Any = None,
+        *,
+        weights: Any = None,
+        frequencies: Any = None,
+        trials: Any = None,
+    ) -> float:
+        """The leave-one-out sum of squares, `Σ w (e / (1 - h))²`; infinite if some h is 1."""
+        return self._residuals(data, y, weights, frequencies, trials).press()
+
+    def to_statsmodels(
+        self,
+        data: Any,
+        y: Any = None,
+        *,
+        weights: Any = None,
+        frequencies: Any = None,
+        trials: Any = None,
+    ) -> Any:
+        """The same fit as statsmodels' `OLS` or `WLS` results, for robust errors and more tests.
+
+        Aliased columns are left out, an offset is taken off the response, and rows are repeated
+        by their frequencies. With a family, the results are those of its `GLM`.
+        """
+        return self._residuals(data, y, weights, frequencies, trials).to_statsmodels()
+
+    def plot(
+        self,
+        data: Any,
+        y: Any = None,
+        *,
+        kind: str | None = None,
+        ax: Any = None,
+        weights: Any = None,
+        frequencies: Any = None,
+        trials: Any = None,
+    ) -> Any:
+        """Plot the residuals of the rows of the fit, naming the three most extreme.
+
+        By default all kinds are drawn and an array of axes is returned. With a single `ax`, or a
+        `kind` among `"residuals"`, `"qq"`, `"scale"` and `"leverage"`, one is drawn and its axes
+        returned. A family adds the kind `"calibration"`, and a binomial one `"roc"`; four of the
+        kinds are then the default. Either of those two also takes other rows, such as a test set.
+        """
+        any_rows = kind in ("calibration", "roc") and self.problem.likelihood is not None
+        return self._residuals(data, y, weights, frequencies, trials, any_rows).plot(kind, ax)
