@@ -1,10 +1,9 @@
-"""Runs the examples and the manual's code, and follows its links.
+"""Runs the manual's code and follows its links. `scripts/docs` runs the examples.
 
 The Python blocks of a page share one namespace. `<!-- not run -->` above a block exempts it.
 """
 
 import re
-import runpy
 import shlex
 from pathlib import Path
 
@@ -50,12 +49,6 @@ def scratch(tmp_path, monkeypatch):
     plt.switch_backend("agg")
     yield
     plt.close("all")
-
-
-@each(sorted(ROOT.glob("examples/*.py")))
-def test_an_example_prints_its_study(path, capsys):
-    runpy.run_path(str(path), run_name="__main__")
-    assert capsys.readouterr().out
 
 
 @each([path for path in PAGES if blocks(path, "python")])

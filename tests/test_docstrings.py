@@ -55,6 +55,10 @@ def test_an_example_prints_what_it_shows(name, tmp_path, monkeypatch):
     assert not failures, "".join(failures)
 
 
+def test_the_map_of_the_package_has_every_name():
+    assert [name for name in lw.__all__ if f"{name}`" not in lw.__doc__] == ["__version__"]
+
+
 @pytest.mark.parametrize("later", ["", "\n\n    Returns\n    -------\n    int\n    "])
 def test_shared_keywords_follow_the_parameters(later):
     def function(): ...
