@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from leapwise._design.counts import check_family_options
 from leapwise._runtime import ProgressOption
-from leapwise._support import flag, one_of, suggestion
+from leapwise._support import flag, one_of, suggestion, whole_number
 
 # Higher limits would admit larger problems, and let a slip use more memory before it is refused.
 MAX_COLUMNS = 1_000_000  # of a table
@@ -33,6 +33,7 @@ class Options(TypedDict, total=False):
     max_size: int | None
     term_groups: Mapping[str, Names] | None
     split_factors: bool
+    min_count: int | None
     hierarchy: bool
     requires: Mapping[str, Names] | None
     at_most_one: Iterable[Names] | None
@@ -53,6 +54,7 @@ _OTHER_TOOLS = {
     "fit_intercept": "intercept",
     "sample_weight": "frequencies",
     "n_jobs": "threads",
+    "min_frequency": "min_count",
     "na_action": "missing",
     "random_state": "seed",
 }
@@ -73,5 +75,7 @@ def check_options(options: Options) -> None:
             check_family_options(options)
         elif key in ("intercept", "split_factors", "hierarchy"):
             flag(key, value)
+        elif key == "min_count" and value is not None:
+            whole_number(key, value, 1)
         elif key in ("term_groups", "requires") and not isinstance(value, Mapping | None):
             raise TypeError(f"{key} must be a dict from a name to a list of names, not {value!r}")

@@ -9,6 +9,7 @@ from leapwise import _core
 from leapwise._design import (
     Coding,
     Design,
+    FitRows,
     Options,
     Terms,
     check_options,
@@ -33,7 +34,7 @@ _RIDGE_SIZES = 100
 class Problem:
     """The core's problem, with what is needed to report its models.
 
-    It holds no rows, unless the data are wide or it has a likelihood: see
+    It holds no rows, unless the data are wide or it has a likelihood or a transformed response: see
     docs/models.md#what-results-hold.
     """
 
@@ -49,6 +50,7 @@ class Problem:
     searched: int = 0  # the candidate columns, where a saved or pickled model kept only its own
     ridge: float = 0.0
     likelihood: Likelihood | None = None  # with a `family`, whose deviance stands for the RSS
+    fit_rows: FitRows | None = None  # for smearing, with a left side such as log(y); not pickled
 
     @property
     def core(self) -> _core.Problem:
@@ -122,7 +124,8 @@ def pose(design: Design, options: Options, job: Job, triangle: Triangle | None =
         triangle, design.terms, design.coding, options, design.dropped, design.n_dropped
     )
     if design.coding.family is None:
-        return problem
+        rows = design.fit_rows()
+        return problem if rows is None else replace(problem, fit_rows=rows)
     dispersion = dispersion_of(options.get("dispersion"))
     likelihood = Likelihood.of(own_rows(design, problem.core), dispersion, job.runtime)
     return replace(problem, likelihood=likelihood)
