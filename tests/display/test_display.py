@@ -6,7 +6,7 @@ import pytest
 
 import leapwise as lw
 from leapwise._display import (
-    MAX_ROWS,
+    SCREEN,
     WIDTH,
     Description,
     Grid,
@@ -30,11 +30,12 @@ def test_each_method_is_named(mtcars):
     assert repr(lw.forward("mpg ~ .", mtcars, swap=True)).startswith("Forward selection with swaps")
 
 
-def test_a_hundred_long_names_fit_the_page():
+def test_a_hundred_long_names_fit_the_page(capsys):
     rng = np.random.default_rng(0)
     names = [f"share of households in band {i:03}" for i in range(100)]
     fit = lw.forward(pd.DataFrame(rng.normal(size=(300, 100)), columns=names), rng.normal(size=300))
-    text = repr(fit)
+    fit.show()
+    text = capsys.readouterr().out
     assert max(map(len, text.splitlines())) <= WIDTH
     assert all(f"+{name}" in text for name in names)
     assert len(text.splitlines()) < 220
@@ -53,9 +54,12 @@ def test_names_stay_text():
 
 
 def test_a_long_list_loses_its_middle():
-    lines = as_text(Description("Title", [Grid.of({"i": range(1000)})], abridged=True)).split()
-    assert len(lines) < MAX_ROWS
-    assert (lines[2], lines[-11], lines[-1]) == ("0", "...", "999")
+    description = Description("Title", [Grid.of({"i": range(1000)})], abridged=True)
+    lines = [line.strip() for line in as_text(description).splitlines()]
+    assert len(lines) < SCREEN
+    assert (lines[3], lines[-9], lines[-3]) == ("0", "...", "999")
+    assert lines[-1] == "Shortened to fit a screen: .show() prints everything."
+    assert as_text(description, full=True).split()[2:] == [str(i) for i in range(1000)]
 
 
 @pytest.mark.parametrize(

@@ -101,7 +101,7 @@ def test_aliases_say_what_depends_on_what(fit, mtcars):
     }
     assert "3 - 0.001 * hp + 2 * wt" in repr(found.aliases)
     assert "Constant, so of no use: seven, zero." in repr(found)
-    assert "(see .aliases): mix, copy." in repr(found)
+    assert "Combinations of other columns: mix, copy." in repr(found)
     assert not fit.aliases
 
 

@@ -1,8 +1,5 @@
-"""One description of a result, shown as text in a terminal and as HTML in a notebook."""
+"""What a result says of itself: a title, tables and notes, and what a short form may leave out."""
 
-import html
-import textwrap
-from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
@@ -10,15 +7,12 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from leapwise._display.number_formats import numbers, p_value
-from leapwise._support import listed
+from leapwise._support import advice, listed
 
 if TYPE_CHECKING:
     import pandas as pd
 
-WIDTH = 100
-MAX_ROWS = 130  # in an abridged description, a longer table is shown without its middle
-_GAP = "  "
-_NARROWEST_WRAP = 30  # a last column with less room than this runs past the page instead
+_HOW_TO_SEE_ALL = advice("Shortened to fit a screen: {show:.show()} prints everything.")
 
 
 @dataclass(frozen=True)
@@ -34,6 +28,13 @@ class Grid:
 
     columns: Sequence[GridColumn]
     caption: str = ""
+    # These two matter only where the whole description is too long for a screen.
+    keep: Sequence[int] | None = None  # the ascending rows that are then shown; () hides the table
+    short: "Grid | None" = None  # a table that then stands for this one
+
+    @property
+    def height(self) -> int:
+        return len(self.columns[0].cells) if self.columns else 0
 
     @classmethod
     def of(cls, columns: Mapping[str, Iterable[Any]], caption: str = "") -> Self:
@@ -52,24 +53,8 @@ class Description:
     tables: Sequence[Grid] = ()
     notes: Sequence[str] = ()  # paragraphs below the tables
     lead: Sequence[str] = ()  # paragraphs between the title and the tables
-    abridged: bool = False  # for lists of models or steps, and never for coefficients
-
-
-class Displayed(ABC):
-    """A result that prints. A dataclass that derives from it needs `repr=False`."""
-
-    @abstractmethod
-    def _describe(self) -> Description: ...
-
-    def __repr__(self) -> str:
-        return as_text(self._describe())
-
-    def _repr_html_(self) -> str:
-        return as_html(self._describe())
-
-
-def description_of(result: Displayed) -> Description:
-    return result._describe()
+    abridged: bool = False  # whether any long table without `keep` may lose its middle
+    hint: str = _HOW_TO_SEE_ALL  # the last note of a short form
 
 
 def column(header: str, values: Iterable[Any]) -> GridColumn:
@@ -84,77 +69,3 @@ def column(header: str, values: Iterable[Any]) -> GridColumn:
         )
     cells = [listed(item) if isinstance(item, tuple) else str(item) for item in items]
     return GridColumn(header, cells, left=True)
-
-
-def as_text(description: Description) -> str:
-    blocks = [_paragraphs([description.title, *description.lead])]
-    blocks += [_table_text(table, description.abridged) for table in description.tables]
-    blocks.append(_paragraphs(description.notes))
-    return "\n\n".join(block for block in blocks if block)
-
-
-def as_html(description: Description) -> str:
-    parts = [f"<p><strong>{_escaped(description.title)}</strong></p>"]
-    parts += [f"<p>{_escaped(line)}</p>" for line in description.lead]
-    parts += [_table_html(table, description.abridged) for table in description.tables]
-    parts += [f"<p>{_escaped(note)}</p>" for note in description.notes]
-    # These classes keep MathJax, versions 2 and 3, from reading names with $ as mathematics.
-    return '<div class="leapwise tex2jax_ignore mathjax_ignore">\n' + "\n".join(parts) + "\n</div>"
-
-
-def printable(text: str) -> str:
-    """A name must not break a line or send codes to the terminal."""
-    if text.isprintable():
-        return text
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
-
-
-def _escaped(text: str) -> str:
-    return html.escape(printable(text))
-
-
-def _wrapped(text: str, width: int, indent: str = "") -> list[str]:
-    if len(text) <= width:
-        return [text]
-    return textwrap.wrap(
-        text, width, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False
-    )
-
-
-def _paragraphs(texts: Sequence[str]) -> str:
-    return "\n".join(line for text in texts for line in _wrapped(printable(text), WIDTH, "  "))
-
-
-def _shown(source: GridColumn, abridged: bool) -> list[str]:
-    """The header and the cells."""
-    cells = list(source.cells)
-    if abridged and len(cells) > MAX_ROWS:
-        cells[MAX_ROWS - 30 : -10] = ["..."]
-    return [source.header, *cells]
-
-
-def _table_text(table: Grid, abridged: bool) -> str:
-    padded, indent = [], 0
-    for source in table.columns:
-        cells = [printable(cell) for cell in _shown(source, abridged)]
-        width = max(map(len, cells))
-        if source.left and source is table.columns[-1]:
-            room, newline = max(WIDTH - indent, _NARROWEST_WRAP), "\n" + " " * indent
-            padded.append([newline.join(_wrapped(cell, room, "  ")) for cell in cells])
-        else:
-            padded.append([c.ljust(width) if source.left else c.rjust(width) for c in cells])
-        indent += width + len(_GAP)
-    lines = [_GAP.join(row).rstrip() for row in zip(*padded, strict=True)]
-    return "\n".join([_paragraphs([table.caption]), *lines] if table.caption else lines)
-
-
-def _table_html(table: Grid, abridged: bool) -> str:
-    columns = []
-    for source in table.columns:
-        align = "left" if source.left else "right; white-space: pre"
-        style = f' style="padding: 0.15em 0.5em; text-align: {align}"'
-        header, *cells = map(_escaped, _shown(source, abridged))
-        columns.append([f"<th{style}>{header}</th>", *(f"<td{style}>{c}</td>" for c in cells)])
-    head, *body = (f"<tr>{''.join(row)}</tr>" for row in zip(*columns, strict=True))
-    caption = f"<p>{_escaped(table.caption)}</p>" if table.caption else ""
-    return f"{caption}<table><thead>{head}</thead><tbody>{''.join(body)}</tbody></table>"

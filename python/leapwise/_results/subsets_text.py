@@ -1,18 +1,18 @@
 """The printout of a search's models."""
 
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from leapwise._display import WIDTH, Description, Grid, GridColumn, column, fixed, numbers, ranges
-from leapwise._problem import CRITERIA, exact_fits_count
+from leapwise._display import Description, ranges
+from leapwise._problem import exact_fits_count
 from leapwise._results import notes
 from leapwise._results.glm_text import overdispersion
 from leapwise._results.model import Model
-from leapwise._results.subsets_table import marked_criteria, places, shown_criteria
+from leapwise._results.subsets_grids import subsets_grids
+from leapwise._results.subsets_table import marked_criteria, places
 from leapwise._results.winners import deciding_criterion, is_proved_best, winning_rows
-from leapwise._support import Bools, Ints, advice, counted, listed
+from leapwise._support import advice, counted, listed
 from leapwise._weights import Shares
 
 if TYPE_CHECKING:
@@ -24,8 +24,6 @@ _TITLES = {
     "forward with swaps": "Forward selection with swaps",
     "backward": "Backward elimination",
 }
-_ROOM_FOR_TERMS = 36  # the characters that a line has left beside the figures
-_NOTABLE_SHARE = 0.25  # a lower one would lengthen the list of terms that no listed model holds
 
 
 def describe_subsets(
@@ -46,108 +44,13 @@ def describe_subsets(
         return Description(title, notes=remarks, lead=lead)
     marked = () if ranked else marked_criteria(problem)
     winners = winning_rows(found, (deciding_criterion(found, name) for name in marked))
-    terms_column, in_full = _terms(found, values["terms"], values["place"])
-    figures, status = _figures(found, values, winners), _status(found)
-    tables, first = [Grid([*figures, *status, terms_column])], values["place"] == 1
-    if shares is not None:
-        tables.append(_shares(found, shares))
-    elif not (in_full or ranked):
-        support = found.support[first]
-        if status and first.all():  # no room is left for the changes
-            tables = [Grid([*figures, *status]), _membership(found, first)]
-        elif (support[:-1] > support[1:]).any():  # where terms only enter, the changes say it all
-            tables.append(_membership(found, first))
+    tables = subsets_grids(found, values, winners, shares)
     remarks = [*_proof(found), *_choices(found, winners), *_ties(found)]
     if shares is not None:
         accuracy = shares.accuracy(problem.terms.names)
         remarks.append(" ".join(["Weights are shares of all the allowed models.", *accuracy]))
     remarks += _ridge(found) + _family(found) + _dependence(found)
-    return Description(title, tables, remarks, lead, abridged=True)
-
-
-def _figures(found: "Subsets", values: dict[str, Any], winners: dict[str, int]) -> list[GridColumn]:
-    ranked = found.ranked_by
-    columns = [column("size", found.sizes)]
-    if ranked is None and values["place"].max() > 1:
-        columns.append(column("place", values["place"]))
-    for name in ("objective", "rss", "deviance"):
-        if name in values:
-            columns.append(GridColumn(name, numbers(values[name].tolist())))
-    shown = ("r2", "explained", "edf", *shown_criteria(found.problem))
-    if ranked:
-        shown = ("edf", ranked.name, "delta", "weight")
-    for name in shown:
-        if name not in values or np.isnan(values[name]).all():
-            continue
-        definition = ranked.definition if ranked else CRITERIA.get(name)
-        small = name in ("r2", "explained", "weight") or (definition and definition.like_r2)
-        figures = values[name].tolist()
-        cells = numbers(figures) if name == "gcv" else fixed(figures, 4 if small else 2)
-        if name in winners:
-            cells = [cell + " *"[row == winners[name]] for row, cell in enumerate(cells)]
-        columns.append(GridColumn(name + " " * (name in winners), cells))
-    return columns
-
-
-def _status(found: "Subsets") -> list[GridColumn]:
-    selection, cells = found.selection, []
-    losses = found.deviance if found.problem.likelihood else selection.rss
-    for rss, bound, proved, tied in zip(
-        losses, selection.rss_bound, selection.proved, selection.tied, strict=True
-    ):
-        words = ["exact fit"] * bool(rss == 0) + ["tied"] * bool(tied)
-        if not proved and found.method == "exact":
-            gap = 1 - bound / rss if rss and not found.ranked_by else 0
-            words.append(f"unproved, gap {100 * gap:.3g}%" if gap > 0 else "unproved")
-        cells.append(", ".join(words))
-    return [GridColumn("status", cells, left=True)] if any(cells) else []
-
-
-def _terms(
-    found: "Subsets", models: list[tuple[str, ...]], place_of: Ints
-) -> tuple[GridColumn, bool]:
-    """Each model's terms where they are short, and otherwise how it differs from one above."""
-    if max(sum(len(name) + 2 for name in terms) for terms in models) <= _ROOM_FOR_TERMS:
-        return column("terms", models), True
-    cells, base = [listed(models[0])], models[0]
-    for terms, place in zip(models[1:], place_of[1:], strict=True):
-        before, now = set(base), set(terms)
-        added = [f"+{name}" for name in terms if name not in before]
-        cells.append(" ".join(added + [f"-{name}" for name in base if name not in now]))
-        if place == 1 and not found.ranked_by:
-            base = terms
-    origin = "first model" if found.ranked_by else "row above"
-    if place_of.max() > 1 and not found.ranked_by:
-        origin = "last place 1"
-    return GridColumn(f"terms, as changes from the {origin}", cells, left=True), False
-
-
-def _membership(found: "Subsets", first: Bools) -> Grid:
-    """Terms by sizes: a grid where it fits the page, and otherwise runs of sizes."""
-    sizes, support = found.sizes[first], found.support[first]
-    used = np.flatnonzero(support.any(axis=0))
-    used = used[np.argsort(support[:, used].argmax(axis=0), kind="stable")]
-    names = column("term", [found.problem.terms.names[t] for t in used.tolist()])
-    caption = "The terms of each size:"
-    if max(map(len, names.cells)) + sum(len(str(size)) + 2 for size in sizes) > WIDTH:
-        runs = [ranges(sizes[support[:, t]].tolist()) for t in used]
-        return Grid([names, column("sizes", runs)], caption)
-    grid = [
-        GridColumn(str(size), ["x" if held else "." for held in row])
-        for size, row in zip(sizes.tolist(), support[:, used].tolist(), strict=True)
-        if size
-    ]
-    return Grid([replace(names, header="size"), *grid], caption)
-
-
-def _shares(found: "Subsets", shares: Shares) -> Grid:
-    """For the terms of the models listed, and any others that have much of the weight."""
-    inclusion = shares.inclusion
-    used = np.flatnonzero(found.support.any(axis=0) | (inclusion >= _NOTABLE_SHARE))
-    used = used[np.argsort(-inclusion[used].round(12), kind="stable")]
-    names = column("term", [found.problem.terms.names[t] for t in used.tolist()])
-    caption = "The weight of all the models that hold each term:"
-    return Grid([names, GridColumn("share", fixed(inclusion[used].tolist(), 4))], caption)
+    return Description(title, tables, remarks, lead)
 
 
 def _proof(found: "Subsets") -> list[str]:
@@ -264,6 +167,5 @@ def _dependence(found: "Subsets") -> list[str]:
         skipped = set(constant)
         aliased = [name for name in found.aliases if name not in skipped]
         if aliased:
-            heading = advice("Combinations of other columns{: (see .aliases)}: ")
-            lines.append(heading + f"{listed(aliased, 8)}.")
+            lines.append(f"Combinations of other columns: {listed(aliased, 8)}.")
     return lines
