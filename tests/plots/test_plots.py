@@ -79,7 +79,7 @@ def test_given_axes_are_drawn_on_and_returned(fit, hitters):
     with pytest.raises(TypeError, match="ax must be 6"):
         fit.plot(ax=grid)
     with pytest.raises(ValueError, match="kind"):
-        fit.plot("bic")
+        fit.plot("nonesuch")
 
 
 def test_a_hundred_long_names_with_dollars_neither_overlap_nor_parse():
@@ -130,3 +130,37 @@ def test_stability_shows_the_sizes_and_the_terms(mtcars):
 def test_a_comparison_puts_the_best_method_first(mtcars):
     comparison = lw.compare("mpg ~ .", mtcars, methods=["ols", "stepwise"], repeats=5, test=0.25)
     assert row_names(comparison.plot())[0] == comparison.table.mse.idxmin()
+
+
+def test_size_0_does_not_flatten_the_optimum(fit, hitters):
+    cv = lw.cross_validate("Salary ~ .", hitters, cv=5)
+    curves = [(fit.plot(criterion=name), fit.criterion(name)) for name in ("cp", "aic", "adj_r2")]
+    for ax, values in [*curves, (cv.plot(), cv.mse)]:
+        low, high = ax.get_ylim()
+        assert high - low < 0.8 * np.ptp(values)
+        assert ((low < values[8:]) & (values[8:] < high)).all()
+        hidden = np.flatnonzero((values < low) | (values > high))
+        assert 0 in hidden
+        assert_allclose(ax.collections[-1].get_offsets()[:, 0], hidden)
+        assert "off the scale" in ax.get_xlabel()
+
+
+@pytest.mark.parametrize("intercept", [True, False])
+def test_cp_has_the_line_that_the_full_model_lies_on(mtcars, intercept):
+    found = lw.best_subsets(mtcars, "mpg", intercept=intercept)
+    (line,) = (line for line in found.plot(criterion="cp").lines if line.get_label() == "Cp = p")
+    assert_allclose(line.get_xydata(), [[0, intercept], [10, found.table.cp.iloc[-1]]])
+
+
+def test_top_models_plot_their_own_criterion(mtcars):
+    top = lw.top_models("mpg ~ .", mtcars, criterion="aicc", n_best=8)
+    ax = top.plot()
+    assert ax.get_ylabel() == "AICc"
+    assert_allclose(sorted(y for line in ax.lines[:2] for y in line.get_ydata()), top.table.aicc)
+
+
+def test_terms_that_are_never_chosen_get_no_row(hitters):
+    study = lw.stability("Salary ~ .", hitters, repeats=2, cv=3, max_size=2)
+    ax, chosen = study.plot("inclusion"), study.inclusion[study.inclusion > 0]
+    assert set(row_names(ax)) == set(chosen.index)
+    assert f"{19 - len(chosen)} terms never chosen" in ax.get_xlabel()

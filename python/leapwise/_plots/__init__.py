@@ -12,6 +12,7 @@ from leapwise._plots.by_term import inclusion, steps
 from leapwise._plots.canvas import (
     AS_TEXT,
     BLUE,
+    DASHED,
     GREY,
     MAX_NAMES,
     ORANGE,
@@ -23,13 +24,19 @@ from leapwise._plots.canvas import (
     cells,
     handed_back,
     is_single,
+    legend_above,
     named_rows,
     panels,
     part_shown,
+    shortened,
     size_axis,
 )
+from leapwise._plots.coefficients import intervals
+from leapwise._plots.correlations import correlations
+from leapwise._plots.focus import focus
 from leapwise._plots.methods import comparison
-from leapwise._plots.outcomes import Outcomes
+from leapwise._plots.outcomes import Outcomes, calibration, predicted, roc
+from leapwise._plots.points import trend
 from leapwise._plots.resampled import (
     pair_shares,
     ridge_validation,
@@ -38,4 +45,5 @@ from leapwise._plots.resampled import (
     stability_paths,
     stable_terms,
 )
-from leapwise._plots.residuals import residuals, trend
+from leapwise._plots.residuals import KINDS as RESIDUAL_KINDS
+from leapwise._plots.residuals import residuals

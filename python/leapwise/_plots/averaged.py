@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from leapwise._plots.by_term import grid
 from leapwise._plots.canvas import (
     BLUE,
     GREY,
@@ -13,14 +12,17 @@ from leapwise._plots.canvas import (
     RED,
     Axes,
     axes,
+    grid,
+    legend_above,
     named_rows,
     part_shown,
     size_axis,
 )
+from leapwise._plots.coefficients import intervals
 from leapwise._support import Floats, Ints
 
 MOST_AVERAGED = MAX_NAMES // 2  # of many terms, since most of them then have next to no weight
-_VISIBLE = 1e-3  # sizes at either end are left out below this share of the likeliest
+_VISIBLE = 1e-3  # terms, and sizes at either end, are left out below this share of the likeliest
 _LEAST_OUTLINED = 0.004  # narrower models, as a share of the width, would be all outline
 
 
@@ -28,11 +30,16 @@ def _likeliest_first(inclusion: Floats) -> Ints:
     return np.argsort(-inclusion.round(12), kind="stable")[:MOST_AVERAGED]
 
 
+def _visible(inclusion: Floats) -> Ints:
+    order = _likeliest_first(inclusion)
+    return order[: np.count_nonzero(inclusion > _VISIBLE * inclusion.max(initial=0))]
+
+
 def probabilities(
     names: Sequence[str], inclusion: Floats, reach: Floats, meaning: str, ax: Axes
 ) -> Axes:
     """`reach` is how far each error bar goes to either side, and `meaning` says what that is."""
-    order = _likeliest_first(inclusion)
+    order = _visible(inclusion)
     ax = named_rows(ax, [names[t] for t in order.tolist()])
     rows, values, reach = np.arange(len(order)), inclusion[order], reach[order]
     ax.barh(rows, values, color=BLUE, height=0.75)
@@ -40,7 +47,7 @@ def probabilities(
         sides = np.minimum(reach, values), np.minimum(reach, 1 - values)
         style = {"fmt": "none", "ecolor": ORANGE, "capsize": 3, "elinewidth": 1.5}
         ax.errorbar(values, rows, xerr=sides, label=meaning, **style)
-        ax.legend(loc="lower right")
+        legend_above(ax)
     ax.axvline(0.5, color=GREY, linestyle=":", linewidth=1)
     ax.set_xlim(0, 1)
     grid(ax)
@@ -59,7 +66,7 @@ def size_probabilities(shares: Floats, ax: Axes) -> Axes:
     ax.set_xlim(sizes[0] - 1, sizes[-1] + 1)
     ax.set_ylabel("probability")
     size_axis(ax)
-    ax.legend()
+    legend_above(ax)
     return ax
 
 
@@ -90,7 +97,7 @@ def likeliest(
     some = part_shown(len(order), int(used.sum()), "terms")
     ax.set_xlabel(f"{what} {len(widths):,} likeliest models{some}")
     if len(order):
-        ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, frameon=False)
+        legend_above(ax, 3)
     return ax
 
 
@@ -109,15 +116,6 @@ def averaged_slopes(
     names: Sequence[str], inclusion: Floats, figures: Sequence[Floats], label: str, ax: Axes
 ) -> Axes:
     """`figures` are the slopes and the ends of their intervals, which are NaN where separated."""
-    order, (coef, lower, upper) = _likeliest_first(inclusion), figures
-    ax = named_rows(ax, [names[j] for j in order.tolist()])
-    rows = np.arange(len(order))
-    ax.axvline(0, color=GREY, linewidth=1)
-    ax.hlines(rows, lower[order], upper[order], color=BLUE, linewidth=1.5)
-    ax.plot(coef[order], rows, "o", color=BLUE, markersize=4)
-    for row in np.flatnonzero(np.isnan(coef[order])).tolist():
-        ax.text(0, row, " separated", color=GREY, fontsize="small", va="center")
-    grid(ax)
-    some = part_shown(len(order), len(names), "columns")
-    ax.set_xlabel(f"{label}, with 95% interval{some}")
-    return ax
+    order = _visible(inclusion)
+    label += f", with 95% interval{part_shown(len(order), len(names), 'columns')}"
+    return intervals([names[j] for j in order.tolist()], [f[order] for f in figures], label, ax)

@@ -3,7 +3,21 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from leapwise._plots.canvas import BLUE, GREY, ORANGE, RED, RING, SKY, Axes, axes, size_axis
+from leapwise._plots.canvas import (
+    BLUE,
+    GREY,
+    ORANGE,
+    RED,
+    RING,
+    SKY,
+    Axes,
+    axes,
+    legend_above,
+    size_axis,
+)
+from leapwise._plots.focus import focus
+
+_MOST_BARS = 40  # the error bars of more sizes would run together, so they make a band
 
 
 def validation(
@@ -18,7 +32,11 @@ def validation(
 ) -> Axes:
     ax = axes(ax)
     sizes, mse, se = np.asarray(sizes), np.asarray(mse), np.asarray(se)
-    ax.errorbar(sizes, mse, se, fmt=".-", color=BLUE, ecolor=SKY, label="validation ± 1 SE")
+    if len(sizes) <= _MOST_BARS:
+        ax.errorbar(sizes, mse, se, fmt=".-", color=BLUE, ecolor=SKY, label="validation ± 1 SE")
+    else:
+        ax.plot(sizes, mse, color=BLUE, label="validation ± 1 SE")
+        ax.fill_between(sizes, mse - se, mse + se, color=SKY, alpha=0.35, linewidth=0)
     if train_mse is not None:
         ax.plot(sizes, train_mse, "--", color=GREY, label="training")
     best, simple = sizes == best_size, sizes == size_1se
@@ -26,14 +44,11 @@ def validation(
     ax.plot(best_size, mse[best], color=RED, label=f"least error: size {best_size}", **RING)
     square = RING | {"marker": "s", "markersize": 14, "color": ORANGE}
     ax.plot(size_1se, mse[simple], label=f"within 1 SE: size {size_1se}", **square)
-    # Errors explode as the size nears the number of rows, which would flatten the rest.
-    exact = np.nanmin(mse) <= 1e-12 * mse[0]  # its logarithm would be rounding noise
-    if np.nanmax(mse) > 50 * np.nanmin(mse) and not exact:
-        ax.set_yscale("log")
-        ax.set_ylim(bottom=max(ax.get_ylim()[0], np.nanmin(mse) / 10))
-    ax.set_ylabel(label, parse_math=False)
     size_axis(ax)
-    ax.legend()
+    lowest = np.nanmin([*(mse - se)[best], *(mse if train_mse is None else np.asarray(train_mse))])
+    focus(ax, sizes, mse, least_reach=2 * se[best][0], beyond=mse[best][0] - lowest)
+    ax.set_ylabel(label, parse_math=False)
+    legend_above(ax)
     return ax
 
 
@@ -46,5 +61,5 @@ def size_counts(chosen: ArrayLike, ax: Axes) -> Axes:
     ax.set_ylabel("repeats")
     ax.locator_params(axis="y", integer=True)
     size_axis(ax, "size chosen")
-    ax.legend()
+    legend_above(ax)
     return ax

@@ -5,19 +5,33 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from leapwise._plots.canvas import BLUE, GREY, MAX_NAMES, RED, Axes, named_rows, part_shown
+from leapwise._plots.canvas import (
+    BLUE,
+    GREY,
+    MAX_NAMES,
+    RED,
+    Axes,
+    grid,
+    legend_above,
+    named_rows,
+    part_shown,
+)
+from leapwise._plots.focus import focus
+from leapwise._support import counted
 
 
-def inclusion(names: Sequence[str], shares: ArrayLike, ax: Axes) -> Axes:
-    """How often each term is chosen, from 0 to 1."""
+def inclusion(names: Sequence[str], shares: ArrayLike, ax: Axes, most: int = MAX_NAMES) -> Axes:
+    """How often each term is chosen, from 0 to 1. Those that never are get no row."""
     shares = np.asarray(shares)
-    order = np.argsort(-shares, kind="stable")[:MAX_NAMES]
+    order = np.argsort(-shares, kind="stable")[: min(np.count_nonzero(shares), most)]
     ax = named_rows(ax, [names[t] for t in order.tolist()])
     ax.barh(range(len(order)), shares[order], color=BLUE, height=0.75)
     ax.set_xlim(0, 1)
     grid(ax)
-    some = part_shown(len(order), len(names), "terms")
-    ax.set_xlabel(f"share of models that hold the term{some}")
+    some = part_shown(len(order), int(np.count_nonzero(shares)), "terms")
+    never = int((shares == 0).sum())
+    unused = f"\n{counted(never, 'term')} never chosen" * bool(never)
+    ax.set_xlabel(f"share of models that hold the term{some}{unused}")
     return ax
 
 
@@ -35,12 +49,8 @@ def steps(moves: Sequence[str], values: ArrayLike, figure: str, ax: Axes) -> Axe
     for row in np.flatnonzero(np.isneginf(values)):
         ax.text(0.02, row, "exact fit", va="center", transform=ax.get_yaxis_transform())
     if len(moves) > 1:
-        ax.legend()
+        legend_above(ax)
     grid(ax)
     ax.set_xlabel(f"{figure} after each step{part_shown(len(kept), len(moves), 'steps')}")
+    focus(ax, rows, values, higher_is_better=bool(values[-1] > values[0]), across=True)
     return ax
-
-
-def grid(ax: Axes) -> None:
-    ax.grid(color="#e5e5e5", linewidth=0.6)
-    ax.set_axisbelow(True)

@@ -17,6 +17,8 @@ AS_TEXT = {"parse_math": False, "usetex": False}
 
 RING = {"marker": "o", "markersize": 11, "fillstyle": "none", "linestyle": "", "mew": 1.8}
 
+DASHED = {"color": GREY, "linestyle": "--", "linewidth": 1}
+
 MAX_NAMES = 120  # on one axis
 _LONGEST_NAME = 44
 
@@ -65,9 +67,7 @@ def named_rows(
     ax: Axes, names: Sequence[str], width: float = 5.0, inches_per_name: float = 0.17
 ) -> Axes:
     """Axes with a row for each name, from the top down, large enough for them if they are new."""
-    labels = [_shortened(name) for name in names]
-    if len(set(labels)) < len(set(names)):
-        labels = list(names)
+    labels = _distinctly_shortened(names)
     margin = 0.075 * max(map(len, labels), default=0)
     ax = axes(ax, width + margin, max(2.8, 1.3 + inches_per_name * len(labels)))
     points = 72 * ax.get_position().height * ax.figure.bbox.height / ax.figure.dpi
@@ -76,6 +76,31 @@ def named_rows(
     ax.set_ylim(max(len(labels), 1) - 0.5, -0.5)
     ax.tick_params(axis="y", length=0)
     return ax
+
+
+def named_square(ax: Axes, down: Sequence[str], across: Sequence[str]) -> Axes:
+    """Axes with a row and a column for each of these names."""
+    labels, side = _distinctly_shortened(across), max(2.6, 0.27 * len(down))
+    margin = 0.6 + 0.07 * max(map(len, [*labels, *_distinctly_shortened(down)]), default=0)
+    ax = named_rows(axes(ax, side + margin + 0.8, side + margin), down)
+    size = ax.get_yticklabels()[0].get_fontsize() if len(down) else None
+    slanted = {"rotation": 50, "ha": "right", "rotation_mode": "anchor"}
+    ax.set_xticks(range(len(labels)), labels, fontsize=size, **slanted, **AS_TEXT)
+    ax.tick_params(length=0)
+    return ax
+
+
+def legend_above(ax: Axes, columns: int = 2) -> None:
+    """Where it can hide no point. Nothing is drawn if nothing has a label."""
+    if ax.get_legend_handles_labels()[1]:
+        spacing = {"borderaxespad": 0.3, "columnspacing": 1.2, "handletextpad": 0.5}
+        place = {"loc": "lower right", "bbox_to_anchor": (1, 1), "ncols": columns}
+        ax.legend(frameon=False, fontsize="small", **place, **spacing)
+
+
+def grid(ax: Axes) -> None:
+    ax.grid(color="#e5e5e5", linewidth=0.6)
+    ax.set_axisbelow(True)
 
 
 def size_axis(ax: Axes, label: str = "size") -> None:
@@ -97,7 +122,12 @@ def part_shown(count: int, total: int, noun: str) -> str:
     return f" ({count} of {total:,} {noun})" if count < total else ""
 
 
-def _shortened(name: str) -> str:
+def shortened(name: str, most: int = _LONGEST_NAME) -> str:
     """Long names tend to differ at their ends, so the middle goes."""
-    name, half = " ".join(name.split()), _LONGEST_NAME // 2
-    return name if len(name) <= _LONGEST_NAME else f"{name[: half - 1]}…{name[-half:]}"
+    name, half = " ".join(name.split()), most // 2
+    return name if len(name) <= most else f"{name[: half - 1]}…{name[-half:]}"
+
+
+def _distinctly_shortened(names: Sequence[str]) -> list[str]:
+    labels = [shortened(name) for name in names]
+    return labels if len(set(labels)) == len(set(names)) else list(names)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from leapwise._plots.canvas import BLUE, RED, SKY, Axes, named_rows
+from leapwise._plots.canvas import BLUE, RED, SKY, Axes, legend_above, named_rows
 
 
 def comparison(names: Sequence[str], errors: ArrayLike, ax: Axes) -> Axes:
@@ -27,5 +27,5 @@ def comparison(names: Sequence[str], errors: ArrayLike, ax: Axes) -> Axes:
     splits = f" in {len(errors):,} splits" if len(errors) > 1 else ""
     ax.set_xlabel(f"test mean squared error{splits}")
     if len(errors) > 1:
-        ax.legend(frameon=False, ncols=4, loc="lower center", bbox_to_anchor=(0.5, 1))
+        legend_above(ax, 4)
     return ax

@@ -15,10 +15,14 @@ from leapwise._plots.canvas import (
     SKY,
     Axes,
     axes,
+    legend_above,
     named_rows,
+    named_square,
     part_shown,
+    shortened,
     size_axis,
 )
+from leapwise._plots.focus import focus
 from leapwise._support import Floats, Ints, optional_module
 
 _MARKERS = "os^vDPX<>"
@@ -51,10 +55,9 @@ def ridge_validation(
     for row, what, colour, mark in marks:
         name = f"{what}:\nsize {sizes[row]}, ridge {ridges[row]:.3g}"
         ax.plot(sizes[row], errors[row], color=colour, label=name, **mark)
-    if errors.max() > 50 * errors.min() > 0:  # errors explode as the size nears the rows
-        ax.set_yscale("log")
-    ax.set_ylabel(label, **AS_TEXT)
     size_axis(ax)
+    focus(ax, sizes, errors, least_reach=2 * se[best])
+    ax.set_ylabel(label, **AS_TEXT)
     _legend_beside(ax)
     return ax
 
@@ -64,13 +67,13 @@ def split_errors(sizes: Ints, errors: Floats, se: float, final: int, label: str,
     ax, mean = axes(ax), errors.mean()
     if np.isfinite(se):
         ax.axhspan(mean - se, mean + se, color=SKY, alpha=0.25, linewidth=0, label="± 1 SE")
-    ax.axhline(mean, color=BLUE, linewidth=1.2, label=f"mean {mean:.4g}")
+    ax.axhline(mean, color=BLUE, linewidth=1.2, label=f"mean {mean:,.6g}")
     ax.axvline(final, color=GREY, linestyle="--", linewidth=1, label=f"all rows: size {final}")
     ax.plot(sizes, errors, "o", color=BLUE, alpha=0.6, markeredgewidth=0, label="one split")
     ax.set_xlim(min(sizes.min(), final) - 0.6, max(sizes.max(), final) + 0.6)
     ax.set_ylabel(label, **AS_TEXT)
     size_axis(ax, "size picked")
-    ax.legend()
+    legend_above(ax)
     return ax
 
 
@@ -92,19 +95,14 @@ def slope_spread(
     right.set_ylabel("inclusion")
     some = part_shown(len(names), total, "columns")
     ax.set_xlabel(f"standardised slope, with 0 where the term is out{some}")
-    ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, frameon=False)
+    legend_above(ax, 3)
     return ax
 
 
 def pair_shares(names: Sequence[str], shares: Floats, total: int, ax: Axes) -> Axes:
     """How often each pair of terms is chosen together."""
-    ax, places = named_rows(ax, names, 5.2, 0.22), np.arange(len(names))
-    labels = ax.get_yticklabels()
-    edges = np.arange(len(names) + 1) - 0.5
+    ax, edges = named_square(ax, names, names), np.arange(len(names) + 1) - 0.5
     mesh = ax.pcolormesh(edges, edges, shares, cmap="Blues", vmin=0, vmax=1)
-    points = labels[0].get_fontsize() if labels else None
-    ax.set_xticks(places, [x.get_text() for x in labels], rotation=90, fontsize=points, **AS_TEXT)
-    ax.tick_params(length=0)
     some = part_shown(len(names), total, "terms")
     ax.figure.colorbar(mesh, ax=ax, label=f"share of models that hold both{some}")
     return ax
@@ -125,7 +123,7 @@ def stability_paths(
     for i, term in enumerate(stable.tolist()):
         style = {"marker": _MARKERS[i % len(_MARKERS)], "markersize": 4}
         (line,) = ax.plot(sizes, paths[:, term], color=(BLUE, RED, ORANGE, SKY)[i % 4], **style)
-        named.append((line, " ".join(names[term].split())))
+        named.append((line, shortened(names[term], 30)))
     ax.axhline(threshold, color="black", linestyle="--", linewidth=1, label=_threshold(threshold))
     handles, labels = ax.get_legend_handles_labels()
     entries = [*named[:_NAMED_PATHS], *zip(handles, labels, strict=True)]
@@ -147,7 +145,7 @@ def stable_terms(names: Sequence[str], shares: Floats, threshold: float, ax: Axe
     ax.set_xlim(0, 1)
     some = part_shown(len(order), len(names), "terms")
     ax.set_xlabel(f"share of half samples that select the term{some}")
-    ax.legend(loc="lower right")
+    legend_above(ax)
     return ax
 
 

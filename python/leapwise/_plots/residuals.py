@@ -1,29 +1,48 @@
-"""The plots of a model's residuals. A new kind takes a function here and an entry in `_KINDS`."""
+"""The plots of a model's residuals. A new kind takes a function here and an entry in `KINDS`."""
 
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from leapwise._plots.canvas import AS_TEXT, BLUE, GREY, RED, Axes, handed_back, is_single, panels
+from leapwise._plots.canvas import (
+    DASHED,
+    ORANGE,
+    RED,
+    Axes,
+    handed_back,
+    is_single,
+    legend_above,
+    panels,
+)
 from leapwise._plots.outcomes import Outcomes, calibration, roc
-from leapwise._support import Floats, one_of
+from leapwise._plots.points import dots, label_points, trend
+from leapwise._support import Floats, counted, one_of
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _NAMED_ROWS = 3
-# More points draw slowly and show no more, so a large table is sampled evenly down to the first
-# number. Its most extreme rows, as many as the second number, are always drawn.
-_MAX_POINTS, _EXTREME_ROWS = 20_000, 1000
-_DASHED = {"color": GREY, "linestyle": "--", "linewidth": 1}
+_CONTOURS = {0.5: ":", 1: "-."}  # Cook's distances, with the style of each line
+
+
+class Diagnosed(NamedTuple):
+    table: "pd.DataFrame"  # that of `Model.diagnostics`
+    parameters: float  # by which Cook's distance is divided
+
+    def column(self, name: str) -> Floats:
+        return np.asarray(self.table[name], dtype=np.float64)
 
 
 def residuals(
-    table: "pd.DataFrame", kind: str | None, ax: Axes, outcomes: Outcomes | None = None
+    table: "pd.DataFrame",
+    kind: str | None,
+    ax: Axes,
+    outcomes: Outcomes | None = None,
+    parameters: float = 1,
 ) -> Axes:
-    """`table` is that of `Model.diagnostics`. A model with a family has `outcomes` too."""
-    draw = {name: partial(each, table) for name, each in _KINDS.items()}
+    """One kind, or by default four. A model with a family has `outcomes` too."""
+    draw = {name: partial(each, Diagnosed(table, parameters)) for name, each in KINDS.items()}
     kinds = list(draw)
     if outcomes is not None:
         draw["calibration"] = partial(calibration, outcomes)
@@ -39,39 +58,56 @@ def residuals(
     return handed_back(ax, drawn)
 
 
-def _against_fitted(table: "pd.DataFrame", ax: Axes) -> None:
-    x, y = table["fitted"].to_numpy(), table["residual"].to_numpy()
-    _scatter(x, y, table["standardized"], ax)
-    ax.axhline(0, **_DASHED)
+def _against_fitted(rows: Diagnosed, ax: Axes) -> None:
+    x, y = rows.column("fitted"), rows.column("residual")
+    _scatter(rows, x, y, ax)
+    ax.axhline(0, **DASHED)
     ax.plot(*trend(x, y), color=RED, linewidth=1.5)
-    ax.set(xlabel="fitted value", ylabel="deviance residual" if "link" in table else "residual")
+    ax.set(xlabel="fitted value", ylabel="deviance " * ("link" in rows.table) + "residual")
+    _name_extremes(rows, x, y, "standardized", ax)
 
 
-def _normal_quantiles(table: "pd.DataFrame", ax: Axes) -> None:
+def _normal_quantiles(rows: Diagnosed, ax: Axes) -> None:
     from scipy.special import ndtri
 
-    y = table["standardized"].to_numpy()
+    y = rows.column("standardized")
     ranks = y.argsort().argsort()  # NaN ranks last, and so gets no quantile
-    _scatter(ndtri((ranks + 0.5) / max(np.isfinite(y).sum(), 0.1)), y, table["standardized"], ax)
-    ax.axline((0, 0), slope=1, **_DASHED)
+    x = ndtri((ranks + 0.5) / max(np.isfinite(y).sum(), 0.1))
+    _scatter(rows, x, y, ax)
+    ax.axline((0, 0), slope=1, **DASHED)
     ax.set(xlabel="normal quantile", ylabel="standardized residual")
+    _name_extremes(rows, x, y, "standardized", ax)
 
 
-def _spread(table: "pd.DataFrame", ax: Axes) -> None:
-    x, y = table["fitted"].to_numpy(), np.sqrt(table["standardized"].abs().to_numpy())
-    _scatter(x, y, table["standardized"], ax)
+def _spread(rows: Diagnosed, ax: Axes) -> None:
+    x, y = rows.column("fitted"), np.sqrt(np.abs(rows.column("standardized")))
+    _scatter(rows, x, y, ax)
     ax.plot(*trend(x, y), color=RED, linewidth=1.5)
     ax.set(xlabel="fitted value", ylabel="√|standardized residual|")
+    _name_extremes(rows, x, y, "standardized", ax)
 
 
-def _leverage(table: "pd.DataFrame", ax: Axes) -> None:
-    x, y = table["leverage"].to_numpy(), table["standardized"].to_numpy()
-    _scatter(x, y, table["cooks_distance"], ax)
-    ax.axhline(0, **_DASHED)
-    ax.set(xlabel="leverage", ylabel="standardized residual")
+def _leverage(rows: Diagnosed, ax: Axes) -> None:
+    """Cook's distance is r² h / (1 - h) over the parameters, where a family's r is Pearson's."""
+    x, y = rows.column("leverage"), rows.column("standardized")
+    if has_family := "pearson" in rows.table:
+        squares = rows.column("cooks_distance") * rows.parameters * (1 - x)
+        y = np.sign(y) * np.sqrt(squares / np.where(x > 0, x, np.nan))
+    _scatter(rows, x, y, ax, "cooks_distance")
+    ax.axhline(0, **DASHED)
+    ax.set(xlim=(0, ax.get_xlim()[1]), ylim=ax.get_ylim())
+    h = np.linspace(0, min(ax.get_xlim()[1], 1), 101)[1:]
+    for distance, style in _CONTOURS.items():
+        r = np.sqrt(distance * rows.parameters * (1 - h) / h)
+        is_in_view = r[-1] < np.abs(ax.get_ylim()).max()
+        label = f"Cook's distance {distance:g}" + " (off scale)" * (not is_in_view)
+        both_sides = np.r_[h, np.nan, h], np.r_[r, np.nan, -r]
+        ax.plot(*both_sides, style, color=RED, linewidth=1, label=label)
+    ax.set(xlabel="leverage", ylabel=f"standardized {'Pearson ' * has_family}residual")
+    _name_extremes(rows, x, y, "cooks_distance", ax)
 
 
-_KINDS = {
+KINDS = {
     "residuals": _against_fitted,
     "qq": _normal_quantiles,
     "scale": _spread,
@@ -79,28 +115,23 @@ _KINDS = {
 }
 
 
-def _scatter(x: Floats, y: Floats, extremity: "pd.Series[float]", ax: Axes) -> None:
-    """The rows as dots, with the labels of those whose `extremity` is furthest from 0."""
-    distance = extremity.abs().to_numpy()
-    worst = np.argsort(-distance)
-    shown = np.union1d(worst[:_EXTREME_ROWS], worst[:: -(-len(x) // _MAX_POINTS)])
-    many = len(shown) > 2000
-    dots = {"markersize": 2 if many else 5, "alpha": 0.6, "mew": 0, "rasterized": many}
-    ax.plot(x[shown], y[shown], "o", color=BLUE, **dots)
-    named = worst[:_NAMED_ROWS][np.isfinite(distance[worst[:_NAMED_ROWS]])]
-    for row, label in zip(named, extremity.index[named].tolist(), strict=True):
-        side = -1 if x[row] > (np.nanmin(x) + np.nanmax(x)) / 2 else 1  # towards the middle
-        place = {"textcoords": "offset points", "ha": "left" if side > 0 else "right"}
-        ax.annotate(str(label)[:24], (x[row], y[row]), (4 * side, -2), size=8, **place, **AS_TEXT)
+def _scatter(
+    rows: Diagnosed, x: Floats, y: Floats, ax: Axes, extremity: str = "standardized"
+) -> None:
+    """A row of leverage 1 is fitted exactly whatever its response, so it is marked, at 0."""
+    dots(x, y, np.abs(rows.column(extremity)), ax)
+    if count := int((alone := rows.column("leverage") == 1).sum()):
+        style = {"color": ORANGE, "markeredgecolor": "black", "mew": 0.6, "markersize": 5}
+        label = f"leverage 1: {counted(count, 'row')}"
+        ax.plot(np.nan_to_num(x[alone]), np.zeros(count), "D", label=label, zorder=3, **style)
 
 
-def trend(x: Floats, y: Floats) -> tuple[list[float], list[float]]:
-    """The means of equal groups of rows, taken from left to right. Equal x stay together."""
-    rows = np.flatnonzero(np.isfinite(y))
-    count = min(len(rows) // 8, round(len(rows) ** (1 / 3)), 30)
-    if count < 2:
-        return [], []
-    rows = rows[x[rows].argsort()]
-    ends = x[rows].searchsorted(x[rows[np.arange(1, count) * len(rows) // count - 1]], "right")
-    groups = [group for group in np.split(rows, ends) if len(group)]
-    return [x[group].mean() for group in groups], [y[group].mean() for group in groups]
+def _name_extremes(rows: Diagnosed, x: Floats, y: Floats, extremity: str, ax: Axes) -> None:
+    """The legend, and the labels of the rows whose `extremity` is furthest from 0."""
+    distance = np.abs(rows.column(extremity))
+    named = np.argsort(-distance)[:_NAMED_ROWS]
+    named = named[np.isfinite(distance[named] + y[named])]
+    if extremity == "cooks_distance":  # no row has more influence than those of leverage 1
+        named = np.append(named, np.flatnonzero(rows.column("leverage") == 1)[:_NAMED_ROWS])
+    legend_above(ax)
+    label_points(x[named], np.nan_to_num(y[named]), rows.table.index[named].tolist(), ax)

@@ -1,13 +1,16 @@
 """The methods of a fitted model that read its rows again."""
 
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from leapwise._problem import Problem
+from leapwise._results.model_plots import plot_model
 from leapwise._results.residuals import Residuals
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from leapwise._results.model import Model
 
 
 class ModelRows(ABC):
@@ -68,7 +71,7 @@ class ModelRows(ABC):
 
     def plot(
         self,
-        data: Any,
+        data: Any = None,
         y: Any = None,
         *,
         kind: str | None = None,
@@ -77,12 +80,24 @@ class ModelRows(ABC):
         frequencies: Any = None,
         trials: Any = None,
     ) -> Any:
-        """Plot the residuals of the rows of the fit, naming the three most extreme.
+        """Plot the residuals, the coefficients or the predictions with matplotlib.
 
-        By default all kinds are drawn and an array of axes is returned. With a single `ax`, or a
-        `kind` among `"residuals"`, `"qq"`, `"scale"` and `"leverage"`, one is drawn and its axes
-        returned. A family adds the kind `"calibration"`, and a binomial one `"roc"`; four of the
-        kinds are then the default. Either of those two also takes other rows, such as a test set.
+        Parameters
+        ----------
+        data, y, weights, frequencies, trials
+            The rows of the fit. With them the default is four plots of the residuals, which name
+            the most extreme rows. Without them it is `"coefs"`.
+        kind : str, optional
+            `"residuals"`, `"qq"`, `"scale"` or `"leverage"` is one of those four. `"predicted"`
+            is the response against each row's prediction from the other rows. `"coefs"`, the
+            slopes with their intervals, and `"correlations"` need no rows. A family adds
+            `"calibration"`, and a binomial one `"roc"`, which also take other rows, such as a
+            test set. The kind may come first, as in `plot("coefs")`.
+        ax : matplotlib Axes, optional
+
+        Returns
+        -------
+        matplotlib Axes
+            An array of them for several panels.
         """
-        any_rows = kind in ("calibration", "roc") and self.problem.likelihood is not None
-        return self._residuals(data, y, weights, frequencies, trials, any_rows).plot(kind, ax)
+        return plot_model(cast("Model", self), data, y, kind, ax, (weights, frequencies, trials))

@@ -269,9 +269,10 @@ class Subsets(Frozen, Displayed):
 
         Parameters
         ----------
-        kind : {"criteria", "map", "bounds"}
+        kind : {"criteria", "map", "bounds", "correlations"}
             Criteria against size, with each optimum marked; the terms of the models, ranked by a
-            criterion; or each size's RSS with its lower bound, for an unfinished search.
+            criterion; each size's RSS with its lower bound, for an unfinished search; or the
+            correlations among the response and the terms that the most models hold.
         criterion : str or float, optional
             A criterion, or a column of `table` such as `"rss"` or `"r2"`. By default `"criteria"`
             draws several panels, and where only one will do it is the criterion of `best()`.

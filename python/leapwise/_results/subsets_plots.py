@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from leapwise import _plots
-from leapwise._plots import BLUE, GREY, MAX_NAMES, ORANGE, RED, RING, Axes
+from leapwise._plots import BLUE, DASHED, GREY, MAX_NAMES, ORANGE, RED, RING, Axes
 from leapwise._problem import Problem, r_squared, rss_unit, standing
+from leapwise._results.model_plots import plot_correlations
 from leapwise._results.notes import at_limit, loss_label
 from leapwise._results.subsets_table import marked_criteria, places, shown_criteria
 from leapwise._results.winners import deciding_criterion, losses, winning_rows
@@ -19,7 +20,8 @@ _WITH_RIDGE = {"objective": "objective", "rss": "RSS", "r2": "R²", "edf": "effe
 _WITH_FAMILY = {"deviance": "deviance", "explained": "share of the deviance explained"}
 _FIGURES = _WITH_RIDGE | _WITH_FAMILY
 _MAX_MODELS = 100  # in a map; more would leave each too narrow to see
-_MAX_TICKS = 25
+_MAX_TICKS = 20
+_MAX_DOTS = 60  # on a line; more would run together
 
 
 def panel_names(problem: Problem) -> tuple[str, ...]:
@@ -31,8 +33,12 @@ def panel_names(problem: Problem) -> tuple[str, ...]:
 
 
 def _criteria(found: "Subsets", criterion: str | float | None, ax: Axes) -> Axes:
-    """A panel for each figure against size, with a ring around its winner."""
-    everything = criterion is None and not _plots.is_single(ax)
+    """A panel for each figure against size, with a ring around its winner.
+
+    Models that one criterion ranked get that criterion's panel alone.
+    """
+    is_several = found.ranked_by is None if ax is None else not _plots.is_single(ax)
+    everything = criterion is None and is_several
     wanted = panel_names(found.problem) if everything else (criterion,)
     drawn = _plots.panels(ax, len(wanted), 3.8, 3.1)
     for panel, name in zip(drawn, wanted, strict=True):
@@ -43,10 +49,24 @@ def _criteria(found: "Subsets", criterion: str | float | None, ax: Axes) -> Axes
         values = rule.value(found.sizes, losses(found, rule))
         values = np.where(rule.competes(found.sizes), values, np.nan)
         _against_size(found, values, rule.definition.label, panel)
+        if found.ranked_by is None:
+            first = places(found.sizes) == 1
+            like_r2 = rule.definition.like_r2
+            _plots.focus(panel, found.sizes[first], values[first], higher_is_better=like_r2)
+        if rule.name == "cp" and np.isfinite(values).any():
+            _unbiased_cp(found, panel)
         if name in marked_criteria(found.problem) or not everything:
             for row in winning_rows(found, [rule]).values():
                 _mark_winner(found, int(found.sizes[row]), values[row], panel)
+        if panel.get_legend_handles_labels()[1]:
+            panel.legend(fontsize="small", frameon=False)
     return _plots.handed_back(ax, drawn)
+
+
+def _unbiased_cp(found: "Subsets", ax: Axes) -> None:
+    """A model that lacks no needed term has a Cp near p, its number of coefficients."""
+    sizes = np.array([found.sizes.min(), found.sizes.max()])
+    ax.plot(sizes, sizes + found.problem.triangle.intercept, label="Cp = p", **DASHED)
 
 
 def _figure(found: "Subsets", name: str) -> Floats:
@@ -58,22 +78,23 @@ def _figure(found: "Subsets", name: str) -> Floats:
 def _against_size(found: "Subsets", values: Floats, label: str, ax: Axes) -> None:
     sizes, first = found.sizes, places(found.sizes) == 1
     line = np.flatnonzero(first)[sizes[first].argsort()]
-    ax.plot(sizes[line], values[line], ".-", color=BLUE)
+    ax.plot(sizes[line], values[line], ".-" if len(line) <= _MAX_DOTS else "-", color=BLUE)
     if not first.all():
         ax.plot(sizes[~first], values[~first], "x", color=GREY, ms=3, label="runners-up")
-        ax.legend()
     if np.isnan(values).all():
         ax.text(0.5, 0.5, "undefined", ha="center", transform=ax.transAxes)
         ax.set(xticks=[], yticks=[])
     else:
         _plots.size_axis(ax)
+        if np.ptp(sizes) < 2:
+            ax.set_xlim(sizes.min() - 0.5, sizes.max() + 0.5)
     ax.set_ylabel(label)
 
 
 def _mark_winner(found: "Subsets", size: int, value: float, ax: Axes) -> None:
     if np.isfinite(value):
         ax.plot(size, value, color=RED, **RING)
-        limit = ", which is max_size" if at_limit(found.problem, size) else ""
+        limit = ", the largest allowed" if at_limit(found.problem, size) else ""
         ax.set_title(f"best: size {size}{limit}", fontsize="medium")
     else:
         ax.axvline(size, color=RED, linestyle="--")
@@ -140,8 +161,14 @@ def _bounds(found: "Subsets", criterion: str | float | None, ax: Axes) -> Axes:
             ax.set_ylim(min(low, np.nanmin(rss)) - 0.15 * (high - low), low + 3 * (high - low))
     ax.set_ylabel(loss_label(found.problem))
     _plots.size_axis(ax)
-    ax.legend()
+    _plots.legend_above(ax, 3)
     return ax
 
 
-PLOTS = {"criteria": _criteria, "map": _map, "bounds": _bounds}
+def _correlations(found: "Subsets", criterion: str | float | None, ax: Axes) -> Axes:
+    """The terms that the most models hold come first."""
+    held = found.support.sum(axis=0)
+    return plot_correlations(found.problem, np.argsort(-held, kind="stable").tolist(), ax)
+
+
+PLOTS = {"criteria": _criteria, "map": _map, "bounds": _bounds, "correlations": _correlations}

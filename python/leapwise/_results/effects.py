@@ -1,0 +1,179 @@
+"""What each of a model's coefficients is the effect of, for a plot or a page to say."""
+
+import math
+import re
+from collections.abc import Sequence
+from itertools import product
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from leapwise._design import Block
+from leapwise._formula import Variable, back_transform_of
+from leapwise._problem import Problem
+from leapwise._support import Floats, Ints
+
+if TYPE_CHECKING:
+    from leapwise._results.model import Model
+    from leapwise._results.summary import Summary
+
+
+# Levels are set against the commonest one where the reference has fewer rows than this, since the
+# luck of those few would move every level's effect alike.
+_FEWEST_REFERENCE_ROWS = 10
+
+
+class Meaning(NamedTuple):
+    """Of one column."""
+
+    label: str  # such as "Neighborhood: Crawford"
+    level: str | None  # where the column marks the rows of one level, or of the value 1
+    reference: str | None  # what that level is set against, if anything
+    spread: float  # the standard deviation
+    variables: tuple[Variable, ...]  # that it is the product of
+
+
+class Effect(NamedTuple):
+    meaning: Meaning
+    figures: Floats  # the slope and the ends of its interval; NaN where they do not hold
+
+    @property
+    def typical(self) -> Floats:
+        """The figures for a level against its reference, or else for one standard deviation."""
+        return self.figures * (self.meaning.spread if self.meaning.level is None else 1)
+
+    @property
+    def weight(self) -> float:
+        """How much the column moves the fit across the rows. A separated one has the most."""
+        moved = abs(float(self.figures[0])) * self.meaning.spread
+        return math.inf if math.isnan(moved) else moved
+
+
+class TermEffects(NamedTuple):
+    term: int
+    weight: float  # the standard deviation of what the term adds to the fit
+    effects: list[Effect]  # of its columns that have a slope
+
+
+def effects_of(summary: "Summary") -> list[TermEffects]:
+    """The weightiest term first, with the summary's intervals."""
+    model, table = summary.model, summary.table
+    problem, solution, triangle = model.problem, model.solution, model.problem.triangle
+    if "lower" not in table and not model.ridge:
+        table = table.join(model.conf_int(summary.level))
+    figures = table.reindex(columns=["coef", "lower", "upper"]).to_numpy(np.float64, copy=True)
+    if model.separated:
+        figures[np.isnan(figures[:, 1])] = np.nan
+    rows = len(table) - len(solution.columns) + solution.estimated
+    every = list(map(Effect, meanings(problem, solution.kept), figures[rows]))
+    found = []
+    for term in model.term_numbers:
+        own = np.flatnonzero(problem.terms.of_column[solution.kept] == term)
+        columns, effects = solution.kept[own], [every[i] for i in own]
+        added = triangle.r[:, columns] @ (solution.slopes[own] * triangle.scale[columns])
+        shares = triangle.mean[columns]
+        if _has_rare_reference(effects, shares, model.n):
+            effects = _against(int(shares.argmax()), effects, 1 - shares.sum(), summary, rows[own])
+        weight = float(np.linalg.norm(added) / triangle.weight_sum**0.5)
+        found.append(TermEffects(term, weight, effects))
+    return sorted(found, key=lambda each: -each.weight)
+
+
+def _has_rare_reference(effects: Sequence[Effect], shares: Floats, n: float) -> bool:
+    """Only of a whole factor that has a finite estimate for each of its three or more levels."""
+    if len(effects) < 2 or any(
+        e.meaning.reference is None or e.weight == math.inf for e in effects
+    ):
+        return False
+    variable, rows = effects[0].meaning.variables[0], n * (1 - shares.sum())
+    is_whole = len(variable.levels or ()) == len(effects) + 1 and all(
+        effect.meaning.variables == (variable,) for effect in effects
+    )
+    return is_whole and bool(rows + 0.5 < _FEWEST_REFERENCE_ROWS <= n * shares.max())
+
+
+def _against(
+    new: int, effects: Sequence[Effect], share: float, summary: "Summary", rows: Ints
+) -> list[Effect]:
+    """A factor's effects against the level at `new`, whose place the old reference takes.
+
+    `share` is the old reference's of the rows, and `rows` are the levels' in the summary's table.
+    """
+    contrasts = np.eye(len(effects))
+    contrasts[:, new] = -1
+    slopes = contrasts @ [effect.figures[0] for effect in effects]
+    reach = np.full(len(effects), np.nan)
+    if not summary.model.ridge and hasattr(summary, "cov"):
+        cov = summary.cov.to_numpy()[np.ix_(rows, rows)]
+        variances = np.einsum("ij,jk,ik->i", contrasts, cov, contrasts).clip(0)
+        slope, _, upper = effects[new].figures
+        reach = (upper - slope) * np.sqrt(variances / (cov[new, new] or np.nan))
+    base = effects[new].meaning
+    name, described = plain_name(base.variables[0]), [effect.meaning for effect in effects]
+    described[new] = base._replace(level=base.reference, spread=math.sqrt(abs(share * (1 - share))))
+    return [
+        Effect(
+            each._replace(label=f"{name}: {each.level} vs {base.level}", reference=base.level),
+            np.array([slope, slope - side, slope + side]),
+        )
+        for each, slope, side in zip(described, slopes, reach, strict=True)
+    ]
+
+
+def meanings(problem: Problem, columns: Ints) -> list[Meaning]:
+    triangle, blocks = problem.triangle, problem.coding.blocks
+    starts, found = blocks.starts, []
+    for j in columns.tolist():
+        at = int(starts.searchsorted(j, "right")) - 1
+        mean, spread = float(triangle.mean[j]), float(triangle.scale[j] / triangle.weight_sum**0.5)
+        label, level, reference = _named(blocks[at], j - int(starts[at]))
+        # Values of mean m have the variance m (1 - m) if they are 0 or 1, and else only by chance.
+        if level is None and math.isclose(spread * spread, mean * (1 - mean), rel_tol=1e-9):
+            level, reference = "1", "0"
+        found.append(Meaning(label, level, reference, spread, tuple(v for v, _ in blocks[at])))
+    return found
+
+
+def _named(block: Block, place: int) -> tuple[str, str | None, str | None]:
+    """The label, level and reference of a block's column. The first variable varies fastest."""
+    numbers = list(product(*(part.kept for part in block[::-1])))[place][::-1]
+    labels, levels = [], []
+    for (variable, _), number in zip(block, numbers, strict=True):
+        name = plain_name(variable)
+        if variable.levels is None:
+            labels.append(name if variable.width == 1 else f"{name}, part {number + 1}")
+        else:
+            levels.append(("no", "yes")[number] if variable.logical else variable.levels[number])
+            labels.append(f"{name}: {levels[-1]}")
+    label = " \N{MULTIPLICATION SIGN} ".join(labels)
+    if len(levels) < len(block):
+        return label, None, None
+    variable, kept = block[0]
+    if len(block) > 1 or len(kept) + 1 != len(variable.levels or ()) or kept.start != 1:
+        return label, ", ".join(levels), None
+    return label, levels[0], "no" if variable.logical else (variable.levels or ())[0]
+
+
+def plain_name(variable: Variable) -> str:
+    """A column that a formula makes a factor of, as in `C(x, min_count=10)`, keeps its own name."""
+    name, sources = variable.name, variable.sources
+    is_wrapped = len(sources) == 1 and re.match(rf"C\(`?{re.escape(sources[0])}`?[,)]", name)
+    return sources[0] if is_wrapped else name
+
+
+def ratio_of(model: "Model") -> tuple[str, float] | None:
+    """What the slopes multiply, and by what they are multiplied to be natural logarithms of that.
+
+    It is None where slopes add to the response.
+    """
+    if model.family != "gaussian":
+        return "the odds" if model.family == "binomial" else model.problem.coding.response, 1.0
+    return logarithm_in(model.problem.coding.outcome)
+
+
+def logarithm_in(variable: Variable) -> tuple[str, float] | None:
+    """The column that a variable is a logarithm of, and the natural logarithm of its base."""
+    back = None if variable.expression is None else back_transform_of(variable.expression)
+    if back is None or back.curve != "log" or back.inner.shift or back.inner.slope < 0:
+        return None
+    return back.column, 1 / back.outer.slope
