@@ -9,15 +9,18 @@ from typing import TYPE_CHECKING, Any, overload
 import numpy as np
 
 from leapwise._average.saved import write_average
-from leapwise._design import INTERCEPT, Coding
+from leapwise._design import INTERCEPT, Coding, Smearing
 from leapwise._display import Description, Displayed, Grid
 from leapwise._results import (
     Interval,
     Scale,
+    back_transform_for,
     check_interval,
     fitted_about,
-    on_scale,
     require_mean_interval,
+    require_smearing,
+    smeared,
+    smeared_interval,
     t_quantile,
     with_interval,
 )
@@ -56,6 +59,7 @@ class AveragedModel(Frozen, Displayed):
     weight_sum: float
     df: float  # an interval reaches `reach` times Student's quantile, in standard errors
     reach: float
+    smearing: Smearing | None  # of the averaged fit's residuals, with a left side such as log(y)
 
     def __post_init__(self) -> None:
         for value in vars(self).values():
@@ -127,7 +131,8 @@ class AveragedModel(Frozen, Displayed):
         An interval allows for the error within each model and for the spread between them.
         """
         check_interval(interval, weights)
-        on_scale(self.coding, scale)
+        back = back_transform_for(self.coding, scale)
+        smearing = back and require_smearing(back, self.smearing)
         if interval is not None:
             require_mean_interval(self.coding, interval)
         X, offset = self.coding.columns(new, self.term_numbers)
@@ -135,11 +140,15 @@ class AveragedModel(Frozen, Displayed):
         fit = fitted_about(self.mean[:-1], self.mean[-1], slopes, X)
         if offset is not None:
             fit += offset
+        if interval is None and back and smearing:
+            return smeared(back, smearing, fit)
         if interval is None:
             return self._on_scale(X, offset, fit, scale)
         variance = self._slope_variance(X) + self.coding.intercept * self.noise / self.weight_sum
         reach = self._quantile(level) * self.scale[-1]
         table = with_interval(self.coding, new, fit, interval, weights, variance, self.noise, reach)
+        if back and smearing:
+            return smeared_interval(back, smearing, table, interval)
         table = self._interval_on_scale(X, table, scale)
         table["fit"] = self._on_scale(X, offset, fit, scale)
         return table

@@ -45,6 +45,7 @@ def averaged_model_of(
             noise=0,
             df=problem.likelihood.dispersion_df or math.inf,
             reach=1,
+            smearing=None,
             separated=np.array(sums.separated)[order] > TOLERANCE * sums.total,
             mixture=mixture_of(problem, space, sums, shares.exact, kept),
         )
@@ -55,10 +56,13 @@ def averaged_model_of(
         df, reach = triangle.freedom - float(shares.sizes @ np.arange(len(shares.sizes))), 1.0
     else:  # the variance of Student's distribution is more than the square of its scale
         df, reach = triangle.freedom, math.sqrt(1 - 2 / triangle.freedom)
+    scaled_slopes = shrinkage * np.array(space.centre)[kept] - moments["offsets"]
+    slopes, rows = scaled_slopes[None] * (scale[-1] / scale[:-1]), problem.fit_rows
     return AveragedModel(
         **shared,
         **moments,
-        scaled_slopes=shrinkage * np.array(space.centre)[kept] - moments["offsets"],
+        scaled_slopes=scaled_slopes,
+        smearing=rows.smearing(kept, slopes, mean[-1] - slopes @ mean[:-1]) if rows else None,
         noise=shrinkage * max(sums.variance, 0) / sums.total,
         df=df,
         reach=reach,

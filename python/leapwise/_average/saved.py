@@ -25,6 +25,7 @@ def write_average(model: "AveragedModel", path: str | os.PathLike[str]) -> None:
     if "mixture" in content:
         content |= {f"mixture_{key}": value for key, value in vars(content.pop("mixture")).items()}
     content = {k: v.tolist() if isinstance(v, np.ndarray) else v for k, v in content.items()}
+    content["smearing"] = saved.smearing_to_json(model.smearing)
     content["df"] = None if model.df == math.inf else model.df
     # For other programs, which need not know how the rest is scaled.
     coef = [None if math.isnan(x) else x for x in model.figures(0.95)["coef"].tolist()]
@@ -60,6 +61,7 @@ def _fields(content: dict[str, Any]) -> dict[str, Any]:
         "coding": coding,
         "columns": columns,
         "claim": saved.typed(content["claim"], str, "claim"),
+        "smearing": saved.smearing_from_json(content.get("smearing")),
         "pairs": pairs,
         "products": products,
         "noise": real_number("noise", content["noise"], 0, _HUGE),

@@ -10,11 +10,12 @@ from typing import Any, NamedTuple, Unpack
 import numpy as np
 
 from leapwise._compare.comparison import Comparison
-from leapwise._compare.method import Method
+from leapwise._compare.method import Fitted, Method
 from leapwise._compare.methods import BestSubset, Ols, Regressor, Stepwise
 from leapwise._compare.shared_setting import SharedSetting
 from leapwise._compare.shrinkage import PCR, PLS, Lasso, Ridge, Shrinkage
-from leapwise._design import Options, refuse_family
+from leapwise._design import Options, Smearing, refuse_family
+from leapwise._results import Scale, back_transform_for
 from leapwise._runtime import Job
 from leapwise._splits import SplitPlan
 from leapwise._studies import (
@@ -28,7 +29,7 @@ from leapwise._studies import (
     open_study,
     row_se,
 )
-from leapwise._support import Floats, one_of, optional_module
+from leapwise._support import Floats, Ints, one_of, optional_module
 
 _NAMED: dict[str, Method] = {
     "ols": Ols(),
@@ -53,6 +54,7 @@ def compare(
     test: Any = None,
     cv: Any = None,
     search: str = "exact",
+    scale: Scale | None = None,
     seed: int = 0,
     groups: Any = None,
     gap: float = 0.0,
@@ -78,6 +80,9 @@ def compare(
         one for each of its rows.
     cv : optional
         Instead of `test`, the splits of one cross-validation, in any form that it takes.
+    scale : {"response", "link"}, optional
+        With a left side such as `log(y)`, `"response"` measures the errors in the units of `y`.
+        Each method is smeared by its own residuals on the training rows.
     time_limit : float, optional
         Seconds for the whole study. No split after the first starts once they are spent.
     search, seed, groups, gap, executor, **options
@@ -93,7 +98,7 @@ def compare(
     if test is not None and cv is not None:
         raise ValueError("give only one of test and cv")
     search = one_of("search", search, SEARCHES)
-    settings, _, options = StudyRequest.of(search, gap, time_limit, options)
+    settings, _, options = StudyRequest.of(search, gap, time_limit, options, scale=scale)
     with open_study(X, y, options, settings, seed, groups, executor) as study:
         job, reader = study.job, study.reader
         if cv is None:
@@ -195,7 +200,7 @@ class _Contest:
         for i, (name, method) in enumerate(self.methods.items()):
             try:
                 fits.append(method(training))
-                losses[i] = (sample.rows.y[test] - fits[i].predict(test)) ** 2
+                losses[i] = _misses(fits[i], training, test) ** 2
                 if not np.isfinite(losses[i]).all():
                     raise ValueError(f"the method {name!r} made predictions that are not finite")
             except (TypeError, ValueError) as error:
@@ -216,6 +221,18 @@ class _Contest:
         )
 
 
+def _misses(fitted: Fitted, training: TrainingSet, test: Ints) -> Floats:
+    """Those of the test rows, on the scale that was asked for."""
+    sample, train = training.sample, training.rows
+    y, fit = sample.rows.y[test], fitted.predict(test)
+    if (back := back_transform_for(sample.problem.coding, training.settings.scoring.scale)) is None:
+        return np.asarray(y - fit)
+    residuals = sample.rows.y[train] - fitted.predict(train)
+    smearing = Smearing.of(back, residuals[None], sample.weight(train))
+    offset = 0 if sample.offset is None else sample.offset[test]
+    return np.asarray(back.inverse(y + offset) - smearing.mean(back, (fit + offset)[None])[0])
+
+
 def _comparison(
     study: Study, plan: SplitPlan, names: list[str], scored: list[_Scored]
 ) -> Comparison:
@@ -229,4 +246,5 @@ def _comparison(
     done, proved = np.array([s.number for s in scored]), np.array([s.proved for s in scored])
     se = np.full(len(names), np.nan) if se is None else se
     shared = study.shared_fields(plan, done, ~proved)
-    return Comparison(*shared, tuple(names), errors, se, tuple(scored[0].models))
+    scale = study.job.settings.scoring.scale
+    return Comparison(*shared, tuple(names), errors, se, tuple(scored[0].models), scale)

@@ -31,6 +31,7 @@ class Comparison(StudyResult):
     _errors: Floats
     _se: Floats
     _models: tuple[Any, ...]
+    _scale: str | None = None
 
     @property
     def errors(self) -> "pd.DataFrame":
@@ -79,4 +80,6 @@ class Comparison(StudyResult):
             "One of under about 2 se may be chance."
         )
         table = Grid.of(names | {name: values[order] for name, values in columns.items()})
-        return self._description("Comparison of methods", [table], [note])
+        return self._description(
+            "Comparison of methods", [table], [*self._scale_notes(self._scale), note]
+        )

@@ -12,6 +12,6 @@ from leapwise._design.naming import INTERCEPT, Lookup, as_list
 from leapwise._design.options import MAX_COLUMNS, Names, Options, check_options
 from leapwise._design.relearning import Relearning
 from leapwise._design.responses import Responses
-from leapwise._design.rows import Incomplete, NoRows
+from leapwise._design.rows import Incomplete, NoRows, Weighting
 from leapwise._design.rules import kept_columns
 from leapwise._design.smearing import FitRows, Smearing

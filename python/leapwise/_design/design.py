@@ -56,8 +56,9 @@ class Design:
         back = self.coding.back_transform
         if back is None or back.curve == "line":
             return None
-        given = [each for each in (self.weights, self.frequencies) if each is not None]
-        return FitRows(self.X, self.y, np.prod(given, axis=0) if given else None)
+        weight = Weighting(self.weights, self.frequencies).product
+        X = self.X if self.X.flags.owndata else self.X.copy()  # never a view of the caller's frame
+        return FitRows(back, X, self.y, np.array(weight) if weight is not None else None)
 
     def refuse_not_finite(self) -> None:
         """Raise the error that names every column with missing or infinite values, if any has."""

@@ -79,6 +79,13 @@ class Weighting(NamedTuple):
                 counts &= values != 0
         return counts
 
+    @property
+    def product(self) -> Floats | None:
+        """Weight times frequency, or None if there are neither."""
+        if self.weights is None or self.frequencies is None:
+            return self.frequencies if self.weights is None else self.weights
+        return self.weights * self.frequencies
+
     def of_rows(self, rows: Ints | None) -> "Weighting":
         return self if rows is None else Weighting(*(take(values, rows) for values in self))
 

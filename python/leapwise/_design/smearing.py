@@ -12,12 +12,14 @@ import numpy as np
 
 from leapwise._formula import BackTransform
 from leapwise._support import Floats, Ints
+from leapwise._tables import take
 
 # Where no few values are exact, so many match twice as many moments of the residuals. More would be
 # closer where `fit + e` comes near 0, and would slow each prediction.
 MAX_NODES = 48
 # Residuals that are within this share of their range of some values have no others.
 _SETTLED = 1e-12
+_CELLS_AT_ONCE = 1 << 20  # of residuals. More would save calls, and cost memory.
 
 
 class Smearing(NamedTuple):
@@ -29,7 +31,9 @@ class Smearing(NamedTuple):
     @classmethod
     def of(cls, back: BackTransform, residuals: Floats, weight: Floats | None) -> Self:
         """From the residuals, as models by rows."""
-        n = residuals.shape[1]
+        models, n = residuals.shape
+        if back.curve == "line":
+            return cls(np.zeros((models, 1)), np.ones((models, 1)))
         shares = np.full(n, 1 / n) if weight is None else weight / weight.sum()
         if back.curve == "log":  # the mean of exp(fit + e) is exp(fit) times that of exp(e)
             logs = residuals / back.outer.slope
@@ -81,6 +85,7 @@ class FitRows:
     They are never pickled: None takes their place.
     """
 
+    back: BackTransform
     X: Floats
     y: Floats  # less any offset
     weight: Floats | None  # times frequency
@@ -89,5 +94,18 @@ class FitRows:
     def __reduce__(self) -> tuple[Any, ...]:
         return NoneType, ()
 
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        return self
+
     def only(self, rows: Ints) -> Self:
         return replace(self, rows=rows)
+
+    def smearing(self, columns: Ints, slopes: Floats, intercepts: Floats) -> Smearing:
+        """That of some models, whose slopes are given as models by these columns of X."""
+        X = self.X[:, columns] if self.rows is None else self.X[np.ix_(self.rows, columns)]
+        y, weight = take(self.y, self.rows), take(self.weight, self.rows)
+        step, parts = _CELLS_AT_ONCE // len(y) + 1, []
+        for first in range(0, len(slopes), step):
+            fit = slopes[first : first + step] @ X.T + intercepts[first : first + step, None]
+            parts.append(Smearing.of(self.back, y - fit, weight))
+        return Smearing(*map(np.concatenate, zip(*parts, strict=True)))

@@ -20,9 +20,18 @@ from leapwise._results.notes import (
 )
 from leapwise._results.prediction import (
     check_interval,
-    on_scale,
     require_mean_interval,
     with_interval,
+)
+from leapwise._results.response_scale import (
+    SCALES,
+    back_transform_for,
+    no_finite_mean,
+    on_scale,
+    require_smearing,
+    smeared,
+    smeared_interval,
+    smearing_of,
 )
 from leapwise._results.solution import columns_of, fitted, fitted_about, t_quantile
 from leapwise._results.subsets import Subsets

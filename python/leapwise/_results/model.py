@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, overload
 
+from leapwise._design import Smearing
 from leapwise._display import Description, Displayed
 from leapwise._problem import (
     Problem,
@@ -63,7 +64,7 @@ class Model(Frozen, ModelFigures, ModelRows, Displayed):
     always_aliased: tuple[str, ...] | None = None
     restored: Solution | None = None  # where it is known already, as from a file or a pickle
     # What takes a prediction back to the response's own scale, where that is known already.
-    smearing: tuple[float, ...] | None = None
+    smearing: Smearing | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "term_numbers", tuple(sorted(map(int, self.term_numbers))))
@@ -156,7 +157,7 @@ class Model(Frozen, ModelFigures, ModelRows, Displayed):
             One value a row, or with an interval the columns `fit`, `lower` and `upper`.
         """
         more: dict[str, Any] = {} if unseen == "error" else {"unseen": unseen}
-        return prediction.predict(self.solution, new, interval, level, weights, scale, **more)
+        return prediction.predict(self, new, interval, level, weights, scale, **more)
 
     def summary(
         self,

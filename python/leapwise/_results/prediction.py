@@ -1,7 +1,6 @@
 """Predictions for new rows, and their intervals."""
 
 import warnings
-from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -9,8 +8,16 @@ import numpy as np
 
 from leapwise import _core
 from leapwise._design import Coding
-from leapwise._problem import DISTRIBUTIONS, Problem
+from leapwise._problem import Problem
 from leapwise._results.notes import require_no_ridge
+from leapwise._results.response_scale import (
+    back_transform_for,
+    on_scale,
+    require_smearing,
+    smeared,
+    smeared_interval,
+    smearing_of,
+)
 from leapwise._results.solution import Solution, columns_of, fitted_about
 from leapwise._results.solving import solve
 from leapwise._runtime import require_memory
@@ -20,6 +27,7 @@ from leapwise._tables import as_new_rows, as_numbers, check_index, index_of, rea
 if TYPE_CHECKING:
     import pandas as pd
 
+    from leapwise._results.model import Model
     from leapwise._results.subsets import Subsets
 
 # New rows may miss a dependence by this many standard deviations, plus this many times a column's
@@ -28,45 +36,30 @@ _NEGLIGIBLE, _NOISES = 1e-4, 5
 
 
 def predict(
-    solution: Solution,
-    new: Any,
-    interval: str | None,
-    level: float,
-    weights: Any,
-    scale: str | None,
+    model: "Model", new: Any, interval: str | None, level: float, weights: Any, scale: str | None
 ) -> "Floats | pd.DataFrame":
     check_interval(interval, weights)
-    to_scale = on_scale(solution.problem.coding, scale)
+    solution, coding = model.solution, model.problem.coding
+    to_scale, back = on_scale(coding, scale), back_transform_for(coding, scale)
+    smearing = back and require_smearing(back, smearing_of(model))
     if interval is not None:
         require_no_ridge(solution.problem, f"{interval} intervals")
-        require_mean_interval(solution.problem.coding, interval)
-    X, offset = solution.problem.coding.columns(new, solution.terms)
+        require_mean_interval(coding, interval)
+    X, offset = coding.columns(new, solution.terms)
     fit = solution.fitted(X) if offset is None else solution.fitted(X) + offset
     if len(solution.kept) < X.shape[1]:
         rows, culprits = _undetermined(solution, X)
         fit[rows] = np.nan
         _explain_nan(solution.problem, culprits)
+    if interval is None and back and smearing:
+        return smeared(back, smearing, fit)
     if interval is None:
         return fit if to_scale is None else to_scale(fit)
     ratio, reach = solution.variance_ratio(X), solution.t_quantile(level) * solution.sigma
-    table = with_interval(solution.problem.coding, new, fit, interval, weights, ratio, 1.0, reach)
+    table = with_interval(coding, new, fit, interval, weights, ratio, 1.0, reach)
+    if back and smearing:
+        return smeared_interval(back, smearing, table, interval)
     return table if to_scale is None else table.transform(to_scale)
-
-
-def on_scale(coding: Coding, scale: str | None) -> Callable[[Any], Floats] | None:
-    """What turns a linear predictor into a prediction, or None if nothing need."""
-    if scale is None and coding.family is None:
-        return None
-    if coding.family is None:
-        if scale != "link":
-            raise ValueError(
-                f"without a family, scale can only be 'link', not {scale!r}: least squares "
-                "predicts the formula's left side"
-            )
-        return None
-    if scale is not None and one_of("scale", scale, ("response", "link")) == "link":
-        return None
-    return DISTRIBUTIONS[coding.family].mean
 
 
 def require_mean_interval(coding: Coding, interval: str) -> None:
@@ -132,6 +125,7 @@ def _new_weights(coding: Coding, new: Any, given: Any, n: int, index: Any) -> Fl
 def predict_all(found: "Subsets", new: Any, on: str | None) -> Floats:
     """Rows by models."""
     to_scale = on_scale(found.problem.coding, on)
+    back = back_transform_for(found.problem.coding, on)
     problem, used = found.problem, np.flatnonzero(found.support.any(axis=0))
     X, offset = problem.coding.columns(new, used.tolist())
     columns, gaps = columns_of(problem.terms, used), np.isnan(X)
@@ -155,6 +149,10 @@ def predict_all(found: "Subsets", new: Any, on: str | None) -> Floats:
         culprits += broken
     _explain_nan(problem, culprits)
     values = values if offset is None else values + offset[:, None]
+    if back and len(found):
+        kept = problem.fit_rows
+        own = kept.smearing(columns, slopes, found.intercepts) if kept else None
+        return smeared(back, require_smearing(back, own), values.T).T
     return values if to_scale is None else to_scale(values)
 
 

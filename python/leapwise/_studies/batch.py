@@ -7,11 +7,13 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from leapwise._core.resample import OwnChoice, SplitScores, Strategy, TrainingSearch, Wanted
+from leapwise._formula import BackTransform
 from leapwise._problem import Problem
+from leapwise._results import back_transform_for
 from leapwise._runtime import Job
 from leapwise._splits import SplitPlan
-from leapwise._studies.fits import predicted
 from leapwise._studies.glm_splits import glm_scores
+from leapwise._studies.response_errors import SplitErrors
 from leapwise._studies.sample import Sample
 from leapwise._studies.settings import StudySettings
 from leapwise._support import Ints, too_large
@@ -64,7 +66,7 @@ class BatchSearch(NamedTuple):
         problem, wanted = self.sample.problem, self.wanted
         folds = self.chooser.inner_folds if self.chooser else 0
         each = 3 * 8 + 5 + wanted.terms * (len(problem.terms.names) + 7) // 8
-        if wanted.fits or self.settings.scoring.function or problem.likelihood:
+        if wanted.fits or self.settings.scoring.needs_fits or problem.likelihood:
             each += 20 + 6 * problem.max_size
         models = (problem.max_size + 1) * self.settings.per_size
         return models * each * (folds + 1) + 4 * len(self.sample.rows.y) * bool(folds)
@@ -90,8 +92,10 @@ class BatchSearch(NamedTuple):
             return glm_scores(self, batch, job, None)
         (search, gap, budget, ridges, scoring), whole = self.settings, self.sample.problem
         wanted = self.wanted
-        if scoring.loss is not wanted.loss or scoring.function:
-            wanted = wanted.replace(loss=scoring.loss, fits=wanted.fits or bool(scoring.function))
+        back = back_transform_for(whole.coding, scoring.scale)
+        again = bool(scoring.function or back)
+        if scoring.loss is not wanted.loss or again:
+            wanted = wanted.replace(loss=scoring.loss, fits=wanted.fits or again)
         sizes, plan = (whole.min_size, whole.max_size), batch.plan
         how = TrainingSearch(Strategy[search], *sizes, gap, ridges or (whole.ridge,), wanted)
         splits = plan.codes(), plan.folds, *batch[1:]
@@ -100,31 +104,31 @@ class BatchSearch(NamedTuple):
         )
         if out.seconds_needed:
             job.failure = too_large(out.seconds_needed, None)
-        if scoring.function:
-            return self._by_function(out, batch, job)
+        if again:
+            return self._scored_again(out, back, batch, job)
         if scoring.root:
             root = np.sqrt(out.loss)
             se = None if out.se is None else out.se / (2 * np.where(root > 0, root, 1))
             return out.replace(loss=root, se=se)
         return out
 
-    def _by_function(self, scores: SplitScores, batch: Batch, job: Job) -> SplitScores:
-        rows, offset, fits = self.sample.rows, self.sample.offset, scores.fits
-        assert fits is not None
-        loss, se = np.full((2, *scores.mse.shape), np.nan)
+    def _scored_again(
+        self, scores: SplitScores, back: BackTransform | None, batch: Batch, job: Job
+    ) -> SplitScores:
+        assert scores.fits is not None
+        figures = np.full((2 if back is None else 4, *scores.mse.shape), np.nan)
         searched = scores.searched.copy()
         for split in np.flatnonzero(searched).tolist():
-            test = batch.plan.split(batch.first + split).test
-            shift = np.zeros(len(test)) if offset is None else offset[test]
-            weights = [None if w is None else w[test] for w in (rows.weights, rows.frequencies)]
-            models = np.flatnonzero(~np.isnan(scores.mse[split]))
-            fit = predicted(fits, split, models, rows.X, test) + shift
-            errors = self.settings.scoring.of_rows(rows.y[test] + shift, fit, *weights)
-            loss[split, models], se[split, models] = errors
+            own = SplitErrors(
+                self.sample, scores.fits, split, *batch.plan.split(batch.first + split)
+            )
+            if len(models := np.flatnonzero(~np.isnan(scores.mse[split]))):
+                figures[:, split, models] = own.of(models, self.settings.scoring, back)
             if job.poll(0, 0):
                 searched[split + 1 :] = False
                 break
-        return scores.replace(loss=loss, se=se, searched=searched)
+        changed = dict(zip(("loss", "se", "mse", "train_mse"), figures, strict=False))
+        return scores.replace(searched=searched, **changed)
 
 
 def only_models(scores: SplitScores, models: Ints) -> SplitScores:

@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from leapwise._core.resample import SplitFits
-from leapwise._design import Coding, Terms
-from leapwise._results import columns_of, on_scale
+from leapwise._design import Coding, FitRows, Terms, Weighting
+from leapwise._formula import BackTransform
+from leapwise._results import back_transform_for, columns_of, on_scale, smeared
 from leapwise._runtime import require_memory
 from leapwise._splits import Splits
-from leapwise._studies.fits import predicted
+from leapwise._studies.fits import SparseSlopes, predicted
 from leapwise._support import Floats, Ints, advice
 from leapwise._tables import as_new_rows
 
@@ -24,7 +25,15 @@ class KeptFits(NamedTuple):
     fits: SplitFits
 
 
-def out_of_fold(data: Any, splits: Splits, kept: Sequence[KeptFits], models: Ints) -> Floats:
+def out_of_fold(
+    data: Any,
+    splits: Splits,
+    kept: Sequence[KeptFits],
+    models: Ints,
+    scale: str | None,
+    weights: Any,
+    frequencies: Any,
+) -> Floats:
     """The rows as given, by these models of each split."""
     plan, n = splits.plan, splits.plan.units.n_given
     what = f"the predictions of {len(models):,} models for {n:,} rows"
@@ -44,13 +53,46 @@ def out_of_fold(data: Any, splits: Splits, kept: Sequence[KeptFits], models: Int
                 f"data must be the {n:,} rows that were validated, incomplete ones included, but "
                 f"has {given:,}; to predict other rows, use .model.predict"
             )
+        to_scale, back = on_scale(coding, scale), back_transform_for(coding, scale)
         rows = np.bincount(np.concatenate(list(tests.values())), minlength=n).nonzero()[0]
+        if back is not None:  # the training rows are needed too
+            rows = plan.units.as_given(np.arange(plan.units.n))
         X, offset = coding.columns(data, used, None if len(rows) == n else rows)
+        held = columns_of(terms, used)
+        if back is not None:
+            own = _fit_rows(back, coding, data, X, offset, weights, frequencies)
         for place, test in tests.items():
             at = test if len(rows) == n else rows.searchsorted(test)
-            values = predicted(fits, place, models, X, at, columns_of(terms, used))
+            values = predicted(fits, place, models, X, at, held)
             values = values if offset is None else values + offset[at]
-            sums[test] += (to_scale(values) if (to_scale := on_scale(coding, None)) else values).T
+            if back is not None:
+                slopes = SparseSlopes.of(fits, place, models).dense(held)
+                training = own.only(plan.split(int(numbers[place])).train)
+                smearing = training.smearing(
+                    np.arange(len(held)), slopes, fits.intercepts[place, models]
+                )
+                values = smeared(back, smearing, values)
+            sums[test] += (values if to_scale is None else to_scale(values)).T
             counts[test] += 1
     sums /= np.where(counts > 0, counts, np.nan)[:, None]
     return sums
+
+
+def _fit_rows(
+    back: BackTransform,
+    coding: Coding,
+    data: Any,
+    X: Floats,
+    offset: Floats | None,
+    weights: Any,
+    frequencies: Any,
+) -> FitRows:
+    """X and the offset are those of the rows that the study used."""
+    seen = coding.observed(data, weights=weights, frequencies=frequencies)
+    if len(seen.y) != len(X):
+        raise ValueError(
+            f"data must be the rows that were validated, but it has {len(seen.y):,} usable rows "
+            f"where the study had {len(X):,}"
+        )
+    y = seen.y if offset is None else seen.y - offset
+    return FitRows(back, X, y, Weighting(seen.weights, seen.frequencies).product)

@@ -65,6 +65,7 @@ class ProcedureValidation(Validation):
                 f"The training sets picked sizes from {sizes.min()} to {sizes.max()}, with a mean "
                 f"of {sizes.mean():.1f}."
             )
-        lines = [picked + " The error includes that choice."]
+        lines = self._scale_notes(self._scoring.scale)
+        lines.append(picked + " The error includes that choice.")
         lines += self._model_notes(f"Size {self.best_size}{ridge}, picked from all rows")
         return self._description(self._title(), [Grid.of(self._columns())], lines)

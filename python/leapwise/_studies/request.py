@@ -29,6 +29,7 @@ class StudyRequest(NamedTuple):
         *,
         criterion: str | float | None = None,
         scoring: Any = None,
+        scale: str | None = None,
         choice: SubsetChoice | None = None,
     ) -> "StudyRequest":
         """`choice` is the procedure where `search` names a search and there is no criterion."""
@@ -49,7 +50,7 @@ class StudyRequest(NamedTuple):
             chosen.require_folds()
         return cls(
             StudySettings.of(
-                name, gap, time_limit, ridges, Scoring.of(scoring, family_of(options))
+                name, gap, time_limit, ridges, Scoring.of(scoring, family_of(options), scale)
             ),
             chosen,
             options,

@@ -48,6 +48,19 @@ class StudyResult(Frozen, Displayed):
         """If so, the ridge of `problem` is only the greatest of a list."""
         return False
 
+    def _scale_notes(self, scale: str | None) -> list[str]:
+        """Which units the errors have, where the left side leaves a doubt."""
+        coding = self.problem.coding
+        if (back := coding.back_transform) is None:
+            return []
+        if scale == "response":
+            return [f"The errors are of {back.column} itself, and not of {coding.response}."]
+        return [
+            f"The errors are of {coding.response}; "
+            + advice("{scale} gives those of ", scale="response")
+            + f"{back.column} itself."
+        ]
+
     def _description(
         self, subject: str, tables: Sequence[Grid], notes: Sequence[str], abridged: bool = False
     ) -> Description:

@@ -8,7 +8,7 @@ import numpy as np
 from leapwise._core import Runtime
 from leapwise._core.resample import StudyData
 from leapwise._core.rows import Rows
-from leapwise._design import Design, Relearning
+from leapwise._design import Design, FitRows, Relearning, Weighting
 from leapwise._moments import Triangle, rows_of, triangle_of
 from leapwise._problem import Likelihood, Problem, own_rows
 from leapwise._runtime import Job
@@ -22,7 +22,7 @@ class Sample:
     core: StudyData
     problem: Problem  # its triangle is that of all the rows
     relearning: Relearning | None = None  # where a transform learns from the rows
-    offset: Floats | None = None  # that `rows.y` lacks; kept only for a scoring function
+    offset: Floats | None = None  # that `rows.y` lacks; kept only where the core cannot score
 
     @classmethod
     def of(cls, design: Design, problem: Problem, relearning: Relearning | None) -> Self:
@@ -35,7 +35,7 @@ class Sample:
         design = self.relearning.design(positions)
         rows, same_terms = rows_of(design), design.terms is self.problem.terms
         core = self.core.replace(rows=rows) if same_terms else _study_data(rows, design)
-        problem = replace(self.problem, terms=design.terms, coding=design.coding)
+        problem = replace(self.problem, terms=design.terms, coding=design.coding, fit_rows=None)
         if (likelihood := problem.likelihood) is not None:
             if not same_terms:  # the core takes rows only with a triangle of their width
                 problem = replace(problem, triangle=triangle_of(rows, Job().runtime))
@@ -47,7 +47,12 @@ class Sample:
         """The problem of these rows, which may repeat."""
         if self.problem.likelihood is not None:
             return with_rows(self.problem, rows, runtime)
-        return part_of(self.problem, self.core.triangle(rows, runtime))
+        part = part_of(self.problem, self.core.triangle(rows, runtime))
+        back, given = part.coding.back_transform, self.rows
+        if back is None:
+            return part
+        weight = Weighting(given.weights, given.frequencies).product
+        return replace(part, fit_rows=FitRows(back, given.X, given.y, weight, rows))
 
     def weight(self, rows: Ints) -> Floats:
         """Weight times frequency."""
@@ -67,7 +72,8 @@ def part_of(whole: Problem, triangle: Triangle) -> Problem:
     most = whole.max_size
     if not whole.ridge:
         most = min(most, triangle.distinct - triangle.intercept)
-    return replace(whole, triangle=triangle, min_size=min(whole.min_size, most), max_size=most)
+    least, rows = min(whole.min_size, most), whole.fit_rows if triangle is whole.triangle else None
+    return replace(whole, triangle=triangle, min_size=least, max_size=most, fit_rows=rows)
 
 
 def with_rows(whole: Problem, chosen: Ints, runtime: Runtime) -> Problem:

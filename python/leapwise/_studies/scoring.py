@@ -9,9 +9,10 @@ import numpy as np
 from leapwise._core import glm
 from leapwise._core.resample import Loss
 from leapwise._problem import Distribution
+from leapwise._results import SCALES
 from leapwise._support import Floats, Ints, advice, area_under_roc, one_of
 
-_LARGEST_MISS = 1e70  # of a predicted count. The variance of its square is then still finite.
+_LARGEST_MISS = 1e70  # of a prediction. The variance of its square is then still finite.
 
 
 class Tested(NamedTuple):
@@ -41,9 +42,20 @@ class Scoring(NamedTuple):
     loss: Loss = Loss.squared  # whose mean the core computes, for least squares
     root: bool = False  # the error of a split is the square root of that mean
     function: Callable[..., Any] | None = None  # the user's, which replaces that mean
+    scale: str | None = None  # "response" undoes a left side such as log(y)
 
     @classmethod
-    def of(cls, given: Any, family: str | None = None) -> "Scoring":
+    def of(cls, given: Any, family: str | None = None, scale: str | None = None) -> "Scoring":
+        if scale is not None and one_of("scale", scale, SCALES) == "link" and family:
+            raise ValueError(
+                advice("with {family}, errors are on the response's scale: ", family=family)
+                + advice("leave out {scale}", scale=scale)
+            )
+        scoring = cls._named(given, family)
+        return scoring._replace(scale=scale) if scale == "response" and not family else scoring
+
+    @classmethod
+    def _named(cls, given: Any, family: str | None) -> "Scoring":
         known = _BY_FAMILY[family]
         if given is None:
             return _NAMED[known[0]]
@@ -60,6 +72,11 @@ class Scoring(NamedTuple):
                 + ", ".join(map(repr, known))
             )
         return _NAMED[one_of("scoring", given, known)]
+
+    @property
+    def needs_fits(self) -> bool:
+        """Whether least squares needs each model's predictions, as the core cannot score it."""
+        return self.function is not None or self.scale is not None
 
     def shown(self, errors: Any) -> Any:
         """The AUC is ranked as 1 - AUC, so that lower is better, and is shown as itself."""
@@ -87,8 +104,14 @@ class Scoring(NamedTuple):
             weight = weight * trials
             losses = (y * (1 - guess) ** 2 + (trials - y) * guess**2) / trials
         else:
-            misses = np.minimum(np.abs(y - family.mean(links)), _LARGEST_MISS)
-            losses = misses if self.loss is Loss.absolute else misses**2
+            losses = self._of_misses(y - family.mean(links))
+        return self._mean(losses, weight, copies)
+
+    def _of_misses(self, misses: Floats) -> Floats:
+        misses = np.minimum(np.abs(misses), _LARGEST_MISS)
+        return misses if self.loss is Loss.absolute else misses**2
+
+    def _mean(self, losses: Floats, weight: Floats, copies: Floats) -> tuple[Floats, Floats]:
         error, se = losses @ weight / weight.sum(), row_se(losses, weight, copies)
         if self.root:
             return np.sqrt(error), se / (2 * np.where(error > 0, np.sqrt(error), 1))
@@ -101,13 +124,14 @@ class Scoring(NamedTuple):
     def of_rows(
         self, y: Floats, predicted: Floats, weights: Floats | None, frequencies: Floats | None
     ) -> tuple[Floats, Floats]:
-        """The function's error for each row of `predicted`, and its standard error.
+        """The error of each row of `predicted`, and its standard error.
 
-        That is NaN unless the function gives the loss of each of the test rows.
+        That is NaN where a function does not give the loss of each of the test rows.
         """
-        assert self.function is not None
         copies = np.ones(len(y)) if frequencies is None else frequencies
         weight = copies if weights is None else copies * weights
+        if self.function is None:
+            return self._mean(self._of_misses(y - predicted), weight, copies)
         weighted, extra = weights is not None or frequencies is not None, {}
         if weighted and _takes_weights(self.function):
             extra = {"sample_weight": weight}
@@ -120,7 +144,7 @@ class Scoring(NamedTuple):
         if not np.isfinite(losses).all():
             raise ValueError("the scoring function returned a value that is not finite")
         if losses.ndim > 1:
-            return losses @ weight / weight.sum(), row_se(losses, weight, copies)
+            return self._mean(losses, weight, copies)
         if weighted and not extra:
             raise ValueError(
                 "the rows have weights, so the scoring function must take sample_weight, or "

@@ -8,6 +8,7 @@ import numpy as np
 from leapwise._core.resample import SplitScores, Wanted
 from leapwise._design import Options
 from leapwise._problem import Problem
+from leapwise._results import Scale
 from leapwise._runtime import require_memory
 from leapwise._splits import DEFAULT_FOLDS, RandomPlan, SplitPlan, SplitReader
 from leapwise._studies.choice import best_models, distinct_models, least_size
@@ -33,6 +34,7 @@ def stability(
     search: Any = "exact",
     criterion: str | float | None = None,
     scoring: Any = None,
+    scale: Scale | None = None,
     seed: int = 0,
     groups: Any = None,
     gap: float = 0.0,
@@ -63,7 +65,7 @@ def stability(
         its own size, each repeat takes the size of least test error.
     time_limit : float, optional
         Seconds for the whole study. No repeat after the first starts once they are spent.
-    search, scoring, seed, groups, gap, executor, **options
+    search, scoring, scale, seed, groups, gap, executor, **options
         As in `cross_validate`.
 
     Returns
@@ -74,7 +76,7 @@ def stability(
     if sum(given is not None for given in (cv, test, train)) + bootstrap > 1:
         raise ValueError("give only one of cv, test, train and bootstrap")
     request = StudyRequest.of(
-        search, gap, time_limit, options, criterion=criterion, scoring=scoring
+        search, gap, time_limit, options, criterion=criterion, scoring=scoring, scale=scale
     )
     with open_study(X, y, request.options, request.settings, seed, groups, executor) as study:
         plan = _plan(study.reader, repeats, cv, test, train, bootstrap)

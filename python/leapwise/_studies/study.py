@@ -13,6 +13,7 @@ from leapwise._core.resample import SplitScores, Wanted
 from leapwise._design import Options, Relearning, make_design
 from leapwise._moments import Moments
 from leapwise._problem import Problem, pose, rss_unit
+from leapwise._results import back_transform_for
 from leapwise._runtime import Job, Workers, require_memory, run_tasks
 from leapwise._splits import SplitPlan, SplitReader, Splits, take_groups
 from leapwise._studies.batch import Batch, BatchSearch, Chooser
@@ -48,15 +49,18 @@ def open_study(
         relearning = Relearning(X, y, data_options, design) if design.learns else None
         sample = Sample.of(design, pose(design, options, job), relearning)
         rss_unit(sample.problem)  # refuses a response whose squares would overflow
-        if settings.scoring.function and design.coding.family:
+        scoring, coding = settings.scoring, design.coding
+        back = back_transform_for(coding, scoring.scale)
+        if scoring.needs_fits and coding.offsets and not coding.family:
+            frame = data_options.get("data") if y is None else y
+            sample = replace(sample, offset=coding.columns(frame, [], design.rows)[1])
+        if scoring.function and coding.family:
             rates = design.y if design.trials is None else design.y / design.trials
-            settings.scoring.require_loss(rates[design.counting], _NEARLY_PERFECT)
-        elif settings.scoring.function:
-            if design.coding.offsets:
-                frame = data_options.get("data") if y is None else y
-                sample = replace(sample, offset=design.coding.columns(frame, [], design.rows)[1])
-            observed = design.y if sample.offset is None else design.y + sample.offset
-            settings.scoring.require_loss(np.asarray(observed[design.counting], dtype=float))
+            scoring.require_loss(rates[design.counting], _NEARLY_PERFECT)
+        elif scoring.function:
+            left = design.y if sample.offset is None else design.y + sample.offset
+            observed = np.asarray(left[design.counting], dtype=float)
+            scoring.require_loss(back.inverse(observed) if back else observed)
         yield Study(sample, reader, job, executor)
 
 

@@ -10,7 +10,7 @@ from leapwise import _core
 from leapwise._core.resample import KeptSearch, SplitScores, Wanted
 from leapwise._design import Options
 from leapwise._problem import Problem
-from leapwise._results import Model
+from leapwise._results import Model, Scale, smearing_of
 from leapwise._runtime import require_memory
 from leapwise._splits import DEFAULT_FOLDS, SplitPlan, expected_splits, inner_plans
 from leapwise._studies.choice import (
@@ -48,6 +48,7 @@ def validate(
     search: Any = "exact",
     criterion: str | float | None = None,
     scoring: Any = None,
+    scale: Scale | None = None,
     seed: int = 0,
     groups: Any = None,
     gap: float = 0.0,
@@ -64,7 +65,7 @@ def validate(
     test, train : float, int, row positions or a mask
         Give one; the default is a random third of the rows to test. Positions or masks may be
         given for both, and must not overlap.
-    search, criterion, scoring, seed, groups, gap, time_limit, executor, **options
+    search, criterion, scoring, scale, seed, groups, gap, time_limit, executor, **options
         As in `cross_validate`.
 
     Returns
@@ -73,7 +74,7 @@ def validate(
         Its standard errors come from the losses of the test rows.
     """
     request = StudyRequest.of(
-        search, gap, time_limit, options, criterion=criterion, scoring=scoring
+        search, gap, time_limit, options, criterion=criterion, scoring=scoring, scale=scale
     )
     with open_study(X, y, request.options, request.settings, seed, groups, executor) as study:
         return _validate(study, request, study.reader.single(test, train, 1 / 3), nested=False)
@@ -88,6 +89,7 @@ def cross_validate(
     search: Any = "exact",
     criterion: str | float | None = None,
     scoring: Any = None,
+    scale: Scale | None = None,
     seed: int = 0,
     groups: Any = None,
     gap: float = 0.0,
@@ -117,6 +119,9 @@ def cross_validate(
         a `family` the default is `"deviance"`, and a binomial one has `"auc"`, `"brier"` and
         `"error"` in place of those three. A function of `(y, prediction)` returns a number or the
         loss of each row, and lower must be better.
+    scale : {"response", "link"}, optional
+        With a left side such as `log(y)`, `"response"` measures every error in the units of `y`.
+        Each model's predictions are smeared by the residuals of its own training rows.
     seed : int
         Fixes the random splits, on any machine and any number of threads.
     groups : labels or str, optional
@@ -138,7 +143,7 @@ def cross_validate(
     """
     nested = flag("nested", nested)
     request = StudyRequest.of(
-        search, gap, time_limit, options, criterion=criterion, scoring=scoring
+        search, gap, time_limit, options, criterion=criterion, scoring=scoring, scale=scale
     )
     with open_study(X, y, request.options, request.settings, seed, groups, executor) as study:
         return _validate(study, request, study.reader.cv(cv), nested=nested)
@@ -195,6 +200,7 @@ def _validate(study: Study, request: StudyRequest, plan: SplitPlan, *, nested: b
         if result is not None and job.failure is None:
             best = at_ridge(problem, result.best_ridge) if job.settings.ridges else problem
             model = search_at_most(result.best_size, best, job, job.settings)
+            smearing_of(model)  # now, as a pickled result has no rows
             object.__setattr__(result, "_model", model)
     return job.finish(result)
 
@@ -263,6 +269,7 @@ def _validate_procedure(
     job, splits = study.job, len(plan)
     job.total = splits
     model = _final_model(study, choice, splits)  # first, so that a bad setting fails at once
+    smearing_of(model)  # now, as a pickled result has no rows
     fits = splits * (12 * study.sample.problem.max_size + 20) <= _KEPT_BYTES
     tally = _Tally(splits, 1, Wanted(row_errors=splits == 1, terms=True, fits=fits))
     study.search_all(plan, tally.add, tally.wanted, choice)

@@ -12,7 +12,7 @@ from leapwise import _plots
 from leapwise._core.resample import KeptSearch
 from leapwise._display import Description, Grid, number
 from leapwise._problem import Problem, ridge_of
-from leapwise._results import Model, Subsets, at_limit, require_no_family
+from leapwise._results import Model, Scale, Subsets, at_limit, require_no_family
 from leapwise._runtime import Job
 from leapwise._studies.choice import method_of, search_at_most, search_once, within_one_se
 from leapwise._studies.out_of_fold import KeptFits, out_of_fold
@@ -80,6 +80,13 @@ class Validation(StudyResult):
     def scoring(self) -> str:
         """The name of the column that ranks the sizes: `"loss"` where it is a function's."""
         return self._scoring.name
+
+    @property
+    def scale(self) -> str:
+        """`"response"` if the errors are in the response's own units, and otherwise `"link"`."""
+        coding = self.problem.coding
+        is_own = self._scoring.scale or coding.family or coding.outcome.expression is None
+        return "response" if is_own else "link"
 
     @property
     def mse(self) -> Floats:
@@ -156,11 +163,13 @@ class Validation(StudyResult):
                 "validate with train=splits[i].train and test=splits[i].test"
             )
         ridge, how = self.best_ridge, (method_of(self.search), self.gap, None)
-        searches = []
-        for problem, kept in self._searches:
+        searches, plan = [], self.splits.plan
+        for split, (problem, kept) in zip(self.splits.numbers, self._searches, strict=True):
             whole = at_ridge(problem, ridge)
             found = kept.found[self._tried.index(ridge) if self._tried else 0]
             part = part_of(whole, kept.triangle)
+            if whole.fit_rows is not None:
+                part = replace(part, fit_rows=whole.fit_rows.only(plan.split(int(split)).train))
             searches.append(Subsets(part, found.models, *how, found.open_sizes, whole))
         return tuple(searches)
 
@@ -202,13 +211,20 @@ class Validation(StudyResult):
         with Job("sizes", progress="auto") as job:
             return search_at_most(size, problem, job, settings)
 
-    def predictions(self, data: Any) -> "pd.DataFrame":
+    def predictions(
+        self, data: Any, *, scale: Scale | None = None, weights: Any = None, frequencies: Any = None
+    ) -> "pd.DataFrame":
         """Each row's predictions by the models that were not trained on it.
 
         Parameters
         ----------
         data : frame or array
-            The rows that were validated, as they were given. The response is not needed.
+            The rows that were validated, as they were given. Only smearing needs the response.
+        scale : {"response", "link"}, optional
+            As in `Model.predict`, and by default the scale of the errors. Each model is smeared by
+            the residuals of its own training rows.
+        weights, frequencies : array, optional
+            For smearing, those of the study, if they were not the names of columns.
 
         Returns
         -------
@@ -224,7 +240,8 @@ class Validation(StudyResult):
                 "the coefficients of all the splits were too large to keep; "
                 + advice("use fewer folds, or lower {max_size}")
             )
-        values = out_of_fold(data, self.splits, self._fits, self._places)
+        how = scale or self._scoring.scale, weights, frequencies
+        values = out_of_fold(data, self.splits, self._fits, self._places, *how)
         return pd.DataFrame(values, index_of(data), self._index())
 
     def plot(self, *, ax: Any = None) -> Any:
@@ -308,7 +325,8 @@ class Validation(StudyResult):
 
     def _describe(self) -> Description:
         best, choice = self.best_size, "size and ridge" if self._tried else "size"
-        lines = self._ridge_notes() if self._tried else []
+        lines = self._scale_notes(self._scoring.scale)
+        lines += self._ridge_notes() if self._tried else []
         lines += self._model_notes(f"Size {best}, searched again on all rows")
         lines += at_limit(self.problem, best)
         if self.nested_error is not None:

@@ -30,6 +30,7 @@ def coding_to_json(coding: Coding) -> dict[str, Any]:
         "frequencies": coding.frequencies,
         "incomplete": list(coding.incomplete),
         "split": coding.split,
+        "loses_sign": coding.loses_sign,
     } | ({"family": coding.family, "trials": coding.trials} if coding.family else {})
 
 
@@ -71,6 +72,7 @@ def coding_from_json(record: Any) -> Coding:
         typed(get("split"), bool, "split"),
         family,
         trials,
+        loses_sign=typed(get("loses_sign", False), bool, "loses_sign"),
     )
 
 

@@ -17,6 +17,7 @@ from leapwise._results.glm_solution import GlmSolution
 from leapwise._results.ridge_solution import RidgeSolution
 from leapwise._results.saved.coding_record import coding_from_json, coding_to_json
 from leapwise._results.saved.glm_record import glm_from_json, glm_to_json, likelihood_from_json
+from leapwise._results.saved.smearing_record import smearing_from_json, smearing_to_json
 from leapwise._results.saved.values import distinct_names, expect, finite_numbers, list_of, typed
 from leapwise._results.saved.version_1 import from_version_1
 from leapwise._results.solution import Solution
@@ -69,6 +70,7 @@ def write_model(model: "Model", path: str | os.PathLike[str]) -> None:
         "scale": triangle.scale.tolist(),
         "noise": triangle.noise.tolist(),
         "r": [row[i:].tolist() for i, row in enumerate(triangle.r)],
+        "smearing": smearing_to_json(model.smearing),
         "coding": coding_to_json(problem.coding),
     }
     _ENVELOPE.write(path, content)
@@ -128,6 +130,7 @@ def _fields(content: dict[str, Any]) -> dict[str, Any]:
         "proved": typed(content["proved"], bool, "proved"),
         "claim": typed(content["claim"], str, "claim"),
         "always_aliased": None if aliased is None else distinct_names(aliased, "always_aliased"),
+        "smearing": smearing_from_json(content.get("smearing")),
         "restored": _solution(content, problem),
     }
 

@@ -9,6 +9,7 @@ import numpy as np
 from leapwise._design import Terms
 from leapwise._moments import Triangle
 from leapwise._problem import candidate_count, error_variance
+from leapwise._results.response_scale import smearing_of
 from leapwise._support import Ints
 
 if TYPE_CHECKING:
@@ -28,12 +29,18 @@ def with_own_terms(model: "Model") -> "Model":
         sigma2=error_variance(problem),
         searched=candidate_count(problem),
         likelihood=problem.likelihood and replace(problem.likelihood, rows=None),
+        fit_rows=None,
     )
     numbers = range(len(model.term_numbers))
     restored = replace(solution, problem=own, terms=numbers, kept=solution.estimated)
     always = model.always_aliased and tuple(c for c in model.aliased if c in model.always_aliased)
     return replace(
-        model, problem=own, term_numbers=numbers, always_aliased=always, restored=restored
+        model,
+        problem=own,
+        term_numbers=numbers,
+        always_aliased=always,
+        restored=restored,
+        smearing=smearing_of(model),
     )
 
 
