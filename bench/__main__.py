@@ -4,9 +4,6 @@ Each time is that of the fastest run, around the call. A ratio above 1 means tha
 faster. Other tools run on one thread. What is not installed is skipped.
 
 environment:
-  LEAPWISE_SHARED        the folder of the real tables (data/bench/NAME.csv, or data/glm/NAME.csv
-                         for the jobs glm-*, response first) and of the yardstick
-                         (bench/prototype.py)
   LEAPWISE_PEERS_PYTHON  an interpreter with numpy<2, el0ps, l0bnb, okridge and requests
   LEAPWISE_RELEASE       for `--peer release`: another copy of leapwise, as an interpreter or as the
                          folder that holds the package. The two copies take turns, on equal threads.
@@ -17,6 +14,7 @@ import json
 import math
 import platform
 import tempfile
+import textwrap
 from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
@@ -25,14 +23,17 @@ from bench.cases import JOBS, RELEASE, Case, choose
 from bench.designs import SYNTHETIC, Unavailable
 from bench.measure import TURNS, Timing, measure, measure_in_turns, write_inputs
 from bench.report import HEADER, Row, compare, geometric_means
+from bench.tables import TABLES
 
 
 def parse_arguments() -> argparse.Namespace:
     jobs = "\n".join(f"  {job:<10}{about}" for job, (about, _) in JOBS.items())
+    tables = textwrap.indent(textwrap.fill(" ".join(TABLES), 96), "  ")
     parser = argparse.ArgumentParser(
         "python -m bench",
         description=__doc__,
-        epilog=f"jobs:\n{jobs}\n\nsynthetic problems:\n{SYNTHETIC}",
+        epilog=f"jobs:\n{jobs}\n\nsynthetic problems:\n{SYNTHETIC}\n\n"
+        f"tables (`python -m bench.tables` gives their sources):\n{tables}",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     peers = [*sorted({peer for _, able in JOBS.values() for peer in able}), RELEASE, "fastest"]
@@ -43,7 +44,8 @@ def parse_arguments() -> argparse.Namespace:
         nargs="+",
         default=[],
         metavar="NAME[:MAX_SIZE]",
-        help="a table or a synthetic problem; default: a fixed set",
+        help="a table, a synthetic problem, or a .csv file of numbers with a header and the "
+        "response first; default: a fixed set",
     )
     add(
         "--peer",

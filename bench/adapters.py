@@ -11,7 +11,6 @@ The jobs `glm-*` give the deviance of their one model. It is logistic if the res
 
 import functools
 import math
-import runpy
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -19,7 +18,7 @@ from typing import Any
 import numpy as np
 
 from bench.cases import BOOTSTRAPS, BOOTSTRAPS_COMPARED, GLM_JOBS, RELEASE
-from bench.designs import Floats, shared_file
+from bench.designs import Floats
 
 
 @dataclass(frozen=True)
@@ -132,16 +131,6 @@ def _training_rss(study: Any, X: Floats, y: Floats) -> list[float]:
     return [squares[study.splits[i].train, i].sum() for i in range(BOOTSTRAPS_COMPARED)]
 
 
-@functools.cache
-def _prototype() -> Any:
-    return runpy.run_path(str(shared_file("bench", "prototype.py")))["search"]
-
-
-def yardstick(task: Task, dual: bool) -> SelfTimed:
-    seconds, _, rss = _prototype()(task.X, task.y, task.max_size, dual=dual, timeout=None)
-    return SelfTimed(seconds, rss)
-
-
 def abess(task: Task) -> Any:
     from abess.linear import LinearRegression
 
@@ -173,8 +162,6 @@ def mlxtend(task: Task) -> Any:
 ADAPTERS: dict[str, Callable[[Task], Any]] = {
     "leapwise": leapwise,
     RELEASE: leapwise,
-    "yardstick-dual": functools.partial(yardstick, dual=True),
-    "yardstick-plain": functools.partial(yardstick, dual=False),
     "abess": abess,
     "mlxtend": mlxtend,
     "sklearn": sklearn,

@@ -4,11 +4,11 @@ Times are CPU seconds on one thread, except in the job prove. A peer sums only t
 first few columns, and is compared with leapwise on those; the ratio is that of the time for each
 model. What is not installed is skipped.
 
-LEAPWISE_SHARED names the folder of the real tables, as for `python -m bench`.
+A sample is compared with leapwise's exact sum, which the job prove makes to within 0.001.
 """
 
 import argparse
-import json
+import functools
 import math
 import os
 import shutil
@@ -65,13 +65,6 @@ def theirs(tool: str, method: str, table: pd.DataFrame, g: float = 0) -> Run | N
     return Run(seconds, np.array(inclusion))
 
 
-def known(problem: str, g: float) -> Floats | None:
-    """The inclusions that an enumeration by another program gave."""
-    file = Path(os.environ.get("LEAPWISE_SHARED", ""), "expected/average.json")
-    entry = json.loads(file.read_text("utf-8")).get(problem) if file.is_file() else None
-    return np.array(entry["inclusion"]) if entry and entry["g"] == g else None
-
-
 def printer(job: str, problem: str) -> Callable[..., None]:
     def show(
         tool: str, run: Run | None, models: int, truth: Floats | None, ratio: float = 0
@@ -92,7 +85,7 @@ def exact(problem: str) -> None:
     table, show = table_of(problem), printer("exact", problem)
     g, models = len(table), 2 ** (table.shape[1] - 1)
     whole = ours(table, g=g, tolerance=0)
-    show("leapwise", whole, models, known(problem, g))
+    show("leapwise", whole, models, None)
     for tool, columns in COLUMNS.items():
         part = table.iloc[:, : columns + 1]
         run, count = theirs(tool, "exact", part, g), 2 ** (part.shape[1] - 1)
@@ -103,8 +96,7 @@ def exact(problem: str) -> None:
 def sample(problem: str) -> None:
     table, show = table_of(problem), printer("sample", problem)
     g = max(len(table), (table.shape[1] - 1) ** 2)
-    if (truth := known(problem, g)) is None:
-        truth = ours(table, g=g, tolerance=0.001, seed=1).inclusion
+    truth = proved(problem)[1].inclusion.to_numpy()
     show("leapwise", own := ours(table, g=g), 0, truth)
     for tool in DRAWS:
         run = theirs(tool, "sample", table, g)
@@ -120,8 +112,9 @@ def logistic(problem: str) -> None:
     show("BAS", run, models, own.inclusion, run and run.seconds / own.seconds)
 
 
-def prove(problem: str) -> None:
-    """To an error of 0.001, on all the threads. It is timed by the clock."""
+@functools.cache
+def proved(problem: str) -> tuple[float, lw.Average]:
+    """The sum to an error of 0.001 on all the threads, after its seconds by the clock."""
     table, start = table_of(problem), time.perf_counter()
     found = lw.average(
         table,
@@ -132,8 +125,13 @@ def prove(problem: str) -> None:
         progress=False,
         time_limit=math.inf,
     )
-    run = Run(time.perf_counter() - start, found.inclusion.to_numpy())
-    printer("prove", problem)("leapwise", run, 2 ** len(run.inclusion), known(problem, found.g))
+    return time.perf_counter() - start, found
+
+
+def prove(problem: str) -> None:
+    seconds, found = proved(problem)
+    run = Run(seconds, found.inclusion.to_numpy())
+    printer("prove", problem)("leapwise", run, 2 ** len(run.inclusion), None)
     print(f"The proved error is {found.inclusion_error.max():.2g}.")
 
 

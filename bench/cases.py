@@ -3,15 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-YARDSTICKS = ("yardstick-dual", "yardstick-plain")
-EXACT = ("lmSubsets", *YARDSTICKS)
+EXACT = ("lmSubsets",)
 SPARSE = ("El0ps", "L0BnB", "OKRidge")
 RELEASE = "release"  # another copy of leapwise, which can do every job
 
 # The question that each job answers, and every other tool that can do it.
 JOBS = {
     "exact": ("the least RSS of each size", ("leaps", *EXACT, "abess", "mlxtend")),
-    "long": ("the same, where it takes up to a minute", YARDSTICKS[:1]),
+    "long": ("the same, where it takes up to a minute", ()),
     "tall": ("the same, for many rows", ("leaps", "lmSubsets")),
     "wide": ("the same, for more columns than rows", ("leaps",)),
     "large": ("the same, for thousands of columns or many full sets of dummies", ()),

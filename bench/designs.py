@@ -1,10 +1,8 @@
-"""The data of a benchmark problem: synthetic, as in `ar-60`, or a table from LEAPWISE_SHARED."""
+"""The data of a benchmark problem: synthetic, as in `ar-60`, or a table of tables.py."""
 
 import itertools
-import os
 import re
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,15 +38,6 @@ SYNTHETIC = f"""\
   dummies-SETS[-ROWS]           all three dummies of each of SETS factors, as separate columns
   binomial-PROBLEM              any other problem, with whether its response is above the median
   poisson-PROBLEM               the same, with counts whose mean grows with the response's rank"""
-
-
-def shared_file(*parts: str) -> Path:
-    folder = os.environ.get("LEAPWISE_SHARED")
-    if not folder:
-        raise Unavailable("LEAPWISE_SHARED is not set")
-    if not (path := Path(folder, *parts)).is_file():
-        raise Unavailable(f"{path} does not exist")
-    return path
 
 
 def synthetic(family: Family, p: int, rows: int | None, seed: int) -> tuple[Floats, Floats]:
@@ -106,10 +95,10 @@ def discrete(y: Floats, family: str, seed: int) -> Floats:
     return np.random.default_rng(seed).poisson(np.exp(2 * ranks)).astype(float)
 
 
-def load(problem: str, seed: int, folder: str = "bench") -> tuple[Floats, Floats]:
-    """X and y. SYNTHETIC lists the forms of name that are not tables in the folder."""
+def load(problem: str, seed: int) -> tuple[Floats, Floats]:
+    """X and y. SYNTHETIC lists the forms of name that are not tables."""
     family, *parts = problem.split("-")
-    if family in ("binomial", "poisson"):
+    if family in ("binomial", "poisson") and parts:
         X, y = load("-".join(parts), seed)
         return X, discrete(y, family, seed)
     shape = [int(part) for part in parts] if all(map(str.isdigit, parts)) else []
@@ -119,9 +108,9 @@ def load(problem: str, seed: int, folder: str = "bench") -> tuple[Floats, Floats
         return sparse(named[1] == "ar", float(named[2]), seed, *shape)
     if family == "dummies" and len(shape) in (1, 2):
         return dummies(seed, *shape)
-    path = shared_file("data", folder, f"{problem}.csv")
-    table = np.loadtxt(path, delimiter=",", skiprows=1)
-    return table[:, 1:], table[:, 0]
+    from bench.tables import load_table  # here, since the peers' interpreter may have no pandas
+
+    return load_table(problem)
 
 
 def fold_labels(rows: int, seed: int, repeats: int = 50, folds: int = 10) -> NDArray[np.int64]:

@@ -19,7 +19,7 @@ from typing import Literal
 import numpy as np
 
 from bench.adapters import ADAPTERS, bootstrap
-from bench.cases import BOOTSTRAPS_COMPARED, GLM_JOBS, RELEASE, SPARSE, Case
+from bench.cases import BOOTSTRAPS_COMPARED, RELEASE, SPARSE, Case
 from bench.designs import Unavailable, fold_labels, load, standardise
 
 HERE = Path(__file__).parent
@@ -38,7 +38,7 @@ class Timing:
 
 def write_inputs(case: Case, seed: int, folder: Path) -> tuple[int, int]:
     """Write what the workers read, and return the rows and the largest size."""
-    X, y = load(case.problem, seed, "glm" if case.job in GLM_JOBS else "bench")
+    X, y = load(case.problem, seed)
     if case.job == "sparse":
         y = standardise(y)  # the peers' tolerances depend on its scale
     np.vstack([y, X.T]).tofile(folder / "table")

@@ -16,6 +16,7 @@ def main(results: str, image: str) -> None:
         row["name"] = row["problem"] + (f", sizes ≤ {row['max_size']}" if row["max_size"] else "")
     own = sorted((row["seconds"], row["name"]) for row in rows if row["tool"] == "leapwise")
     names = [name for _, name in own]
+    rows = [row for row in rows if row["name"] in names]
     figure = Figure((7.5, 6.5), layout="constrained")
     ax = figure.subplots()
     for tool, (colour, marker) in STYLES.items():

@@ -6,16 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bench.cases import RELEASE, SPARSE, YARDSTICKS, Case
+from bench.cases import RELEASE, SPARSE, Case
 from bench.measure import Timing
 
 TOLERANCE = 1e-6  # relative, on each number of an answer
 SHORT_RUN = 0.005  # seconds; the release's time on such a problem is mostly the cost of the call
 LAYOUT = "{:<9}{:<41}{:<17}{:>11}{:>11}  {}"
 HEADER = LAYOUT.format("job", "problem", "tool", "seconds", "ratio", "answers")
-
-# Names for whichever of several tools is the fastest on each problem.
-BEST_OF = dict.fromkeys(YARDSTICKS, "yardstick-best") | dict.fromkeys(SPARSE, "fastest")
 
 
 @dataclass(frozen=True)
@@ -31,19 +28,24 @@ class Row:
     note: str
     ridge: float = 0.0
 
-    def __str__(self) -> str:
+    @property
+    def label(self) -> str:
         problem = self.problem + (f":{self.max_size}" if self.max_size else "")
-        problem += f", ridge {self.ridge:.3g}" if self.ridge else ""
-        more = ">" * (self.status == "timeout")
-        seconds = "" if self.seconds is None else more + _short(self.seconds)
-        ratio = "" if self.ratio is None else f"{more}{_short(self.ratio)}x"
-        return LAYOUT.format(self.job, problem, self.tool, seconds, ratio, self.note).rstrip()
+        return problem + (f", ridge {self.ridge:.3g}" if self.ridge else "")
+
+    def shown(self, number: float | None) -> str:
+        """The row's seconds or ratio, marked where it is a lower bound."""
+        return "" if number is None else ">" * (self.status == "timeout") + _short(number)
+
+    def __str__(self) -> str:
+        figures = self.shown(self.seconds), self.shown(self.ratio) + "x" * bool(self.ratio)
+        return LAYOUT.format(self.job, self.label, self.tool, *figures, self.note).rstrip()
 
 
 def _short(number: float) -> str:
-    return (
-        f"{number:,.0f}" if number >= 100 else np.format_float_positional(number, 3, False, False)
-    )
+    if number >= 100:
+        return f"{number:,.0f}"
+    return np.format_float_positional(number, 3, False, False).removesuffix(".")
 
 
 def _agreement(ours: list[float], theirs: list[float]) -> tuple[bool | None, str]:
@@ -87,16 +89,19 @@ def _mean(job: str, tool: str, rows: list[Row], remark: str = "") -> list[Row]:
 
 
 def geometric_means(rows: list[Row]) -> list[Row]:
-    """One for each job and peer, and one for the longer searches of BranchGLM and of the release.
+    """One for each job and peer, and one for the longer searches of two peers and of the release.
 
+    "fastest" stands for whichever solver of the job `sparse` is the fastest on each problem.
     The last leaves out the job `large`, whose huge ratios would hide those of ordinary problems.
     """
     groups: dict[tuple[str, str], dict[object, Row]] = defaultdict(dict)
     timed = [row for row in rows if row.seconds and row.tool != "leapwise"]
     for row in sorted(timed, key=lambda row: -row.seconds):
-        for tool in {row.tool, BEST_OF.get(row.tool, row.tool)}:
+        for tool in {row.tool, "fastest" if row.tool in SPARSE else row.tool}:
             groups[row.job, tool][row.problem, row.max_size, row.ridge] = row
     means = [mean for key in sorted(groups) for mean in _mean(*key, list(groups[key].values()))]
+    slow = [r for r in timed if (r.job, r.tool) == ("exact", "lmSubsets") and r.seconds > 0.1]
+    means += _mean("exact", "lmSubsets", slow, " searches over 0.1 s")
     slow = [row for row in timed if row.tool == "BranchGLM" and row.seconds > 1]
     means += _mean("all", "BranchGLM", slow, " searches over 1 s")
     jobs = ("exact", "long", "tall", "wide")
