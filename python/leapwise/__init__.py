@@ -47,7 +47,7 @@ Run long searches
     - `build_info`: the threads and processor instructions in use.
 
 Work with other tools
-    - `leapwise.sklearn`: regressors, classifiers and feature selectors for scikit-learn.
+    - `leapwise.sklearn`: regressors, classifiers and feature selectors. Import it by name.
     - `leapwise.rcompat`: R's random numbers, to reproduce the splits of an R script.
     - The command `leapwise --help`: the same searches on a CSV, Excel or Parquet file.
 """

@@ -40,7 +40,14 @@ def set_seed(seed: int, sample_kind: str = "Rejection") -> "Generator":
 
 
 class Generator:
-    """R's Mersenne Twister. Make one with `set_seed`."""
+    """R's Mersenne Twister. Make one with `set_seed`.
+
+    Examples
+    --------
+    >>> import leapwise as lw
+    >>> lw.rcompat.set_seed(1).runif(2).round(4)  # in R: set.seed(1); runif(2)
+    array([0.2655, 0.3721])
+    """
 
     def __init__(self, seed: int, sample_kind: str = "Rejection") -> None:
         seed = whole_number("seed", seed, -_MAX_INTEGER, _MAX_INTEGER)

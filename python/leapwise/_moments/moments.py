@@ -187,6 +187,14 @@ class Moments:
         Returns
         -------
         Moments
+
+        Examples
+        --------
+        >>> import leapwise as lw
+        >>> Z = lw.load_example()[["Gr_Liv_Area", "Year_Built", "Sale_Price"]]
+        >>> moments = lw.Moments.from_gram(Z.T @ Z, len(Z), sums=Z.sum())
+        >>> round(lw.ols(moments).r2, 3)
+        0.659
         """
         n = whole_number("n", n, 1)
         if (sums is None) == (mean is None):
@@ -258,7 +266,7 @@ class Moments:
     def triangle(
         self, columns: Sequence[int] | None, intercept: bool, runtime: _core.Runtime
     ) -> Triangle:
-        """What a search reads: the triangle of the predictors at these ascending positions."""
+        """For the searches alone: the triangle of the predictors at these ascending positions."""
         if self._totals is None:
             raise ValueError("these Moments hold no rows; call update(X, y) first")
         p = len(self.names)

@@ -7,7 +7,15 @@ from leapwise._support.advice import advice
 
 
 class Interrupted(KeyboardInterrupt):
-    """Ctrl-C or `stop` ended the work. `result` holds what was done, or None if nothing was."""
+    """Ctrl-C or `stop` ended the work.
+
+    It is a `KeyboardInterrupt`, so `except Exception` does not catch it.
+
+    Attributes
+    ----------
+    result
+        What the call would have returned, as far as it got, or None if nothing was done.
+    """
 
     def __init__(self, message: str, result: Any = None) -> None:
         super().__init__(message)
@@ -15,7 +23,16 @@ class Interrupted(KeyboardInterrupt):
 
 
 class SearchTooLarge(RuntimeError):
-    """The work clearly needs over an hour and no limit was given. `result` holds what was done."""
+    """The work clearly needs over an hour, and no limit was given.
+
+    Ask for less with `max_size`, or take the best that a `time_limit` allows.
+    `time_limit=math.inf` insists on work of any length.
+
+    Attributes
+    ----------
+    result
+        What the call would have returned, as far as it got, or None if nothing was done.
+    """
 
     def __init__(self, message: str, result: Any = None) -> None:
         super().__init__(message)
