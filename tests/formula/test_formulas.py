@@ -203,7 +203,7 @@ ADVICE = [
     ("wt | cyl", "+ C(g)", "wt + C(cyl)"),
     ("C(cyl, Treatment(6))", "C(g, ref='b')", "C(cyl, ref='6')"),
     ("C(cyl, contr.sum)", "write C(g)", "C(cyl)"),
-    ("factor(cyl, levels=c(6, 4, 8))", "factor(x, ref=...)", "factor(cyl, ref=6)"),
+    ("factor(cyl, levels=c(6, 4, 8))", "factor(x, ref=..., min_count=...)", "factor(cyl, ref=6)"),
     ("i(cyl, wt)", "C(g):x", "C(cyl):wt"),
     ("ib6.cyl", "C(cyl, ref=6)", "C(cyl, ref=6)"),
     ("c.wt", "write wt alone", "wt"),

@@ -14,6 +14,7 @@ from leapwise._display import Description, Displayed, Grid
 from leapwise._results import (
     Interval,
     Scale,
+    Unseen,
     back_transform_for,
     check_interval,
     fitted_about,
@@ -106,7 +107,14 @@ class AveragedModel(Frozen, Displayed):
         }
 
     @overload
-    def predict(self, new: Any, interval: None = None, *, scale: Scale | None = None) -> Floats: ...
+    def predict(
+        self,
+        new: Any,
+        interval: None = None,
+        *,
+        scale: Scale | None = None,
+        unseen: Unseen = "error",
+    ) -> Floats: ...
     @overload
     def predict(
         self,
@@ -116,6 +124,7 @@ class AveragedModel(Frozen, Displayed):
         weights: Any = None,
         *,
         scale: Scale | None = None,
+        unseen: Unseen = "error",
     ) -> "pd.DataFrame": ...
     def predict(
         self,
@@ -125,6 +134,7 @@ class AveragedModel(Frozen, Displayed):
         weights: Any = None,
         *,
         scale: Scale | None = None,
+        unseen: Unseen = "error",
     ) -> "Floats | pd.DataFrame":
         """The weighted mean of the models' predictions. It takes what `Model.predict` takes.
 
@@ -135,7 +145,7 @@ class AveragedModel(Frozen, Displayed):
         smearing = back and require_smearing(back, self.smearing)
         if interval is not None:
             require_mean_interval(self.coding, interval)
-        X, offset = self.coding.columns(new, self.term_numbers)
+        X, offset = self.coding.columns(new, self.term_numbers, unseen=unseen)
         slopes = self.scaled_slopes * (self.scale[-1] / self.scale[:-1])
         fit = fitted_about(self.mean[:-1], self.mean[-1], slopes, X)
         if offset is not None:

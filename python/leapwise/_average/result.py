@@ -16,7 +16,7 @@ from leapwise._average.text import describe_average
 from leapwise._design import INTERCEPT
 from leapwise._display import Description, Displayed
 from leapwise._problem import Problem
-from leapwise._results import Interval, Model, Scale
+from leapwise._results import Interval, Model, Scale, Unseen
 from leapwise._support import Floats, Frozen, one_of
 from leapwise._weights import Shares, WeightScheme
 
@@ -144,7 +144,14 @@ class Average(Frozen, Displayed):
         return Model(self.problem, chosen, True, False, claim)
 
     @overload
-    def predict(self, new: Any, interval: None = None, *, scale: Scale | None = None) -> Floats: ...
+    def predict(
+        self,
+        new: Any,
+        interval: None = None,
+        *,
+        scale: Scale | None = None,
+        unseen: Unseen = "error",
+    ) -> Floats: ...
     @overload
     def predict(
         self,
@@ -154,6 +161,7 @@ class Average(Frozen, Displayed):
         weights: Any = None,
         *,
         scale: Scale | None = None,
+        unseen: Unseen = "error",
     ) -> "pd.DataFrame": ...
     def predict(
         self,
@@ -163,13 +171,17 @@ class Average(Frozen, Displayed):
         weights: Any = None,
         *,
         scale: Scale | None = None,
+        unseen: Unseen = "error",
     ) -> "Floats | pd.DataFrame":
         """The weighted mean of the models' predictions. It takes what `Model.predict` takes.
 
         An interval allows for the error within each model and for the spread between them.
         """
         averaged: Any = self.averaged
-        return averaged.predict(new, interval, level, weights, scale=scale)  # type: ignore[no-any-return]
+        found: Floats | pd.DataFrame = averaged.predict(
+            new, interval, level, weights, scale=scale, unseen=unseen
+        )
+        return found
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the averaged model as JSON, for `load_average`. The file holds no rows."""

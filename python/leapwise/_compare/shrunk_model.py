@@ -5,11 +5,19 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from leapwise._design import INTERCEPT
+from leapwise._design import INTERCEPT, Smearing
 from leapwise._display import Description, Displayed, Grid, number
 from leapwise._moments import Triangle
 from leapwise._problem import Problem
-from leapwise._results import fitted, rows_used
+from leapwise._results import (
+    Scale,
+    Unseen,
+    back_transform_for,
+    fitted,
+    require_smearing,
+    rows_used,
+    smeared,
+)
 from leapwise._support import Floats, Frozen
 
 if TYPE_CHECKING:
@@ -32,11 +40,16 @@ class ShrunkModel(Frozen, Displayed):
     method: str
     tuning: dict[str, float]
     slopes: Floats
+    smearing: Smearing | None = None  # with a left side such as log(y)
 
     def __post_init__(self) -> None:
         # Nothing here needs the factor, which for wide data would give back the rows.
         triangle = self.problem.triangle.replace(r=self.problem.triangle.r[:0].copy())
-        object.__setattr__(self, "problem", replace(self.problem, triangle=triangle))
+        if (rows := self.problem.fit_rows) is not None:
+            slopes, mean = self.slopes[None], triangle.mean
+            own = rows.smearing(np.arange(len(self.slopes)), slopes, mean[-1] - slopes @ mean[:-1])
+            object.__setattr__(self, "smearing", own)
+        object.__setattr__(self, "problem", replace(self.problem, triangle=triangle, fit_rows=None))
 
     @property
     def coef(self) -> "pd.Series[float]":
@@ -48,11 +61,14 @@ class ShrunkModel(Frozen, Displayed):
         intercept = {INTERCEPT: triangle.mean[-1] - triangle.mean[:-1] @ self.slopes}
         return pd.Series(intercept | values if triangle.intercept else values, name="coef")
 
-    def predict(self, new: Any) -> Floats:
-        """One prediction for each row of a frame or an array."""
-        X, offset = self.problem.coding.columns(new, range(len(self.problem.terms.names)))
+    def predict(self, new: Any, *, scale: Scale | None = None, unseen: Unseen = "error") -> Floats:
+        """A prediction for each row of a frame or an array. The keywords are `Model.predict`'s."""
+        coding, terms = self.problem.coding, range(len(self.problem.terms.names))
+        back = back_transform_for(coding, scale)
+        X, offset = coding.columns(new, terms, unseen=unseen)
         values = predictions(self.problem.triangle, self.slopes, X)
-        return values if offset is None else values + offset
+        values = values if offset is None else values + offset
+        return smeared(back, require_smearing(back, self.smearing), values) if back else values
 
     def _describe(self) -> Description:
         problem, coef = self.problem, self.coef

@@ -1,17 +1,19 @@
 """How rows become columns: all that a fitted model must remember in order to read new data."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from leapwise._design.blocks import Block, Blocks
+from leapwise._design.rare_levels import CellShares, share_keys
 from leapwise._design.rows import Weighting, keep_rows, weight_columns
 from leapwise._formula import BackTransform, Variable, back_transform_of
-from leapwise._support import Floats, Ints
+from leapwise._support import Bools, Floats, Ints, advice, cited, one_of
 from leapwise._tables import (
+    Column,
     Labels,
     as_new_rows,
     as_vector,
@@ -21,6 +23,13 @@ from leapwise._tables import (
     recoded,
     refuse_infinite,
     take,
+)
+
+UNSEEN = ("error", "average", "nan")
+_FOR_UNSEEN = (
+    advice(". Predict with {unseen} for the mean over the known levels or ", unseen="average")
+    + advice("{unseen} for no prediction, or fit with ", unseen="nan")
+    + advice("{min_count} to merge rare and new levels", min_count=10)
 )
 
 
@@ -52,6 +61,7 @@ class Coding:
     family: str | None = None  # "binomial" or "poisson". The outcome's levels are any two labels.
     trials: str | bool = False
     loses_sign: bool = False  # the left side is a power, such as y**2, of values that are negative
+    shares: CellShares = field(default_factory=dict)  # none in a model that version 0.1 saved
 
     @property
     def response(self) -> str:
@@ -68,6 +78,12 @@ class Coding:
     def of_column(self) -> NDArray[np.int32]:
         """The term of each column."""
         return np.repeat(self.term_of_block, self.blocks.widths)
+
+    @property
+    def has_factor(self) -> Bools:
+        """Whether each column is an indicator of a level, or a product with one."""
+        by_block = self.blocks.each(lambda _: False, lambda b: [any(v.levels for v, _ in b)])
+        return np.repeat(np.array(by_block, dtype=bool), self.blocks.widths)
 
     def _positions(self, terms: Sequence[int]) -> list[int]:
         wanted = np.zeros(len(self.blocks), dtype=bool)
@@ -90,10 +106,20 @@ class Coding:
         parts = (part for block in self._blocks_of(terms).coded.values() for part in block)
         return {name: v.levels for v, _ in parts if v.levels for name in v.sources}
 
+    def shares_of(self, factors: tuple[str, ...]) -> Floats:
+        """One entry of `shares`."""
+        if factors not in self.shares:
+            raise ValueError(
+                advice("{unseen} needs the share of each level, ", unseen="average")
+                + "which leapwise 0.1 did not save; fit the model again"
+            )
+        return self.shares[factors]
+
     def columns(
-        self, new: Any, terms: Sequence[int], rows: Ints | None = None
+        self, new: Any, terms: Sequence[int], rows: Ints | None = None, unseen: str = "error"
     ) -> tuple[Floats, Floats | None]:
         """The columns of these terms in column order, and the offset. Missing values give NaN."""
+        one_of("unseen", unseen, UNSEEN)
         blocks = self._blocks_of(terms)
         sources = self._sources(blocks)
         table = as_new_rows("the new data", new, sources, self.inputs)
@@ -102,10 +128,25 @@ class Coding:
         if len(bulk.names) < len(plain):
             blocks = blocks.plain_only(bulk.names)
         variables = dict.fromkeys(v for block in blocks.coded.values() for v, _ in block)
-        values = {variable: variable.read(table, rows) for variable in variables}
+        values = {v: self._with_unseen(v, v.read(table, rows), unseen) for v in variables}
         offsets = [v.as_single("offset", v.read(table, rows)) for v in self.offsets]
         X = blocks.build(bulk.matrix, values, table.n if rows is None else len(rows))
         return X, np.sum(offsets, axis=0) if offsets else None
+
+    def _with_unseen(self, variable: Variable, values: Column, unseen: str) -> Column:
+        """The mean over a factor's levels has their shares in place of their indicators."""
+        known = variable.levels or ()
+        if not isinstance(values, Labels) or len(values.levels) == len(known):
+            return values
+        if unseen == "nan":
+            return values.with_levels(known)
+        # With min_count, the user has asked to take in such levels, but no Other was fitted.
+        if unseen == "error" and not variable.min_count:
+            raise ValueError(_never_seen(variable.name, values, known) + _FOR_UNSEEN)
+        indicators: Floats = (values.codes[:, None] == np.arange(len(known))).astype(np.float64)
+        indicators[values.codes >= len(known)] = self.shares_of((variable.name,))
+        indicators[values.codes < 0] = np.nan
+        return indicators
 
     def observed(
         self,
@@ -137,7 +178,7 @@ class Coding:
         names = [name for name in names if name not in complete]
         columns = [*weighting.named(given)]
         if y is not None and (labels := self.outcome.levels):
-            y = _events(recoded("y", read_column("y", as_vector("y", y)), labels))
+            y = _events("y", recoded(read_column("y", as_vector("y", y)), labels))
         if y is not None:
             columns.append(("y", y := read_vector("y", y, table.n)))
         elif self.inputs is not None and self.response not in table:
@@ -148,7 +189,8 @@ class Coding:
         rows = keep_rows(columns, weighting.counting(table.n), drop=True).rows
         if y is None:
             y = self.outcome.read(table, rows)
-            y = _events(y) if isinstance(y, Labels) else self.outcome.as_single("response", y)
+            is_events = isinstance(y, Labels)
+            y = _events(self.response, y) if is_events else self.outcome.as_single("response", y)
         else:
             y = take(y, rows)
         refuse_infinite([(self.response, y)])
@@ -169,8 +211,17 @@ class Coding:
         def code(variable: Variable, kept: range) -> str:
             if variable.levels is None:
                 return f"as.numeric({variable.code})" if variable.logical else variable.code
-            level = variable.levels[kept[0]]
-            return f"{number}({variable.code} == {level!r})" if self.split else variable.code
+            if not self.split:
+                is_shared = variable.has_other and not variable.own_min_count
+                return (
+                    f"C({variable.code}, min_count={variable.min_count})"
+                    if is_shared
+                    else variable.code
+                )
+            *apart, _ = levels = variable.levels
+            if variable.has_other and kept[0] == len(apart):
+                return f"{number}({variable.unmerged_code} not in {apart!r})"
+            return f"{number}({variable.unmerged_code} == {levels[kept[0]]!r})"
 
         return ":".join(code(*part) for part in block)
 
@@ -179,8 +230,17 @@ class Coding:
         positions = self._positions(terms)
         numbers = np.unique(self.term_of_block[positions], return_inverse=True)[1]
         blocks = self.blocks.pick(positions)
-        return replace(self, blocks=blocks, term_of_block=numbers.astype(np.int32))
+        keys = share_keys(blocks.coded.values()) if self.shares else ()
+        shares = {key: self.shares[key] for key in keys}
+        return replace(self, blocks=blocks, term_of_block=numbers.astype(np.int32), shares=shares)
 
 
-def _events(labels: Labels) -> Floats:
+def _events(name: str, labels: Labels) -> Floats:
+    if len(labels.levels) > 2:
+        raise ValueError(_never_seen(name, labels, labels.levels[:2]))
     return np.where(labels.codes < 0, np.nan, labels.codes)
+
+
+def _never_seen(name: str, labels: Labels, known: Sequence[str]) -> str:
+    unknown = cited(labels.levels[len(known) :])
+    return f"{name!r} has the level {unknown}, which the model never saw; it knows {cited(known)}"

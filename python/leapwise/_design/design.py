@@ -35,7 +35,7 @@ class Design:
     dropped: dict[str, int]  # the rows that each incomplete column cost
     n_dropped: int  # incomplete rows in all
     factors: tuple[Factor, ...] = ()
-    learns: bool = False  # some transform learnt from the rows
+    learns: bool = False  # some transform learnt from the rows, or a factor counted its levels
     # For each column of [X y], the machine epsilon of the coarsest float that it was made from.
     epsilon: Floats | None = None  # None if none is coarser than float64
     trials: Floats | None = None

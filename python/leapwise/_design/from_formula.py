@@ -19,6 +19,7 @@ from leapwise._design.counts import family_of, response_numbers, two_labels
 from leapwise._design.design import Design, Factor
 from leapwise._design.options import Options
 from leapwise._design.precision import coded_epsilon
+from leapwise._design.rare_levels import cell_shares, merged, row_copies
 from leapwise._design.rows import Weighting, keep_rows
 from leapwise._design.rules import resolve_rules
 from leapwise._formula import Formula, Memory, Variable
@@ -97,9 +98,17 @@ def formula_design(
         if variable in logical and inputs is None:
             column = as_labels(column)
         levels, width = _levels_and_width(variable, column, count)
-        known[variable] = own = Variable(
+        own = Variable(
             variable.name, variable.expression, levels, width, memory.learnt, variable in logical
         )
+        least = variable.own_min_count or options.get("min_count") or 0
+        if least and isinstance(column, Labels) and not own.logical:
+            own = replace(own, min_count=int(least))
+            copies = row_copies(table.n, kept.rows, frequencies, learn_from)
+            if (fewer := merged(column, copies, least)) is not None:
+                column, levels = fewer, tuple(fewer.levels)
+                own = replace(own, levels=levels, has_other=True)
+        known[variable] = own
         values[own] = column.with_levels(levels or ()) if isinstance(column, Labels) else column
 
     # The columns.
@@ -121,6 +130,7 @@ def formula_design(
         split,
         family,
         _remembered(options.get("trials")),
+        shares=cell_shares(blocks.coded.values(), values, Weighting(weights, frequencies).product),
     )
     if (back := coding.back_transform) is not None:
         column = as_numbers(back.column, take(sources[back.column], kept.rows))
@@ -140,7 +150,7 @@ def formula_design(
         table.index,
         *kept,
         tuple(Factor(v.name, c.codes) for v, c in values.items() if isinstance(c, Labels)),
-        any(variable.learnt for variable in values),
+        any(variable.learnt or variable.min_count for variable in values),
         coded_epsilon(coding, table.epsilons_of([*sources, *bulk.names])),
         trials,
         np.sum(offsets, axis=0) if family and offsets else None,

@@ -71,7 +71,7 @@ def _design(X: Any, y: Any, options: Options, learn_from: Ints | None) -> Design
         table = table.with_column(response, vector, index)
     inputs = tuple(name for name in table.names if name != response and name not in reserved)
     formula = Formula(Variable(response), [(Variable(name),) for name in inputs])
-    return formula_design(formula, table, inputs, options, None)
+    return formula_design(formula, table, inputs, options, learn_from)
 
 
 def _response(vector: Any, n: int, options: Options) -> Floats | None:

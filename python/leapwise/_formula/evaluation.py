@@ -106,5 +106,6 @@ def _usage(name: str, function: Function) -> str:
     if name in OPERATORS:
         return "an operator"
     _, *parameters = inspect.signature(function.compute).parameters.values()
-    shown = (p.name.replace("_", ".") + "=..." * (p.default is not p.empty) for p in parameters)
-    return f"{name}({', '.join(shown)})"
+    shown = (p.name + "=..." * (p.default is not p.empty) for p in parameters)
+    # R spells its own keywords with a dot.
+    return f"{name}({', '.join(shown)})".replace("_knots", ".knots").replace("na_rm", "na.rm")

@@ -155,13 +155,27 @@ def _convert(node: ast.expr, names: Mapping[str, str], depth: int) -> Node:
             if names[key] not in FUNCTIONS:
                 advice = function_advice(names[key], FUNCTIONS)
                 raise ValueError(f"formulas have no function {names[key]!r}; {advice}")
-            return call(names[key], *node.args, keywords=node.keywords)
+            return _with_min_count_checked(
+                call(names[key], *node.args, keywords=node.keywords), depth
+            )
         case ast.Compare(ops=[_, _, *_]):
             raise ValueError("comparisons cannot be chained; write (a < x) & (x < b)")
     raise ValueError(
         "formulas take arithmetic, comparisons and a fixed set of functions; "
         "compute anything else as a column of the frame"
     )
+
+
+def _with_min_count_checked(call: Call, depth: int) -> Call:
+    """The design merges the rare levels of a whole variable, so they cannot be computed with."""
+    for name, value in call.keywords:
+        if name.replace(".", "_") != "min_count":
+            continue
+        if depth or name != "min_count":
+            raise ValueError("write min_count in the outermost call, as in C(g, min_count=10)")
+        if type(value) is not float or value < 1 or not value.is_integer():
+            raise ValueError("min_count must be a whole number of at least 1")
+    return call
 
 
 def columns_of(node: Node) -> Iterator[str]:

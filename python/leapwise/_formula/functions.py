@@ -99,7 +99,8 @@ def _equal(memory: Memory, a: Any, b: Any) -> Any:
     return _test(np.equal).compute(memory, a, b)
 
 
-def _factor(memory: Memory, x: Column, ref: object = None) -> Labels:
+def _factor(memory: Memory, x: Column, ref: object = None, *, min_count: float = 1) -> Labels:
+    """Rare levels are merged later, by the design, which knows the rows that count."""
     if not isinstance(x, Labels) and np.any((np.abs(x) >= 2**53) & np.isfinite(x)):
         raise ValueError(
             advice("codes this long would be rounded; {factor:give the column a categorical dtype}")

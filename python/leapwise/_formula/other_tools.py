@@ -16,6 +16,7 @@ _ADVICE = {
         "write a factor as C(g), or as C(g, ref='b') to choose the first level, and a slope "
         "for each level as C(g):x"
     ),
+    "fct_lump fct_lump_min step_other": "write C(g, min_count=10) to merge the rare levels",
     "s lo rcs pspline nsk": "write a spline, which has no penalty here, as ns(x, df=4)",
     "te ti t2": "write a tensor product, which has no penalty here, as ns(x, df=3) * ns(z, df=3)",
     "lsp": "write a linear spline as bs(x, knots=[2, 4], degree=1)",

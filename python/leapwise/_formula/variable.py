@@ -1,13 +1,15 @@
 """A variable of a formula: its values in the fit, and in new rows."""
 
 import math
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 
 from leapwise._formula.evaluation import evaluate, gives_logical
-from leapwise._formula.expression import Name, Node, columns_of, parse
+from leapwise._formula.expression import Call, Name, Node, columns_of, parse
 from leapwise._formula.quoting import quoted
 from leapwise._formula.transforms import Learnt, Memory
 from leapwise._support import Floats, Ints
@@ -22,6 +24,8 @@ from leapwise._tables import (
     take,
 )
 
+_MIN_COUNT = re.compile(r"(.*),\s*min_count\s*=[^,)]*(.*)", re.DOTALL)
+
 
 @dataclass(frozen=True, eq=False)
 class Variable:
@@ -33,6 +37,8 @@ class Variable:
     width: int = 1  # of numbers: a spline has several columns
     learnt: Learnt = ()
     logical: bool = False  # true or false, in a place where a formula makes a factor of that
+    min_count: int = 0  # of a factor whose levels needed so many rows to stay apart
+    has_other: bool = False  # its last level holds those that had fewer, and those never seen
 
     @classmethod
     def parsed(cls, text: str) -> "Variable":
@@ -44,6 +50,17 @@ class Variable:
     def code(self) -> str:
         """The variable as a formula spells it."""
         return quoted(self.name) if self.expression is None else self.name
+
+    @property
+    def unmerged_code(self) -> str:
+        """The same without any `min_count`, so that it can go inside another call."""
+        return _MIN_COUNT.sub(r"\1\2", self.name) if self.own_min_count else self.code
+
+    @property
+    def own_min_count(self) -> int:
+        """That of `C(x, min_count=10)`, or 0."""
+        keywords = self.expression.keywords if isinstance(self.expression, Call) else ()
+        return next((int(cast(float, value)) for name, value in keywords if name == "min_count"), 0)
 
     @property
     def sources(self) -> Sequence[str]:
@@ -73,12 +90,18 @@ class Variable:
         return numbers
 
     def read(self, table: Table, rows: Ints | None) -> Column:
-        """The values in new rows, coded as they were in the fit. Missing values stay missing."""
+        """The values in new rows, coded as they were in the fit. Missing values stay missing.
+
+        A factor's levels that were never seen follow its own, unless `has_other`.
+        """
         columns = {name: take(table[name], rows) for name in self.sources}
         refuse_infinite(columns.items())
         values = columns[self.name] if self.expression is None else self._where_complete(columns)
+        if self.levels is not None and self.has_other:
+            codes = recoded(values, self.levels[:-1]).codes
+            return Labels(self.levels, np.minimum(codes, len(self.levels) - 1), True)
         if self.levels is not None:
-            return recoded(self.name, values, self.levels)
+            return recoded(values, self.levels)
         numbers = as_numbers(repr(self.name), values)
         if math.prod(numbers.shape[1:]) != self.width:
             raise ValueError(f"{self.name!r} no longer gives {self.width} columns")

@@ -144,7 +144,7 @@ class Model(Frozen, ModelFigures, ModelRows, Displayed):
         weights : float, array or str, optional
             The weights of the new rows, which a weighted model's prediction interval needs.
         scale : {"response", "link"}, optional
-            Where the left side is `log`, `log1p`, `sqrt` or a power, `"response"` gives the mean on
+            Where the left side is a logarithm, a root or a power, `"response"` gives the mean on
             the response's own scale, by Duan's smearing. With a family, `"link"` gives the linear
             predictor: the log odds or the log mean.
         unseen : {"error", "average", "nan"}
@@ -156,8 +156,7 @@ class Model(Frozen, ModelFigures, ModelRows, Displayed):
         numpy.ndarray or pandas.DataFrame
             One value a row, or with an interval the columns `fit`, `lower` and `upper`.
         """
-        more: dict[str, Any] = {} if unseen == "error" else {"unseen": unseen}
-        return prediction.predict(self, new, interval, level, weights, scale, **more)
+        return prediction.predict(self, new, interval, level, weights, scale, unseen)
 
     def summary(
         self,

@@ -9,6 +9,7 @@ import numpy as np
 from leapwise import _core
 from leapwise._design import Coding
 from leapwise._problem import Problem
+from leapwise._results.mean_effects import fitted_by_mean_effects
 from leapwise._results.notes import require_no_ridge
 from leapwise._results.response_scale import (
     back_transform_for,
@@ -36,7 +37,13 @@ _NEGLIGIBLE, _NOISES = 1e-4, 5
 
 
 def predict(
-    model: "Model", new: Any, interval: str | None, level: float, weights: Any, scale: str | None
+    model: "Model",
+    new: Any,
+    interval: str | None,
+    level: float,
+    weights: Any,
+    scale: str | None,
+    unseen: str,
 ) -> "Floats | pd.DataFrame":
     check_interval(interval, weights)
     solution, coding = model.solution, model.problem.coding
@@ -45,17 +52,19 @@ def predict(
     if interval is not None:
         require_no_ridge(solution.problem, f"{interval} intervals")
         require_mean_interval(coding, interval)
-    X, offset = coding.columns(new, solution.terms)
-    fit = solution.fitted(X) if offset is None else solution.fitted(X) + offset
+    X, offset = coding.columns(new, solution.terms, unseen=unseen)
+    fit, is_open = solution.fitted(X), None
     if len(solution.kept) < X.shape[1]:
-        rows, culprits = _undetermined(solution, X)
-        fit[rows] = np.nan
+        is_open, culprits = _settle(fit, model, solution, X, unseen)
         _explain_nan(solution.problem, culprits)
+    fit = fit if offset is None else fit + offset
     if interval is None and back and smearing:
         return smeared(back, smearing, fit)
     if interval is None:
         return fit if to_scale is None else to_scale(fit)
     ratio, reach = solution.variance_ratio(X), solution.t_quantile(level) * solution.sigma
+    if is_open is not None:
+        ratio[is_open] = np.nan
     table = with_interval(coding, new, fit, interval, weights, ratio, 1.0, reach)
     if back and smearing:
         return smeared_interval(back, smearing, table, interval)
@@ -122,12 +131,12 @@ def _new_weights(coding: Coding, new: Any, given: Any, n: int, index: Any) -> Fl
     return weights
 
 
-def predict_all(found: "Subsets", new: Any, on: str | None) -> Floats:
+def predict_all(found: "Subsets", new: Any, on: str | None, unseen: str) -> Floats:
     """Rows by models."""
     to_scale = on_scale(found.problem.coding, on)
     back = back_transform_for(found.problem.coding, on)
     problem, used = found.problem, np.flatnonzero(found.support.any(axis=0))
-    X, offset = problem.coding.columns(new, used.tolist())
+    X, offset = problem.coding.columns(new, used.tolist(), unseen=unseen)
     columns, gaps = columns_of(problem.terms, used), np.isnan(X)
     held = found.support[:, problem.terms.of_column[columns]]
     what = f"the predictions of {len(found):,} models for {len(X):,} rows"
@@ -144,9 +153,8 @@ def predict_all(found: "Subsets", new: Any, on: str | None) -> Floats:
         # Which rows break a dependence follows from the triangle, whatever the family.
         plain = replace(problem, likelihood=None)
         solution = solve(plain, found.support[row].nonzero()[0].tolist())
-        rows, broken = _undetermined(solution, X[:, held[row]])
-        values[rows, row] = np.nan
-        culprits += broken
+        model = found._model(int(row), False, "")
+        culprits += _settle(values[:, row], model, solution, X[:, held[row]], unseen)[1]
     _explain_nan(problem, culprits)
     values = values if offset is None else values + offset[:, None]
     if back and len(found):
@@ -156,10 +164,27 @@ def predict_all(found: "Subsets", new: Any, on: str | None) -> Floats:
     return values if to_scale is None else to_scale(values)
 
 
-def _undetermined(solution: Solution, X: Floats) -> tuple[Bools, list[int]]:
-    """The rows that break a dependence among the model's columns, and the columns that do it.
+def _settle(
+    fit: Floats, model: "Model", solution: Solution, X: Floats, unseen: str
+) -> tuple[Bools, list[int]]:
+    """Mend the fits that the data do not determine. Gives their rows, and the columns to blame.
 
-    Their predictions would depend on which column was left out, and so on the order of the columns.
+    They become NaN. But where only factors are at fault, as for a combination of levels that the
+    fit never saw, `unseen="average"` follows the rule of validation.
+    """
+    broken, by_factor = _undetermined(solution, X)
+    is_open = np.asarray(broken.any(axis=1))
+    if unseen == "average" and (rows := broken[:, by_factor].any(axis=1)).any():
+        fit[rows] = fitted_by_mean_effects(model, X[rows])
+        broken[:, by_factor] = False
+    fit[broken.any(axis=1)] = np.nan
+    return is_open, solution.columns[solution.aliased[broken.any(axis=0)]].tolist()
+
+
+def _undetermined(solution: Solution, X: Floats) -> tuple[Bools, Bools]:
+    """Rows by aliased columns: whether the row breaks its dependence. And which involve a factor.
+
+    Such a prediction would depend on which column was left out, and so on the order of the columns.
     """
     triangle, columns = solution.problem.triangle, solution.columns
     aliased, estimated, combinations = solution.aliased, solution.estimated, solution.combinations()
@@ -172,15 +197,20 @@ def _undetermined(solution: Solution, X: Floats) -> tuple[Bools, list[int]]:
     slack = (_NEGLIGIBLE + _NOISES * triangle.noise[columns]) * spread
     slack = slack + _core.rank_tolerance * (np.abs(X) + np.abs(mean)) / scale
     broken = misses > slack[:, aliased] + slack[:, estimated] @ np.abs(combinations)
-    return broken.any(axis=1), columns[aliased[broken.any(axis=0)]].tolist()
+    has_factor = solution.problem.coding.has_factor[columns]
+    leans = np.abs(combinations[has_factor[estimated]]) > _NEGLIGIBLE
+    return broken, has_factor[aliased] | leans.any(axis=0)
 
 
 def _explain_nan(problem: Problem, culprits: list[int]) -> None:
     if culprits:
         names = [problem.terms.columns[j] for j in sorted(set(culprits))]
+        remedy = ""
+        if problem.coding.has_factor[culprits].any():
+            remedy = advice(". For a new combination of levels, give {unseen}", unseen="average")
         warnings.warn(
             f"some predictions are NaN, as the data do not determine them: {listed(names, 4)} "
             "depended on other columns in the fit, and does not in those rows. Exclude such "
-            "columns, or fit on rows like the new ones",
+            "columns, or fit on rows like the new ones" + remedy,
             stacklevel=4,
         )

@@ -259,8 +259,7 @@ class Subsets(Frozen, Displayed):
         numpy.ndarray
             Rows by models, in the order of `table`.
         """
-        more: dict[str, Any] = {} if unseen == "error" else {"unseen": unseen}
-        return prediction.predict_all(self, new, scale, **more)
+        return prediction.predict_all(self, new, scale, unseen)
 
     def plot(
         self, kind: str = "criteria", criterion: str | float | None = None, *, ax: Any = None

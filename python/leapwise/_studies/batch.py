@@ -16,7 +16,7 @@ from leapwise._studies.glm_splits import glm_scores
 from leapwise._studies.response_errors import SplitErrors
 from leapwise._studies.sample import Sample
 from leapwise._studies.settings import StudySettings
-from leapwise._support import Ints, too_large
+from leapwise._support import Ints, advice, too_large
 
 _BY_MODEL = ("mse", "train_mse", "loss", "se", "sizes", "terms")
 
@@ -79,7 +79,14 @@ class BatchSearch(NamedTuple):
         for one in batch.singles():
             train = one.plan.units.as_given(one.plan.split(one.first).train)
             alone = Batch(one.plan.alone(one.first), 0, 1, one.offset + one.first, one.later, 1)
-            parts += self._replace(sample=self.sample.learnt_from(train))._scores(alone, job)
+            sample = self.sample.learnt_from(train)
+            if self.wanted.terms and sample.problem.terms.names != self.sample.problem.terms.names:
+                raise ValueError(
+                    advice("with {split_factors}, the training sets have different terms, as ")
+                    + advice("{min_count} or a transform gave them different levels, so their ")
+                    + "choices cannot be counted together; merge the levels beforehand"
+                )
+            parts += self._replace(sample=sample)._scores(alone, job)
         return parts
 
     def _scores(self, batch: Batch, job: Job) -> list[tuple[Problem, SplitScores]]:

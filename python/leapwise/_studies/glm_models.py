@@ -8,7 +8,7 @@ import numpy as np
 
 from leapwise._core import Runtime
 from leapwise._problem import Problem
-from leapwise._results import Model, Subsets, solve_glm
+from leapwise._results import Model, Subsets, solve_glm, with_mean_effects
 from leapwise._runtime import Job
 from leapwise._studies.choice import entry_sizes, search_once
 from leapwise._studies.sample import Sample
@@ -104,24 +104,12 @@ def models_by_size(
 def give_mean_effects(
     models: TrainingModels, sample: Sample, problem: Problem, train: Ints, runtime: Runtime
 ) -> None:
-    """A level that the training rows lack gets the mean effect, by the rule of least squares.
-
-    A model's linear predictor is a response that its columns fit exactly, so the rule applies.
-    """
+    """A level that the training rows lack gets the mean effect, by the rule of least squares."""
     if not sample.core.factors.terms:
         return
     triangle, widths = problem.triangle, models.support @ np.bincount(problem.terms.of_column)
-    mean, scale = triangle.mean[:-1], triangle.scale[:-1]
     for row in np.flatnonzero((widths > models.sizes) | problem.coding.split).tolist():
         coefs, terms = models.coefs[row], models.support[row].nonzero()[0].tolist()
-        centred = triangle.r[:, :-1] @ (coefs * scale)
-        if not (length := float(np.linalg.norm(centred))):
-            continue
-        r = triangle.r.copy(order="F")
-        r[:, -1] = centred / length
-        own = triangle.replace(r=r, scale=np.append(scale, length))
-        fit = sample.core.fit_with_mean_effects(own, train, terms, 0.0, runtime)
-        moved = np.zeros(len(coefs))
-        moved[fit.columns] = np.multiply(fit.coef, length / scale[fit.columns])
-        models.intercepts[row] += mean @ (coefs - moved)
+        moved = with_mean_effects(sample.core, triangle, train, terms, coefs, runtime)
+        models.intercepts[row] += triangle.mean[:-1] @ (coefs - moved)
         coefs[:] = moved

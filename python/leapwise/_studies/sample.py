@@ -8,11 +8,10 @@ import numpy as np
 from leapwise._core import Runtime
 from leapwise._core.resample import StudyData
 from leapwise._core.rows import Rows
-from leapwise._design import Design, FitRows, Relearning, Weighting
+from leapwise._design import Design, FactorCells, FitRows, Relearning, Weighting
 from leapwise._moments import Triangle, rows_of, triangle_of
 from leapwise._problem import Likelihood, Problem, own_rows
 from leapwise._runtime import Job
-from leapwise._studies.factors import factor_layout
 from leapwise._support import Floats, Ints
 
 
@@ -33,12 +32,14 @@ class Sample:
         if self.relearning is None:
             return self
         design = self.relearning.design(positions)
+        if design.coding is self.problem.coding:
+            return self
         rows, same_terms = rows_of(design), design.terms is self.problem.terms
         core = self.core.replace(rows=rows) if same_terms else _study_data(rows, design)
         problem = replace(self.problem, terms=design.terms, coding=design.coding, fit_rows=None)
+        if not same_terms:  # the core takes terms only with a triangle of their width
+            problem = replace(problem, triangle=triangle_of(rows, Job().runtime))
         if (likelihood := problem.likelihood) is not None:
-            if not same_terms:  # the core takes rows only with a triangle of their width
-                problem = replace(problem, triangle=triangle_of(rows, Job().runtime))
             own = own_rows(design, problem.core)
             problem = replace(problem, likelihood=replace(likelihood, rows=own))
         return replace(self, rows=rows, core=core, problem=problem)
@@ -64,7 +65,10 @@ class Sample:
 
 
 def _study_data(rows: Rows, design: Design) -> StudyData:
-    return StudyData(rows, design.terms, *(factor_layout(design) if design.factors else ()))
+    if not design.factors:
+        return StudyData(rows, design.terms)
+    factors = FactorCells(design.coding)
+    return StudyData(rows, design.terms, factors.layout, factors.of_rows(dict(design.factors)))
 
 
 def part_of(whole: Problem, triangle: Triangle) -> Problem:

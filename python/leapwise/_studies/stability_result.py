@@ -153,7 +153,9 @@ class Stability(StudyResult):
                 "coefficients are kept where each training set picks its own model: give "
                 + advice("a {criterion}, or a procedure such as {search}", search="stepwise")
             )
-        raise ValueError("a transform gave the training sets different columns to fit")
+        raise ValueError(
+            advice("{min_count} or a transform gave the training sets different columns to fit")
+        )
 
     def _slopes(self, columns: Ints) -> Floats:
         slopes, order = self._kept()[1], columns.argsort()

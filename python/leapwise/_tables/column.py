@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from leapwise._support import Bools, Floats, Ints, cited, counted, listed
+from leapwise._support import Bools, Floats, Ints, counted, listed
 from leapwise._tables.names import cleaned, matched
 
 Values = TypeVar("Values")
@@ -63,17 +63,15 @@ def as_labels(column: Column) -> Labels:
     return Labels(levels, np.where(np.isnan(column), -1, codes), True)
 
 
-def recoded(name: str, column: Column, known: Sequence[str]) -> Labels:
-    """New rows coded by a factor's levels, which another reader may have spelt differently."""
+def recoded(column: Column, known: Sequence[str]) -> Labels:
+    """New rows coded by a factor's levels, which another reader may have spelt differently.
+
+    Any other levels that the rows have follow the known ones.
+    """
     labels = as_labels(column)
     spelt = matched(labels.levels, known, _as_text if isinstance(column, Labels) else _as_number)
-    labels, seen = Labels(spelt, labels.codes, True), set(known)
-    if unknown := [level for level in dict.fromkeys(labels.used()) if level not in seen]:
-        raise ValueError(
-            f"{name!r} has the level {cited(unknown)}, which the model never saw; "
-            f"it knows {cited(known)}"
-        )
-    return labels.with_levels(known)
+    labels = Labels(spelt, labels.codes, True)
+    return labels.with_levels(list(dict.fromkeys([*known, *labels.used()])))
 
 
 def _as_text(level: str) -> str:

@@ -1,13 +1,23 @@
 """A coding as JSON values, checked as they are read back."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from leapwise._design import MAX_COLUMNS, Block, Blocks, Coding, Part, width_of
+from leapwise._design import (
+    MAX_COLUMNS,
+    Block,
+    Blocks,
+    CellShares,
+    Coding,
+    Part,
+    share_keys,
+    width_of,
+)
 from leapwise._formula import MAX_EXPANSION, MAX_ORDER, MAX_WIDTH, Variable
-from leapwise._results.saved.values import distinct_names, expect, list_of, typed
+from leapwise._results.saved.values import distinct_names, expect, finite_numbers, list_of, typed
 from leapwise._tables import Numbered
 
 
@@ -31,6 +41,7 @@ def coding_to_json(coding: Coding) -> dict[str, Any]:
         "incomplete": list(coding.incomplete),
         "split": coding.split,
         "loses_sign": coding.loses_sign,
+        "shares": [[list(key), own.ravel().tolist()] for key, own in coding.shares.items()],
     } | ({"family": coding.family, "trials": coding.trials} if coding.family else {})
 
 
@@ -73,7 +84,23 @@ def coding_from_json(record: Any) -> Coding:
         family,
         trials,
         loses_sign=typed(get("loses_sign", False), bool, "loses_sign"),
+        shares=_shares_from_json(get("shares", []), blocks, variables),
     )
+
+
+def _shares_from_json(record: Any, blocks: Blocks, variables: Sequence[Variable]) -> CellShares:
+    """Each entry has the names of some factors, and their cells with the last varying fastest."""
+    counts, shares = {v.name: len(v.levels) for v in variables if v.levels}, {}
+    for entry in list_of(record, list, "shares"):
+        expect(len(entry) == 2, "shares")
+        names = list_of(entry[0], str, "shares")
+        expect(counts.keys() >= set(names), "shares")
+        shape = [counts[name] for name in names]
+        values = finite_numbers(entry[1], "shares", math.prod(shape))
+        expect((values >= 0).all() and math.isclose(values.sum(), 1), "shares")
+        shares[names] = values.reshape(shape)
+    expect(not shares or shares.keys() == set(share_keys(blocks)), "shares")
+    return shares
 
 
 def _variable_to_json(variable: Variable) -> dict[str, Any]:
@@ -86,6 +113,8 @@ def _variable_to_json(variable: Variable) -> dict[str, Any]:
         record["learnt"] = [list(values) for values in variable.learnt]
     if variable.logical:
         record["logical"] = True
+    if variable.min_count:
+        record |= {"min_count": variable.min_count, "has_other": variable.has_other}
     return record
 
 
@@ -100,7 +129,10 @@ def _variable_from_json(record: Any) -> Variable:
     expect(all(type(x) in (int, float) and abs(x) < 1e308 for x in numbers), "what was learnt")
     logical = typed(record.get("logical", False), bool, "logical")
     floats = tuple(tuple(map(float, values)) for values in learnt)
-    variable = Variable(name, node, levels, width, floats, logical)
+    least = typed(record.get("min_count", 0), int, "min_count")
+    has_other = typed(record.get("has_other", False), bool, "has_other")
+    expect(least >= has_other and (levels or not least), "min_count")
+    variable = Variable(name, node, levels, width, floats, logical, least, has_other)
     expect("expression" not in record or (node and variable.sources), "an expression")
     expect(levels != (), "a list of levels")
     expect(1 <= width <= (MAX_WIDTH if node and levels is None else 1), "a width")

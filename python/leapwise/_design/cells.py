@@ -11,26 +11,55 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leapwise._core.resample import FactorLayout, FactorTerm
-from leapwise._design import Design
+from leapwise._design.coding import Coding
+from leapwise._design.rare_levels import factor_names
 from leapwise._formula import Variable
+from leapwise._support import Floats, Ints
 
 Cell = Mapping[Variable, int]  # a level of each factor in a product, and a column of each number
 
 
-def factor_layout(design: Design) -> tuple[FactorLayout, NDArray[np.int32]]:
-    """The layout, and for each of its terms the cell of each row."""
-    columns, codes = _CellColumns(design), dict(design.factors)
-    terms, cells = [], []
-    for kept in columns.kept.values():
-        if not (factors := {v: sorted(set(columns.stand_in[v])) for v in kept if v.levels}):
-            continue
-        numbers = _grid({v: sorted(kept[v]) for v in kept if not v.levels})
-        places = [[columns.place(part | cell) for cell in _grid(factors)] for part in numbers]
-        term, shape = design.terms.of_column[min(places[0])], list(map(len, factors.values()))
-        terms.append(FactorTerm(term, shape, len(kept) - len(factors), places))
-        levels = [np.searchsorted(factors[v], columns.stand_in[v])[codes[v.name]] for v in factors]
-        cells.append(np.ravel_multi_index(levels, shape, order="F").astype(np.int32))
-    return FactorLayout(terms, columns.references, design.coding.split), np.array(cells)
+class FactorCells:
+    """The layout of a coding's terms that have factors, and the cells that rows have in them."""
+
+    def __init__(self, coding: Coding) -> None:
+        columns, of_column, terms = _CellColumns(coding), coding.of_column, []
+        self._coding, self._stand_in = coding, columns.stand_in
+        self._factors: list[dict[Variable, list[int]]] = []  # by term: the levels of each
+        for kept in columns.kept.values():
+            if not (factors := {v: sorted(set(columns.stand_in[v])) for v in kept if v.levels}):
+                continue
+            numbers = _grid({v: sorted(kept[v]) for v in kept if not v.levels})
+            places = [[columns.place(part | cell) for cell in _grid(factors)] for part in numbers]
+            term, shape = of_column[min(places[0])], list(map(len, factors.values()))
+            terms.append(FactorTerm(term, shape, len(kept) - len(factors), places))
+            self._factors.append(factors)
+        self.layout = FactorLayout(terms, columns.references, coding.split)
+
+    def of_rows(self, codes: Mapping[str, Ints]) -> NDArray[np.int32]:
+        """Terms by rows, from each factor's level in each row."""
+        return np.array([self._cells(factors, codes) for factors in self._factors])
+
+    def typical_rows(self) -> tuple[Floats, NDArray[np.int32]]:
+        """The weights and the cells of a few rows that give each cell its share of the fit.
+
+        Each term's cells divide the range from 0 to 1, and a row is one piece between any cuts.
+        """
+        keys = list(map(factor_names, self._factors))
+        shares = list(map(self._coding.shares_of, keys))
+        ends = [(totals := each.cumsum()) / totals[-1] for each in shares]
+        cuts, cells = np.unique(np.concatenate([[0.0], *ends])), []
+        for factors, names, each, own in zip(self._factors, keys, shares, ends, strict=True):
+            codes = np.unravel_index(own.searchsorted(cuts[:-1], "right"), each.shape)
+            cells.append(self._cells(factors, dict(zip(names, codes, strict=True))))
+        return np.diff(cuts), np.array(cells)
+
+    def _cells(
+        self, factors: Mapping[Variable, list[int]], codes: Mapping[str, Ints]
+    ) -> NDArray[np.int32]:
+        levels = [np.searchsorted(factors[v], self._stand_in[v])[codes[v.name]] for v in factors]
+        shape = list(map(len, factors.values()))
+        return np.ravel_multi_index(levels, shape, order="F").astype(np.int32)
 
 
 def _grid(ranges: Mapping[Variable, Iterable[int]]) -> list[dict[Variable, int]]:
@@ -41,15 +70,15 @@ def _grid(ranges: Mapping[Variable, Iterable[int]]) -> list[dict[Variable, int]]
 
 
 class _CellColumns:
-    def __init__(self, design: Design) -> None:
+    def __init__(self, coding: Coding) -> None:
         self.references: list[list[tuple[int, int]]] = []
-        # For each product of variables, the levels or columns of each that the design has.
+        # For each product of variables, the levels or columns of each that the coding has.
         self.kept: dict[frozenset[Variable], dict[Variable, set[int]]] = {}
         self._own: dict[frozenset[tuple[Variable, int]], int] = {}
-        self._width, self._intercept = len(design.terms.of_column), design.intercept
+        self._width, self._intercept = len(coding.of_column), coding.intercept
         used: dict[Variable, set[int]] = defaultdict(set)
-        starts = design.coding.blocks.starts
-        for at, block in design.coding.blocks.coded.items():
+        starts = coding.blocks.starts
+        for at, block in coding.blocks.coded.items():
             kept = self.kept.setdefault(frozenset(dict(block)), defaultdict(set))
             for variable, values in block:
                 kept[variable].update(values)
