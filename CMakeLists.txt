@@ -1,28 +1,46 @@
 cmake_minimum_required(VERSION 3.21)
+if(NOT CMAKE_BUILD_TYPE AND CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)  # first, or Windows would choose Debug
+endif()
+include(cmake/choose_compiler.cmake)
 project(leapwise LANGUAGES CXX)
+include(cmake/check_compiler.cmake)
 
 option(LEAPWISE_PYTHON "Build the Python extension" OFF)
 option(LEAPWISE_TESTS "Build the C++ tests" OFF)
-option(LEAPWISE_OPENMP "Take the default number of threads from OpenMP, if the compiler has it" ON)
+# On Windows and macOS, OpenMP is a library that may be absent when the module is loaded, and that
+# ends the process if another package has brought a second copy.
+string(COMPARE EQUAL "${CMAKE_SYSTEM_NAME}" Linux on_linux)
+option(LEAPWISE_OPENMP "Take the default number of threads from OpenMP, if it is there" ${on_linux})
 option(LEAPWISE_WERROR "Treat warnings as errors" OFF)
 set(LEAPWISE_SANITIZE "" CACHE STRING "A value for -fsanitize=, such as address,undefined")
 set(LEAPWISE_SOLE_TARGET "" CACHE STRING
   "For a quicker build that runs only on some processors: baseline, avx2 or avx512")
+set(LEAPWISE_OMIT "" CACHE STRING "For a quicker build: folders of cpp/ that no program will call")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
-if(NOT CMAKE_BUILD_TYPE AND PROJECT_IS_TOP_LEVEL)
-  set(CMAKE_BUILD_TYPE Release)
-endif()
 
 # No -march=native and no -ffast-math: one breaks other machines, the other the host process.
 add_library(leapwise_settings INTERFACE)
 target_include_directories(leapwise_settings INTERFACE cpp)
+set(warnings -Wall -Wextra)
+set(arithmetic -fno-math-errno -ffp-contract=fast)
+if(MSVC)  # clang-cl, which takes Microsoft's options, and to which -Wall means every warning
+  set(warnings /W4)
+  list(TRANSFORM arithmetic PREPEND /clang:)
+endif()
 target_compile_options(leapwise_settings INTERFACE
-  -Wall -Wextra -Wshadow -fno-math-errno -ffp-contract=fast $<$<BOOL:${LEAPWISE_WERROR}>:-Werror>)
+  ${warnings} -Wshadow ${arithmetic} $<$<BOOL:${LEAPWISE_WERROR}>:-Werror>)
+if(CMAKE_CXX_SIMULATE_ID STREQUAL "MSVC")
+  # The first allows getenv. Without the second, locking a mutex crashes if another package has
+  # loaded an older copy of Microsoft's C++ library.
+  target_compile_definitions(leapwise_settings INTERFACE
+    _CRT_SECURE_NO_WARNINGS _DISABLE_CONSTEXPR_MUTEX_CONSTRUCTOR)
+endif()
 if(LEAPWISE_SANITIZE)
   target_compile_options(leapwise_settings INTERFACE
     -fsanitize=${LEAPWISE_SANITIZE} -fno-sanitize-recover=all)
@@ -46,17 +64,24 @@ endif()
 # Much of a file's time goes to the standard headers. So they are precompiled, and the plain files
 # of each folder are compiled as one unit, in which private names must differ. A compiler cache
 # saves more than either, and works best with neither.
+set(joins_files ON)
 set(shares_headers ON)
 if(CMAKE_CXX_COMPILER_LAUNCHER)
+  set(joins_files OFF)
+  set(shares_headers OFF)
+elseif(MSVC)  # to share one, CMake copies files that only Microsoft's own compiler writes
   set(shares_headers OFF)
 endif()
 set(standard_headers <algorithm> <atomic> <cmath> <condition_variable> <functional> <map> <memory>
   <mutex> <numeric> <optional> <random> <ranges> <span> <stdexcept> <string> <vector>)
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+# The compiler is asked, since a Mac may build for the other processor, or for both at once.
+include(CheckCXXSymbolExists)
+check_cxx_symbol_exists(__x86_64__ "" LEAPWISE_FOR_X86_64)
+if(LEAPWISE_FOR_X86_64)
   set(targets baseline avx2 avx512)
   list(APPEND standard_headers <immintrin.h>)
 else()
-  set(targets baseline)
+  set(LEAPWISE_SOLE_TARGET baseline)
 endif()
 if(LEAPWISE_SOLE_TARGET)
   set(targets ${LEAPWISE_SOLE_TARGET})
@@ -65,7 +90,12 @@ if(LEAPWISE_SOLE_TARGET)
 endif()
 
 file(GLOB sources CONFIGURE_DEPENDS cpp/*/*.cpp)
-list(FILTER sources EXCLUDE REGEX "cpp/(bindings|tests)/[^/]*$|\\.simd\\.cpp$")
+foreach(folder bindings tests ${LEAPWISE_OMIT})
+  list(FILTER sources EXCLUDE REGEX "cpp/${folder}/[^/]*$")
+endforeach()
+set(kernels ${sources})
+list(FILTER kernels INCLUDE REGEX "\\.simd\\.cpp$")
+list(REMOVE_ITEM sources ${kernels})
 add_library(leapwise_core STATIC ${sources})
 add_library(leapwise::core ALIAS leapwise_core)
 target_link_libraries(leapwise_core PRIVATE leapwise_settings)  # a host keeps its own flags
@@ -78,6 +108,8 @@ if(shares_headers)
   target_link_libraries(leapwise_headers PRIVATE leapwise_settings)
   target_precompile_headers(leapwise_headers PRIVATE ${standard_headers})
   target_precompile_headers(leapwise_core REUSE_FROM leapwise_headers)
+endif()
+if(joins_files)
   set_target_properties(leapwise_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
   foreach(file ${sources})
     string(REGEX REPLACE ".*/([^/]+)/[^/]+$" "\\1" folder ${file})
@@ -86,7 +118,6 @@ if(shares_headers)
 endif()
 
 # Each *.simd.cpp is compiled once for every target: see cpp/simd/region.hpp.
-file(GLOB kernels CONFIGURE_DEPENDS cpp/*/*.simd.cpp)
 foreach(target ${targets})
   string(TOUPPER ${target} name)
   add_library(leapwise_kernels_${target} OBJECT ${kernels})

@@ -3,6 +3,7 @@
 import importlib.util
 import json
 import subprocess
+import sys
 import sysconfig
 from importlib import resources
 from pathlib import Path
@@ -12,6 +13,8 @@ import numpy as np
 import leapwise as lw
 
 print(lw.__file__, lw.build_info())
+if sysconfig.get_config_var("Py_GIL_DISABLED"):
+    assert not sys._is_gil_enabled()
 for name in "py.typed", "_core/__init__.pyi", "_report/style.css", "_example/NOTICE.txt":
     assert resources.files(lw).joinpath(name).is_file(), name
 
@@ -34,5 +37,5 @@ if importlib.util.find_spec("sklearn"):  # which brings an OpenMP runtime of its
     assert HistGradientBoostingRegressor().fit(X, y).score(X, y) > 0.5
     np.testing.assert_array_equal(lw.best_subsets(X, y, threads=2).support, fit.support)
     with threadpool_limits(1):
-        assert lw.build_info()["threads"] == 1
+        assert lw.build_info()["threads"] == 1 or not lw.build_info()["openmp"]
     print([pool["filepath"] for pool in threadpool_info() if pool["user_api"] == "openmp"])

@@ -1,6 +1,7 @@
 """The public names, what an import loads, and the errors for missing extras."""
 
 import inspect
+import os
 import subprocess
 import sys
 
@@ -23,7 +24,18 @@ def test_build_info_gives_the_threads_that_a_call_would_use():
     info = lw.build_info()
     assert info["simd"] in info["simd_supported"]
     with threadpool_limits(3):
-        assert lw.build_info()["threads"] == (3 if info["openmp"] else 1)
+        assert lw.build_info()["threads"] == (3 if info["openmp"] else info["threads"])
+
+
+def test_the_default_is_every_usable_core_unless_the_environment_says_otherwise(monkeypatch):
+    def default():
+        return int(python("import leapwise as lw; print(lw.build_info()['threads'])").stdout)
+
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
+    assert default() == cores
+    monkeypatch.setenv("OMP_NUM_THREADS", "5,2")
+    assert default() == 5
 
 
 def test_a_search_of_arrays_loads_only_numpy():

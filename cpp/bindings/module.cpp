@@ -79,7 +79,8 @@ void bind_errors(py::module_ module) {
 
 }  // namespace
 
-PYBIND11_MODULE(_core, module) {
+// No GIL is needed: a bound object either never changes, or belongs to the one call that made it.
+PYBIND11_MODULE(_core, module, py::mod_gil_not_used()) {
   bind_runtime(module);
   bind_errors(module);
   bind_values(module);

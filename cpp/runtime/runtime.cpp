@@ -122,12 +122,4 @@ void Runtime::parallel(int count, const std::function<void(int)>& work) {
   if (failure) std::rethrow_exception(failure);
 }
 
-#ifdef _OPENMP
-int available_threads() { return std::min(omp_get_max_threads(), omp_get_thread_limit()); }
-bool has_openmp() { return true; }
-#else
-int available_threads() { return 1; }
-bool has_openmp() { return false; }
-#endif
-
 }  // namespace leapwise

@@ -1,12 +1,14 @@
 // Threads, stopping and failures.
-#include <pthread.h>
-
 #include <latch>
 #include <stdexcept>
 
 #include "runtime/budget.hpp"
 #include "runtime/runtime.hpp"
 #include "tests/check.hpp"
+
+#ifdef __GLIBC__
+#include <pthread.h>
+#endif
 
 using namespace leapwise;
 

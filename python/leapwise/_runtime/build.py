@@ -13,9 +13,17 @@ def build_info() -> dict[str, Any]:
     Returns
     -------
     dict
-        `version`; `compiler`; `openmp`, without which the default is one thread; `threads`,
-        the number that a call made here would use by default; `simd`, the instruction set in use;
-        and `simd_supported`, any of which the environment variable `LEAPWISE_SIMD` may name.
+        `version`; `compiler`; `openmp`, without which threadpoolctl's limits do not apply;
+        `threads`, the number that a call made here would use by default; `simd`, the instruction
+        set in use; and `simd_supported`, any of which the environment variable `LEAPWISE_SIMD`
+        may name.
+
+    Examples
+    --------
+    >>> import leapwise as lw
+    >>> info = lw.build_info()
+    >>> info["simd"] in info["simd_supported"]
+    True
     """
     return {
         "version": __version__,

@@ -19,7 +19,27 @@ Result = TypeVar("Result")
 
 @dataclass(frozen=True)
 class Progress:
-    """What a `progress` callable receives, about 20 times a second."""
+    """What a `progress` callable receives, about 20 times a second.
+
+    Attributes
+    ----------
+    done, total : int
+        How much of the work is done, and how much there is.
+    unit : str
+        What those count, such as "sizes" or "splits".
+    seconds : float
+        The time since the call began.
+    seconds_left : float or None
+        An estimate, where there is one.
+
+    Examples
+    --------
+    >>> import leapwise as lw
+    >>> def show(progress: lw.Progress):
+    ...     print(f"{progress.done} of {progress.total} {progress.unit}")
+    >>> show(lw.Progress(3, 10, "sizes", 1.5, None))
+    3 of 10 sizes
+    """
 
     done: int
     total: int
@@ -152,4 +172,4 @@ def _thread_count(threads: int | None) -> int:
     multiprocessing = sys.modules.get("multiprocessing")
     if multiprocessing is not None and multiprocessing.parent_process() is not None:
         return 1
-    return _core.available_threads()
+    return min(_core.available_threads(), MAX_THREADS)
