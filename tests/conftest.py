@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -12,6 +13,13 @@ RETINOL_COLUMNS = (
     "age sex smokstat quetelet vituse calories fat fiber alcohol cholesterol betadiet retdiet "
     "betaplasma retplasma"
 )
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("posix") and os.name != "posix":
+        pytest.skip("it needs what Windows lacks")
+    if item.get_closest_marker("linux") and sys.platform != "linux":
+        pytest.skip("it needs Linux")
 
 
 def r_table(package, name):

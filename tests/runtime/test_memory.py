@@ -11,8 +11,6 @@ import pytest
 import leapwise as lw
 from leapwise._runtime import memory as _memory
 
-on_linux = pytest.mark.skipif(sys.platform != "linux", reason="only Linux overcommits like this")
-
 
 def without_storage(rows, columns):
     """Any number of rows and columns, as overlapping views of one vector."""
@@ -20,7 +18,6 @@ def without_storage(rows, columns):
     return np.lib.stride_tricks.sliding_window_view(values, columns)[:rows], values[:rows] ** 2
 
 
-@on_linux
 @pytest.mark.parametrize("call", [lw.best_subsets, lw.forward, lw.ols, lw.cross_validate])
 def test_a_summary_of_terabytes_is_refused(call):
     with pytest.raises(MemoryError, match=r"would need about [\d,.]+ GB.*screen them"):
@@ -45,10 +42,14 @@ def test_each_large_need_is_checked_first(monkeypatch, call, remedy):
         call()
 
 
+def test_this_system_tells_its_memory():
+    assert 1e8 < _memory.available_memory() < 1e14
+
+
 def test_the_tightest_control_group_sets_the_limit(tmp_path, monkeypatch):
     monkeypatch.setattr(_memory, "_PROC", tmp_path / "proc")
     monkeypatch.setattr(_memory, "_CGROUP", tmp_path / "groups")
-    assert _memory.available_memory() == math.inf
+    assert _memory._linux_memory() == math.inf
     files = {
         "proc/meminfo": "MemTotal:  900 kB\nMemAvailable:  80 kB\nSwapFree:  20 kB\n",
         "proc/self/cgroup": "0::/job/step\n",
@@ -59,10 +60,10 @@ def test_the_tightest_control_group_sets_the_limit(tmp_path, monkeypatch):
     for name, text in files.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
-        assert _memory.available_memory() == (5000 if text == "6000\n" else 102_400)
+        assert _memory._linux_memory() == (5000 if text == "6000\n" else 102_400)
 
 
-@on_linux
+@pytest.mark.linux
 def test_running_out_under_a_cap_is_an_exception_that_the_process_survives():
     script = """
 import resource, numpy as np, leapwise as lw

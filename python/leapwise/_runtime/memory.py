@@ -1,11 +1,14 @@
 """Refusing work that the memory cannot hold.
 
-Linux grants more memory than it has and kills the process that then uses it, so large needs are
-checked beforehand. Elsewhere, and under a cap on the address space, the allocation itself fails.
+Linux and macOS grant more memory than they have, and kill the process that then uses it. Windows
+refuses, but perhaps late in the work and without a remedy. So large needs are checked beforehand.
+Under a cap on the address space, the allocation itself fails.
 """
 
 import math
+import os
 import re
+import sys
 from contextlib import suppress
 from pathlib import Path
 
@@ -26,7 +29,28 @@ def require_memory(size: float, what: str, remedy: str) -> None:
 
 
 def available_memory() -> float:
-    """Bytes, within the limits of the process's control groups; infinite where unknown."""
+    """Bytes; infinite where unknown."""
+    if sys.platform == "win32":
+        return _windows_memory()
+    if sys.platform == "darwin":
+        # macOS compresses or swaps out other programs to make room, so all of it may be had.
+        return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    return _linux_memory()
+
+
+if sys.platform == "win32":
+
+    def _windows_memory() -> float:
+        """What the process may still commit, in memory or in the paging file."""
+        import ctypes
+
+        # MEMORYSTATUSEX is eight words. The first holds its size, and the fifth ullAvailPageFile.
+        status = (ctypes.c_uint64 * 8)(64)
+        return status[4] if ctypes.WinDLL("kernel32").GlobalMemoryStatusEx(status) else math.inf
+
+
+def _linux_memory() -> float:
+    """Free memory and swap, within the limits of the process's control groups."""
     free = math.inf
     with suppress(OSError, KeyError):
         machine = _fields(_PROC / "meminfo")
