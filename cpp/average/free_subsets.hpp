@@ -36,7 +36,7 @@ class FreeSubsets {
   void sum(const double* products, const double* least_pivots, int r, int size, int count,
            double log_unit, double cutoff) {
     spread_ = std::min(r, lane_bits);
-    room_ = space_.problem.max_size - size;
+    room_ = std::min(space_.problem.max_size - size, space_.terms.max_terms() - count);
     set_tables(r, size, count, log_unit);
     cutoff_ = std::exp(std::max(cutoff - log_unit, least_exponent));
     likeliest.clear();

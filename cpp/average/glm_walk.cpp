@@ -108,7 +108,8 @@ class GlmWalk final : public SumWalk {
     std::ranges::sort(widths_);
     const int open = int(widths_.size());
     double highest = -infinity, total = 0, ways = 1;
-    for (int j = 0; j <= open && size <= space_.problem.max_size; ++j) {
+    for (int j = 0; j <= open && size <= space_.problem.max_size && count + j <= terms_.max_terms();
+         ++j) {
       const double offset =
           best_from_[std::max(size, space_.problem.min_size)] + space_.weighing.by_count[count + j];
       if (offset > highest) total *= std::exp(std::exchange(highest, offset) - offset);

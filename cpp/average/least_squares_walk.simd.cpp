@@ -262,7 +262,8 @@ class LeastSquaresWalk final : public SumWalk {
     triangulate(node);
     if (node.open.bottom - node.open.top < r || !make_products(node.open)) return false;
     bulk_.sum(products_, pivots_, r, size, node.count, sums_.log_unit, cutoff_);
-    meter.spend(bulk_work(r, space_.problem.max_size - size));
+    meter.spend(
+        bulk_work(r, std::min(space_.problem.max_size - size, terms_.max_terms() - node.count)));
     if (!(bulk_.moments[0] < largest_weight)) return false;  // single models will raise the unit
 
     int free[FreeSubsets::most_columns + 1];

@@ -54,12 +54,14 @@ void ModelSpace::find_dependencies(Runtime& runtime) {
 
 std::vector<double> ModelSpace::count_by_size(std::span<const int> some) const {
   constexpr double endless = 1e100;
-  std::vector<double> ways(problem.max_size + 1);
+  const bool by_terms = terms.limits_count() && terms.max_terms() < problem.max_size;
+  const int most = by_terms ? terms.max_terms() : problem.max_size;
+  std::vector<double> ways(most + 1);
   ways[0] = 1;
   for (int t : some) {
-    const int width = terms.width(t);
+    const int width = by_terms ? 1 : terms.width(t);
     const bool is_forced = std::ranges::binary_search(terms.forced(), t);
-    for (int k = problem.max_size; k >= 0; --k)
+    for (int k = most; k >= 0; --k)
       ways[k] = (is_forced ? 0 : ways[k]) + (k >= width ? ways[k - width] : 0);
     if (std::ranges::max(ways) > endless) break;
   }

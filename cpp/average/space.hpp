@@ -50,9 +50,10 @@ class ModelSpace {
   // Whether every dependency is exact, and its columns are otherwise far from dependent.
   bool has_clear_dependencies() const { return has_clear_dependencies_; }
 
-  // The log weight without the part of the loss. It is minus infinity for a size out of range.
+  // The log weight without the part of the loss. It is minus infinity for a size out of range, and
+  // for too many terms.
   double offset(int size, int count) const {
-    if (size < problem.min_size || size > problem.max_size || count > terms.count())
+    if (size < problem.min_size || size > problem.max_size || count > terms.max_terms())
       return -infinity;
     return weighing.by_size[size] + weighing.by_count[count];
   }
@@ -82,7 +83,8 @@ class ModelSpace {
   ModelSpace(const Problem& given, Weighing tables, int kept, bool with_likelihood,
              Runtime& runtime);
 
-  // How many subsets of these terms have each size, if no rule but being forced in holds.
+  // How many subsets of these terms have each size, if no rule but being forced in holds. Where the
+  // number of terms is the tighter limit, it stands for the size.
   std::vector<double> count_by_size(std::span<const int> some) const;
   // These models, the likeliest first by the losses that `fit` gives.
   std::vector<Entry> ranked(const std::vector<WeighedModel>& models,

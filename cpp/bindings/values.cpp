@@ -38,12 +38,20 @@ Fit fit(const PyTriangle& triangle, const PyTerms& terms, const Subset& subset, 
   return without_gil([&] { return fitter.fit(subset); });
 }
 
+int largest_size(const PyTriangle& triangle, const PyTerms& terms) {
+  require_same_columns(&triangle, &terms);
+  const Triangle view = triangle.view();
+  const Terms& rules = terms.view();
+  return without_gil([&] { return largest_allowed_size(view, rules, default_target()); });
+}
+
 void bind_terms(py::module_ module) {
   py::class_<BrokenRule> broken(module, "BrokenRule");
   py::native_enum<BrokenRule::Kind>(broken, "Kind", "enum.Enum")
       .value("forced", BrokenRule::Kind::forced)
       .value("needs", BrokenRule::Kind::needs)
       .value("rivals", BrokenRule::Kind::rivals)
+      .value("too_many", BrokenRule::Kind::too_many)
       .finalize();
   broken.def_readonly("kind", &BrokenRule::kind)
       .def_readonly("term", &BrokenRule::term)
@@ -52,7 +60,8 @@ void bind_terms(py::module_ module) {
   using T = PyTerms;
   bind_record(module, "Terms", Field{"names", &T::names}, Field{"columns", &T::columns},
               Field{"of_column", &T::of_column}, Field{"forced", &T::forced},
-              Field{"needs", &T::needs}, Field{"exclusive", &T::exclusive})
+              Field{"needs", &T::needs}, Field{"exclusive", &T::exclusive},
+              Field{"max_terms", &T::max_terms})
       .def_property_readonly("penalty_terms",
                              [](const T& terms) {
                                return Array<std::int32_t>(terms.of_column.size(),
@@ -138,7 +147,7 @@ const Terms& PyTerms::view() const {
   if (!built)
     built.emplace(std::span(of_column.data(), of_column.size()), forced.cast<Subset>(),
                   needs.cast<std::vector<std::pair<int, int>>>(),
-                  exclusive.cast<std::vector<Subset>>());
+                  exclusive.cast<std::vector<Subset>>(), max_terms.value_or(Terms::unlimited));
   return *built;
 }
 
@@ -198,6 +207,7 @@ void bind_values(py::module_ module) {
       .def_readonly("rss", &Fit::rss)
       .def_property_readonly("size", &Fit::size);
   module.def("fit", &fit, "triangle"_a, "terms"_a, "subset"_a, "ridge"_a = 0.0);
+  module.def("largest_allowed_size", &largest_size, "triangle"_a, "terms"_a);
   py::setattr(module, "rank_tolerance", py::float_(rank_tolerance));
 }
 

@@ -56,6 +56,7 @@ struct PyTerms {
   py::object names = py::tuple(), columns = py::tuple();  // the core never reads these
   Array<std::int32_t> of_column;
   py::tuple forced, needs, exclusive;
+  std::optional<int> max_terms;
   mutable std::optional<Terms> built;  // by the first view
 
   const Terms& view() const;

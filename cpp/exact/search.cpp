@@ -7,6 +7,7 @@
 #include "exact/first_pieces.hpp"
 #include "exact/full_model.hpp"
 #include "exact/orthogonal.hpp"
+#include "model/relations.hpp"
 #include "search/decisions.hpp"
 #include "search/standings.hpp"
 
@@ -26,7 +27,7 @@ Search::Search(const Problem& problem, Goal goal, Runtime& runtime)
     : Search(problem, std::move(goal), runtime, Dependence(problem, runtime)) {}
 
 Search::Search(const Problem& problem, Goal goal, Runtime& runtime, Dependence dependence)
-    : TreeSearch(scope_of(problem, dependence), std::move(goal), runtime),
+    : TreeSearch(scope_of(problem, dependence, runtime.target), std::move(goal), runtime),
       problem_(problem),
       dependence_(std::move(dependence)),
       judge_(problem_, board_, runtime.target) {
@@ -36,9 +37,11 @@ Search::Search(const Problem& problem, Goal goal, Runtime& runtime, Dependence d
     set_pieces(split_on_wide_terms(pieces(), problem.terms, dependence_));
 }
 
-TreeSearch::Scope Search::scope_of(const Problem& problem, const Dependence& dependence) {
+TreeSearch::Scope Search::scope_of(const Problem& problem, const Dependence& dependence,
+                                   Target target) {
   const int p = problem.triangle.p;
-  const int max_size = std::min(problem.max_size, dependence.rank - dependence.blur.rank_lost);
+  const int max_size = std::min({problem.max_size, dependence.rank - dependence.blur.rank_lost,
+                                 largest_allowed_size(problem.triangle, problem.terms, target)});
   return {
       .terms = problem.terms.count(),
       .columns = p,
@@ -57,7 +60,7 @@ void Search::rule_out_unreachable_sizes() {
   Decisions decisions(problem_.terms, dependence_.redundancy);
   const auto reachable = decisions.reachable(widths, board_.max_size + overcount);
   for (int size = 0; size <= board_.max_size; ++size)
-    if (!std::ranges::count(reachable.subspan(size, overcount + 1), 1)) board_.rule_out(size);
+    if (std::ranges::max(reachable.subspan(size, overcount + 1)) == 0) board_.rule_out(size);
 }
 
 // Where columns are dependent, all models of full rank tie. Alone, that size is quickly searched.
@@ -85,7 +88,7 @@ std::vector<double> Search::undecidable_bounds() {
   for (const Entry& entry : board_.entries()) {
     const int size = entry.model.size();
     const double length = std::sqrt(entry.model.loss);
-    if (size == dependence_.rank && 2 * blur.turn > visible_share * length)
+    if (size == dependence_.rank && is_visible_turn(blur.turn, length))
       bounds[size] = std::min(bounds[size], std::pow(std::max(0.0, length - blur.turn), 2));
   }
   for (int size = std::max(dependence_.rank - hidden + 1, 0); size <= board_.max_size; ++size)

@@ -34,7 +34,7 @@ class Search : public TreeSearch {
 
  private:
   Search(const Problem& problem, Goal goal, Runtime& runtime, Dependence dependence);
-  static Scope scope_of(const Problem& problem, const Dependence& dependence);
+  static Scope scope_of(const Problem& problem, const Dependence& dependence, Target target);
   void rule_out_unreachable_sizes();
   void cut_first_pieces();
   std::vector<double> undecidable_bounds();

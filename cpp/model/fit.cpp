@@ -38,6 +38,11 @@ double least_possible_rss(const Triangle& triangle) {
   return zero_if_exact(triangle, std::pow(triangle.response()[triangle.p], 2));
 }
 
+int largest_allowed_size(const Triangle& triangle, const Terms& terms, Target target) {
+  if (!terms.limits_count()) return triangle.p;
+  return Fitter(triangle, terms, target).fit(terms.forced()).size() + terms.most_added_columns();
+}
+
 Fitter::Fitter(const Triangle& triangle, const Terms& terms, Target target)
     : triangle_(triangle), terms_(terms), factor_(target) {}
 

@@ -47,6 +47,10 @@ double zero_if_exact(const Triangle& triangle, double rss, double coef_squares =
 // What no subset can explain: the response's own row of a full triangle.
 double least_possible_rss(const Triangle& triangle);
 
+// The largest size that the limit on the number of terms leaves, or p where there is none. Where
+// every term is one column that needs no other, that size says all that the limit does.
+int largest_allowed_size(const Triangle& triangle, const Terms& terms, Target target);
+
 // Keeps its workspace between fits, so each thread needs its own.
 class Fitter {
  public:

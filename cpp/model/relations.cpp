@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "factor/factor.hpp"
+#include "model/fit.hpp"
 
 namespace leapwise {
 namespace {
@@ -67,6 +68,8 @@ void add_stand_ins(Relation& relation, const std::vector<std::vector<int>>& loos
 }
 
 }  // namespace
+
+bool is_visible_turn(double turn, double length) { return 2 * turn > visible_share * length; }
 
 std::vector<Relation> relations_among(const Triangle& triangle, std::span<const int> columns,
                                       Runtime& runtime) {

@@ -30,6 +30,9 @@ struct Relation {
   bool is_surely_blurred = false;
 };
 
+// Whether such a turn of the span may show in the RSS, beside a residual of this length.
+bool is_visible_turn(double turn, double length);
+
 // One relation for each of the columns that stronger ones span, or nearly.
 std::vector<Relation> relations_among(const Triangle& triangle, std::span<const int> columns,
                                       Runtime& runtime);

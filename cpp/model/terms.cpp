@@ -1,6 +1,7 @@
 #include "model/terms.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <iterator>
 #include <numeric>
 #include <stdexcept>
@@ -23,7 +24,8 @@ bool comes_first(const Subset& a, const Subset& b) {
 }
 
 Terms::Terms(std::span<const int> term_of_column, const Subset& forced,
-             const std::vector<std::pair<int, int>>& needs, const std::vector<Subset>& exclusive)
+             const std::vector<std::pair<int, int>>& needs, const std::vector<Subset>& exclusive,
+             int max_terms)
     : term_of_column_(term_of_column.begin(), term_of_column.end()),
       start_{0},
       columns_(term_of_column.size()) {
@@ -35,6 +37,8 @@ Terms::Terms(std::span<const int> term_of_column, const Subset& forced,
   std::partial_sum(start_.begin(), start_.end(), start_.begin());
   std::vector<int> next(start_);
   for (int j = 0; j < std::ssize(term_of_column); ++j) columns_[next[term_of_column[j]]++] = j;
+  if (max_terms < 0) throw std::invalid_argument("the most terms cannot be negative");
+  max_terms_ = std::min(max_terms, count());
 
   const auto checked = [&](int t) {
     if (t < 0 || t >= count()) throw std::invalid_argument("a rule names a term that is not there");
@@ -81,6 +85,15 @@ bool Terms::is_free(int t) const {
          !contains(forced_, t);
 }
 
+int Terms::most_added_columns() const {
+  std::vector<int> widths;
+  for (int t = 0; t < count(); ++t)
+    if (!contains(forced_, t)) widths.push_back(width(t));
+  const auto end = widths.begin() + std::max(max_terms_ - static_cast<int>(forced_.size()), 0);
+  std::nth_element(widths.begin(), end, widths.end(), std::greater());
+  return std::accumulate(widths.begin(), end, 0);
+}
+
 Subset Terms::closure(Subset subset) const {
   for (std::size_t i = 0, given = subset.size(); i < given; ++i)
     for (int other : needs(subset[i])) subset.push_back(other);
@@ -99,6 +112,8 @@ std::optional<BrokenRule> Terms::broken_rule(const Subset& subset) const {
     for (int other : Terms::rivals(t))
       if (contains(subset, other)) return BrokenRule{rivals, t, other};
   }
+  if (limits_count() && std::ssize(subset) > max_terms_)
+    return BrokenRule{too_many, subset.back(), subset.back()};
   return std::nullopt;
 }
 
@@ -116,8 +131,12 @@ Subset Terms::leaving_with(int t, const Subset& held) const {
   return terms;
 }
 
-bool Terms::may_enter(int t, const Subset& held) const {
+bool Terms::may_enter(int t, const Subset& held, int leaving) const {
   const auto is_held = [&](int other) { return contains(held, other); };
+  if (limits_count()) {
+    const auto entering = 1 + std::ssize(needs(t)) - std::ranges::count_if(needs(t), is_held);
+    if (std::ssize(held) - leaving + entering > max_terms_) return false;
+  }
   const auto is_present = [&](int other) { return is_held(other) || contains(needs(t), other); };
   const auto fits = [&](int member) { return std::ranges::none_of(rivals(member), is_present); };
   return !is_held(t) && fits(t) && std::ranges::all_of(needs(t), [&](int other) {

@@ -1,6 +1,7 @@
 // The units that enter and leave a model, and the rules among them.
 #pragma once
 
+#include <limits>
 #include <optional>
 #include <span>
 #include <utility>
@@ -15,18 +16,23 @@ using Subset = std::vector<int>;
 bool comes_first(const Subset& a, const Subset& b);
 
 struct BrokenRule {
-  enum class Kind { forced, needs, rivals };
+  enum class Kind { forced, needs, rivals, too_many };
   Kind kind;
-  int term, other;  // `term` is missing, or it needs `other`, or the two exclude each other
+  // `term` is missing, or it needs `other`, or the two exclude each other. Where there are too many
+  // terms, both are the last.
+  int term, other;
 };
 
 class Terms {
  public:
+  static constexpr int unlimited = std::numeric_limits<int>::max();
+
   // Terms are numbered by their first columns. A pair (a, b) of `needs` allows a only with b. A
-  // model holds at most one term of each list in `exclusive`.
+  // model holds at most one term of each list in `exclusive`, and at most `max_terms` in all, the
+  // forced ones among them.
   explicit Terms(std::span<const int> term_of_column, const Subset& forced = {},
                  const std::vector<std::pair<int, int>>& needs = {},
-                 const std::vector<Subset>& exclusive = {});
+                 const std::vector<Subset>& exclusive = {}, int max_terms = unlimited);
   // One term for each of p columns, and no rules.
   static Terms singles(int p);
 
@@ -37,7 +43,13 @@ class Terms {
     return {columns_.data() + start_[t], columns_.data() + start_[t + 1]};
   }
   bool has_groups() const { return count() != static_cast<int>(columns_.size()); }
+  // Whether some term needs or excludes another. The limit on their number names none.
   bool has_rules() const { return !needs_.empty(); }
+  // The most terms in a model, which is at most count().
+  int max_terms() const { return max_terms_; }
+  bool limits_count() const { return max_terms_ < count(); }
+  // The most columns that a model can hold beside those of the forced terms.
+  int most_added_columns() const;
 
   // A term is free if it is one column and no rule names it.
   bool is_free(int t) const;
@@ -65,8 +77,9 @@ class Terms {
   // for the move.
   Subset entering_with(int t, const Subset& held) const;
   Subset leaving_with(int t, const Subset& held) const;
-  // Whether t is absent, and neither it nor a term that enters with it would meet a rival.
-  bool may_enter(int t, const Subset& held) const;
+  // Whether t is absent, neither it nor a term that enters with it would meet a rival, and there is
+  // room for them once so many other terms have left.
+  bool may_enter(int t, const Subset& held, int leaving = 0) const;
   // Whether t is held and not forced, and only terms that it needs in turn would leave with it.
   bool may_leave(int t, const Subset& held) const;
   bool need_each_other(int a, int b) const;
@@ -77,6 +90,7 @@ class Terms {
   }
 
   std::vector<int> term_of_column_, start_, columns_;
+  int max_terms_;
   Subset forced_;
   std::vector<int> penalty_terms_;                  // empty where nothing is forced
   std::vector<Subset> needs_, needed_by_, rivals_;  // all empty where there are no rules

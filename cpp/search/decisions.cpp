@@ -4,9 +4,22 @@
 #include <iterator>
 
 namespace leapwise {
+namespace {
+
+// A single column adds one to the size, unless it stays in a model only because another needs it.
+bool count_may_differ_from_size(const Terms& terms, const Redundancy& redundancy) {
+  for (int t = 0; t < terms.count(); ++t)
+    if (terms.width(t) > 1 || (redundancy.least_width[t] == 0 && !terms.needed_by(t).empty()))
+      return true;
+  return false;
+}
+
+}  // namespace
 
 Decisions::Decisions(const Terms& terms, const Redundancy& redundancy)
     : plain(!terms.has_groups() && !terms.has_rules() && redundancy.circuits.empty()),
+      counts_terms(terms.limits_count() && count_may_differ_from_size(terms, redundancy)),
+      limits_sizes(counts_terms),
       terms_(terms),
       redundancy_(redundancy),
       state_(terms.count(), open),
@@ -36,6 +49,11 @@ Decisions::Decisions(const Terms& terms, const Redundancy& redundancy)
   }
 }
 
+int Decisions::terms_left() const {
+  const auto held = std::ranges::count_if(trail(), [&](int t) { return state_[t] == in; });
+  return terms_.max_terms() - static_cast<int>(held);
+}
+
 bool Decisions::include_by_rule(int term) {
   const int first = length_;
   set(term, in);
@@ -48,6 +66,7 @@ bool Decisions::include_by_rule(int term) {
       if (state_[rival] == in) return false;
       if (state_[rival] == open) exclude_by_rule(rival);
     }
+  if (counts_terms && !keep_within_count()) return false;
   return std::ranges::all_of(circuits_of_[term],
                              [&](int i) { return keep_tie_winners(redundancy_.circuits[i]); });
 }
@@ -56,6 +75,13 @@ void Decisions::exclude_by_rule(int term) {
   set(term, out);
   for (int dependent : terms_.needed_by(term))
     if (state_[dependent] == open) set(dependent, out);
+}
+
+bool Decisions::keep_within_count() {
+  const int left = terms_left();
+  for (int t = 0; left == 0 && t < terms_.count(); ++t)
+    if (state_[t] == open) set(t, out);
+  return left >= 0;
 }
 
 // Beside the last term of a circuit, a model that wins its ties lacks at least two of the others.
@@ -78,7 +104,7 @@ bool Decisions::adopt(const Piece& piece) {
   for (const Subset* list : {&terms_.forced(), &piece.forced})
     for (int t : *list)
       if (state_[t] == out || (state_[t] == open && !include(t))) return false;
-  return true;
+  return !counts_terms || keep_within_count();
 }
 
 Piece Decisions::piece(int length) const {
@@ -107,20 +133,29 @@ bool Decisions::all_after(const Subset& subset) const {
   return false;
 }
 
+// Each entry is one more than the most terms that can be left to add. A limit too high for a byte
+// is passed over, which only leaves more sizes in reach.
 std::span<const std::uint8_t> Decisions::reachable(std::span<const int> widths, int room) {
+  const int left = counts_terms ? terms_left() : Terms::unlimited;
+  const bool counts = left < UINT8_MAX;
   reach_.assign(room + 1, 0);
-  reach_[0] = 1;
+  reach_[0] = static_cast<std::uint8_t>(counts ? left + 1 : 1);
   for (const std::vector<Subset>& choice : choices_) {
     if (choice.size() == 1 && choice[0].size() == 1 && widths[choice[0][0]] == 0) continue;
     next_reach_ = reach_;
     for (const Subset& together : choice) {
       int least = 0, most = 0;
+      std::uint8_t price = 0;
       for (int t : together) {
+        price += counts && widths[t] > 0 && price < UINT8_MAX;
         most += widths[t];
         least += std::min(widths[t], redundancy_.least_width[t]);
       }
+      const std::uint8_t* const from = reach_.data();
+      std::uint8_t* const to = next_reach_.data();
       for (int added = std::max(least, 1); added <= most; ++added)
-        for (int k = added; k <= room; ++k) next_reach_[k] |= reach_[k - added];
+        for (int k = added; k <= room; ++k)
+          to[k] = std::max<std::uint8_t>(to[k], std::max(from[k - added], price) - price);
     }
     reach_.swap(next_reach_);
   }

@@ -18,6 +18,8 @@ class Decisions {
 
   // No groups, rules or circuits: each decision concerns one column and implies nothing.
   const bool plain;
+  // The limit on the number of terms says more than a largest size does, so decisions follow it.
+  const bool counts_terms;
   // Some sizes may be out of reach of whole terms that obey the rules.
   bool limits_sizes = false;
 
@@ -25,6 +27,8 @@ class Decisions {
   // The terms in the order that they were decided.
   std::span<const int> trail() const { return {trail_.data(), std::size_t(length_)}; }
   int length() const { return length_; }
+  // How many more terms a model may hold.
+  int terms_left() const;
   void undo_to(int length) {
     while (length_ > length) state_[trail_[--length_]] = open;
   }
@@ -40,7 +44,7 @@ class Decisions {
   Subset forced() const;
   // Whether every model that these decisions leave comes after this one by the tie rule.
   bool all_after(const Subset& subset) const;
-  // For each rank up to `room`, whether terms of these widths might add just that to a model.
+  // For each rank up to `room`, 0 unless terms of these widths might add just that to a model.
   std::span<const std::uint8_t> reachable(std::span<const int> widths, int room);
 
  private:
@@ -50,6 +54,7 @@ class Decisions {
   }
   bool include_by_rule(int term);
   void exclude_by_rule(int term);
+  bool keep_within_count();
   bool keep_tie_winners(const Subset& circuit);
 
   const Terms& terms_;

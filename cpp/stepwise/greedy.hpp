@@ -35,17 +35,20 @@ std::optional<Move> step_backward(AnyWalker& walker, int limit) {
   return make_step(best_by_p_value(moves, walker), walker);
 }
 
-// The next removal that an unallowed model needs: rivals first, and then idle terms.
+// The next removal that an unallowed model needs: rivals first, then idle terms, and then the
+// weakest of too many terms.
 template <class AnyWalker>
 std::optional<Move> needed_removal(AnyWalker& walker) {
   if (walker.rules.has_rules())
     if (const auto move = best_by_p_value(rival_removals(walker), walker)) return move;
-  const int idle = walker.idle_term();
-  return idle < 0 ? std::nullopt : std::optional(Move{idle, 0, walker.rss()});
+  if (const int idle = walker.idle_term(); idle >= 0) return Move{idle, 0, walker.rss()};
+  if (std::ssize(walker.terms()) <= walker.rules.max_terms()) return std::nullopt;
+  return best_by_p_value(removals(walker), walker);
 }
 
 // Moves to the model of every term that some allowed model of at most `max_size` holds; it may hold
-// rivals and idle terms. Gives up, and returns false, on reaching `limit` columns or being stopped.
+// rivals, idle terms and too many terms. Gives up, and returns false, on reaching `limit` columns
+// or being stopped.
 bool add_all_terms(Walker& walker, int max_size, double limit);
 
 // The same, but throws std::invalid_argument if that model has no residual degrees of freedom.

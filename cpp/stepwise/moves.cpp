@@ -38,6 +38,7 @@ void offer_removal(std::vector<Move>& best, Walker& walker, int t, TrialFit tria
 // trial fit of each then decides, unless one column is the clear winner.
 std::vector<Move> additions(Walker& walker, int room) {
   const Terms& rules = walker.rules;
+  if (rules.limits_count() && std::ssize(walker.terms()) >= rules.max_terms()) return {};
   const auto& [squares, products] = walker.factor.residuals();
   if (walker.runtime.stopped()) return {};
   const double rss = walker.rss();

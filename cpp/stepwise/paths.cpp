@@ -11,12 +11,6 @@
 namespace leapwise {
 namespace {
 
-bool has_rivals(const Terms& terms) {
-  for (int t = 0; t < terms.count(); ++t)
-    if (!terms.rivals(t).empty()) return true;
-  return false;
-}
-
 void prove(Choice& choice) {
   choice.proved = true;
   choice.rss_bound = choice.fit.least_rss();
@@ -62,7 +56,7 @@ bool has_relation(Walker& walker, IsOfKind is_of_kind) {
 bool equal_spans_fit_equally(Walker& walker) {
   const double length = std::sqrt(walker.rss());
   return !has_relation(walker, [=](const Relation& relation) {
-    return !relation.is_plain || (length > 0 && 2 * relation.turn > visible_share * length);
+    return !relation.is_plain || (length > 0 && is_visible_turn(relation.turn, length));
   });
 }
 
@@ -148,7 +142,7 @@ Selection backward_path(const Problem& problem, Runtime& runtime) {
   const bool is_best = full == problem.triangle.p || equal_spans_fit_equally(walker);
   const double bound = is_best ? walker.fit().least_rss() : least_possible_rss(problem.triangle);
   // Only then does every model that is one column short of full lie one step from it.
-  const bool is_independent = full == problem.triangle.p && !has_rivals(problem.terms);
+  const bool is_independent = full == problem.triangle.p && problem.terms.allows(walker.terms());
   runtime.progress.total = full - std::max(base, problem.min_size);
 
   while (!runtime.stopped()) {

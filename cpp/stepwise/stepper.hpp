@@ -54,7 +54,8 @@ class Stepper {
   void start() {
     runtime_.progress.total = std::min(problem_.max_size, problem_.triangle.p);
     const Subset terms = problem_.terms.closure(rule_.start.value_or(Subset{}));
-    if (!problem_.terms.allows(terms))
+    const std::optional<BrokenRule> broken = problem_.terms.broken_rule(terms);
+    if (broken && broken->kind == BrokenRule::Kind::rivals)
       throw std::invalid_argument("start and include hold terms that at_most_one keeps apart");
     if (!rule_.start) return start_full(walker_, problem_.max_size);
     walker_.become(terms);

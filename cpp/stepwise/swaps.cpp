@@ -16,7 +16,7 @@ Buffer<double> open_columns(Walker& walker) {
   const std::vector<double>& squares = walker.factor.residuals().squares;
   Buffer<double> open(padded(walker.triangle.p), -std::numeric_limits<double>::infinity());
   for (int t = 0; t < rules.count(); ++t) {
-    if (walker.holds(t) || (rules.has_rules() && !walker.may_enter(t))) continue;
+    if (walker.holds(t) || (rules.has_rules() && !walker.may_enter(t, 1))) continue;
     const int j = rules.columns(t)[0];
     if (rules.width(t) == 1 && (rules.needs(t).empty() || walker.entering_with(t).size() == 1))
       open[j] = squares[j];
@@ -42,13 +42,17 @@ std::vector<Neighbour> best_swaps(Walker& walker) {
               products.begin());
   const std::vector<double>& coef = factor.coef();
 
+  // A model with no room for another term can change its size only by an exchange.
+  const bool is_full =
+      rules.limits_count() && rules.has_groups() && std::ssize(walker.terms()) == rules.max_terms();
   Subset tried_in_full;
   int out = -1, in = -1;
   double least = std::numeric_limits<double>::infinity();
   for (int t : walker.terms() | std::views::reverse) {
     if (!walker.may_leave(t)) continue;
     const int i = walker.lone_place(t);
-    if (i < 0 || open.empty() || !rules.needed_by(t).empty() || !rules.rivals(t).empty()) {
+    if (i < 0 || open.empty() || is_full || !rules.needed_by(t).empty() ||
+        !rules.rivals(t).empty()) {
       tried_in_full.push_back(t);
       continue;
     }

@@ -125,8 +125,8 @@ Fit Walker::fit() {
   return result;
 }
 
-bool Walker::may_enter(int t) {
-  if (!rules.may_enter(t, terms_)) return false;
+bool Walker::may_enter(int t, int leaving) {
+  if (!rules.may_enter(t, terms_, leaving)) return false;
   const auto adds_rank = [&](int j) { return factor.residuals().squares[j] > rank_squares; };
   return std::ranges::none_of(rules.needs(t), [&](int other) {
     return !held_[other] && !rules.need_each_other(t, other) &&

@@ -46,7 +46,7 @@ class Walker {
 
   // The allowed moves: see Terms. To enter, a term also waits for those that it needs, unless they
   // need it in turn or lie in the model's span already.
-  bool may_enter(int t);
+  bool may_enter(int t, int leaving = 0);
   bool may_leave(int t) const {
     return rules.are_all_free() ? holds(t) : rules.may_leave(t, terms_);
   }

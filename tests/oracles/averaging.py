@@ -63,7 +63,7 @@ def enumerate_models(X, y, *, criterion=None, g=None, model_prior=0.5, **options
         for chosen in itertools.combinations(free, m):
             held = forced | set(chosen)
             rivals = (len(held & set(each)) > 1 for each in options.get("at_most_one", ()))
-            if with_needs(held) != held or any(rivals):
+            if with_needs(held) != held or any(rivals) or len(held) > options.get("max_terms", p):
                 continue
             k = len(columns := columns_of(held))
             if not options.get("min_size", 0) <= k <= options.get("max_size", p):
@@ -174,4 +174,6 @@ def random_problem(seed, most_columns=8):
         options["frequencies"] = rng.integers(1, 4, n)
     if chance(0.15):
         options["intercept"] = False
+    if chance(0.3):
+        options["max_terms"] = int(rng.integers(1, len(terms) + 1))
     return frame, y, options

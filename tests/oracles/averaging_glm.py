@@ -48,7 +48,7 @@ def random_problem(seed, most_terms):
         "at_most_one": [[names[t] for t in rivals] for rivals in case.exclusive],
         "max_size": X.shape[1] if case.max_size is None else case.max_size,
     }
-    for key in ("weights", "frequencies", "trials", "intercept", "min_size"):
+    for key in ("weights", "frequencies", "trials", "intercept", "min_size", "max_terms"):
         options[key] = getattr(case, key)
     return X, case.y, options, enumerate_glms(case, names, options)
 

@@ -51,7 +51,18 @@ def _penalty_rows(Z, groups, ridge, unpenalised):
             yield rows
 
 
-def all_subsets(X, y, groups, weights, intercept=True, forced=(), needs=(), exclusive=(), ridge=0):
+def all_subsets(
+    X,
+    y,
+    groups,
+    weights,
+    intercept=True,
+    forced=(),
+    needs=(),
+    exclusive=(),
+    ridge=0,
+    max_terms=None,
+):
     """`groups` lists the columns of each term. With a ridge, the table's RSS is the objective."""
     Z, total = standardise(X[:, np.concatenate(groups)], y, weights, intercept)
     if ridge:
@@ -86,7 +97,7 @@ def all_subsets(X, y, groups, weights, intercept=True, forced=(), needs=(), excl
         + 4e-12 * rss
         + np.where(rss > 1e-7, 2e-14, 0) * np.minimum(squares, 1e7 * rss)
     )
-    rules = len(groups), forced, needs, exclusive
+    rules = len(groups), forced, needs, exclusive, max_terms
     return Table(size, rss, error, _allowed(size, *rules), total, obeys_rules(*rules), murky)
 
 
@@ -107,7 +118,7 @@ def _is_murky(residual, coefficients, clear):
     return not (exact | (residual > clear**2 * coefficients)).all()
 
 
-def obeys_rules(count, forced, needs, exclusive):
+def obeys_rules(count, forced, needs, exclusive, max_terms=None):
     holds = [(np.arange(2**count) >> t & 1).astype(bool) for t in range(count)]
     obeys = np.ones(2**count, bool)
     for t in forced:
@@ -116,11 +127,13 @@ def obeys_rules(count, forced, needs, exclusive):
         obeys &= ~holds[a] | holds[b]
     for rivals in exclusive:
         obeys &= sum(holds[t].astype(int) for t in rivals) <= 1
+    if max_terms is not None:
+        obeys &= np.sum(holds, axis=0) <= max_terms
     return obeys
 
 
-def _allowed(size, count, forced, needs, exclusive):
-    index, obeys = np.arange(len(size)), obeys_rules(count, forced, needs, exclusive)
+def _allowed(size, count, forced, needs, exclusive, max_terms):
+    index, obeys = np.arange(len(size)), obeys_rules(count, forced, needs, exclusive, max_terms)
     allowed = obeys.copy()
     for t in range(count):
         leaving = {t}

@@ -26,6 +26,7 @@ class Case:
     exclusive: tuple = ()
     min_size: int = 0
     max_size: int | None = None
+    max_terms: int | None = None
 
     def __post_init__(self):
         if self.groups is None:
@@ -51,7 +52,8 @@ class Case:
         of_column = np.empty(p, np.int32)
         for t, group in enumerate(self.groups):
             of_column[group] = t
-        terms = _core.Terms((), (), of_column, self.forced, self.needs, self.exclusive)
+        rules = self.forced, self.needs, self.exclusive, self.max_terms
+        terms = _core.Terms((), (), of_column, *rules)
         most = p if self.max_size is None else self.max_size
         base = _core.Problem(_core.rows.triangle(rows, runtime()), terms, self.min_size, most)
         return glm.Problem(

@@ -21,7 +21,7 @@ from oracles.glm import deviance_of, separated_rows
 from oracles.glm_problems import Truth, draw, index_of
 
 # Some of the problems are rightly refused.
-_REFUSALS = "nothing to explain|rules|distinct rows allow|forces in|no model"
+_REFUSALS = "nothing to explain|rules|distinct rows allow|allows no size|forces in|no model"
 
 
 def stated(case):
@@ -42,6 +42,7 @@ def stated(case):
         "at_most_one": [[names[t] for t in each] for each in case.exclusive],
         "min_size": case.min_size,
         "max_size": case.X.shape[1] if case.max_size is None else case.max_size,
+        "max_terms": case.max_terms,
         "threads": 1,
     }
     for key in ("weights", "frequencies", "trials"):

@@ -78,6 +78,11 @@ def draw(seed, most_terms=8):
         case.forced = tuple(map(int, rng.choice(terms, rng.integers(2))))
     if rng.random() < 0.3:
         case.min_size, case.max_size = sorted(map(int, rng.integers(0, X.shape[1] + 1, 2)))
+    if rng.random() < 0.3:
+        needed = set(case.forced)
+        for _ in case.needs:
+            needed |= {b for a, b in case.needs if a in needed}
+        case.max_terms = int(rng.integers(len(needed), terms + 1))
     return case
 
 
@@ -96,7 +101,7 @@ class Truth:
         self.case, self.count = case, len(case.groups)
         rules = case.intercept, case.forced, case.needs, case.exclusive
         response = np.cos(np.arange(len(case.y)) ** 2)  # only the ranks are wanted
-        table = all_subsets(case.X, response, case.groups, case.weight, *rules)
+        table = all_subsets(case.X, response, case.groups, case.weight, *rules, 0, case.max_terms)
         self.size, self.obeys, self.murky = table.size, table.obeys, table.murky
         self.most = case.X.shape[1] if case.max_size is None else case.max_size
         self.allowed = table.allowed & (self.size >= case.min_size) & (self.size <= self.most)

@@ -1,7 +1,8 @@
 """Seeded hard problems, and the check of an exact search on them against brute force.
 
 The long run: PYTHONPATH=tests python -m oracles.random_problems FIRST_SEED COUNT [WORD ...]
-The words are "hostile", "ridge", "dummies", and the bounds to force in turn on each problem.
+The words are "hostile", "ridge", "dummies", "limited" (for `max_terms`), and the bounds to force in
+turn on each problem.
 """
 
 import sys
@@ -71,6 +72,29 @@ def with_dummies(rng, X):
     return X
 
 
+def with_factors(rng, X, owner):
+    """Turns some of the terms into factors, of which several may share a level."""
+    shared = rng.random(len(X)) < 0.2
+    for t in np.unique(owner):
+        if len(columns := np.flatnonzero(owner == t)) > 1 and rng.random() < 0.7:
+            levels = len(columns) + (rng.random() < 0.85)
+            codes = rng.choice(levels, len(X), p=rng.dirichlet(np.full(levels, 3)))
+            if rng.random() < 0.4:
+                codes = np.where(shared, codes[0], np.where(codes == codes[0], codes[1], codes))
+            X[:, columns] = np.eye(levels)[codes][:, -len(columns) :]
+    return X
+
+
+def owners(rng, p, most_terms):
+    """The term of each column, where the terms have widths of all kinds."""
+    if p <= most_terms and rng.random() < 0.3:
+        return np.arange(p)
+    count = min(p, most_terms)
+    others = rng.choice(count, p - count, p=rng.dirichlet(np.full(count, rng.choice([0.3, 3]))))
+    owner = np.r_[np.arange(count), others]
+    return np.sort(owner) if rng.random() < 0.7 else rng.permutation(owner)
+
+
 def blurred(rng, X):
     """Plants dependencies that hold only to rounding, or lie near the rank tolerance."""
     n, p = X.shape
@@ -103,11 +127,19 @@ def response(rng, X):
     return X @ beta + level[kind] * noise
 
 
-def make(seed, most_columns=14, hostile=False, ridge=0, dummies=False):
+def make(seed, most_columns=14, hostile=False, ridge=0, dummies=False, limited=False):
+    """If it is `limited`, it has a `max_terms`, and `most_columns` limits its terms instead."""
     rng = np.random.default_rng(seed)
     p = int(rng.integers(most_columns - 3 if dummies else 1, most_columns + 1))
+    if limited:
+        p = int(rng.integers(most_columns // 2, 2.5 * most_columns))
     n = int(rng.choice([rng.integers(3, p + 5), 16, 32, rng.integers(20, 90)]))
+    if limited and rng.random() < 0.6:
+        n += 3 * p
     X = predictors(rng, n, p)
+    if limited:
+        owner = owners(rng, p, int(rng.integers(most_columns // 2, most_columns + 1)))
+        X = with_factors(rng, X, owner) if rng.random() < 0.5 else X
     if dummies:
         X = with_dummies(rng, X)
     if hostile:
@@ -129,7 +161,8 @@ def make(seed, most_columns=14, hostile=False, ridge=0, dummies=False):
         options["frequencies"] = rng.integers(1, 4, n)
         weights = weights * options["frequencies"]
 
-    owner = np.arange(p) if rng.random() < 0.65 else rng.integers(max(1, 2 * p // 3), size=p)
+    if not limited:
+        owner = np.arange(p) if rng.random() < 0.65 else rng.integers(max(1, 2 * p // 3), size=p)
     groups = sorted(np.flatnonzero(owner == t).tolist() for t in np.unique(owner))
     names = [f"x{g[0]}" if len(g) == 1 else f"g{g[0]}" for g in groups]
     options["term_groups"] = {f"g{g[0]}": [f"x{j}" for j in g] for g in groups if len(g) > 1}
@@ -148,7 +181,12 @@ def make(seed, most_columns=14, hostile=False, ridge=0, dummies=False):
     options["requires"] = {names[a]: [names[c] for b, c in needs if b == a] for a, _ in needs}
     options["at_most_one"] = [[names[t] for t in rivals] for rivals in exclusive]
     rules = forced, needs, exclusive
-    table = all_subsets(X, y, groups, weights, options["intercept"], *rules, ridge)
+    most_terms = None
+    if limited:
+        obeying = np.flatnonzero(obeys_rules(len(groups), *rules))
+        least = min((int(model).bit_count() for model in obeying), default=0)
+        most_terms = options["max_terms"] = int(rng.integers(least, max(len(groups), least + 1)))
+    table = all_subsets(X, y, groups, weights, options["intercept"], *rules, ridge, most_terms)
     if ridge:
         options["ridge"] = ridge
     held = np.bitwise_or.reduce(np.flatnonzero(obeys_rules(len(groups), *rules)))
@@ -273,10 +311,10 @@ def check_refusal(case, fit, criterion, message):
     assert (eligible & (table.size > spare) & (low <= high[eligible].min())).any()
 
 
-def run(seed, most_columns=14, hostile=False, ridge=False, bounds=(), dummies=False):
+def run(seed, most_columns=14, hostile=False, ridge=False, bounds=(), dummies=False, limited=False):
     """Checks one problem. Returns how it was judged, and how often each bound pruned."""
     amount = 10 ** np.random.default_rng([seed, 2]).uniform(-8, 2) if ridge else 0
-    case = make(seed, most_columns, hostile, amount, dummies)
+    case = make(seed, most_columns, hostile, amount, dummies, limited)
     rng = np.random.default_rng([seed, 1])
     n_best, gap = int(rng.choice([1, 1, 2, 3, 12])), float(rng.choice([0, 0, 0, 0, 0.05]))
     criterion = ["aic", "aicc", "bic", "ebic", "cp", "adj_r2", 0.5, "mbic"][rng.integers(8)]
@@ -318,6 +356,7 @@ def run(seed, most_columns=14, hostile=False, ridge=False, bounds=(), dummies=Fa
 
 if __name__ == "__main__":
     words = set(sys.argv[3:])
-    hostile, ridge, dummies = (word in words for word in ("hostile", "ridge", "dummies"))
-    bounds = sorted(words - {"hostile", "ridge", "dummies"})
-    long_run(lambda seed: run(seed, 8 if hostile else 14, hostile, ridge, bounds, dummies))
+    kinds = {word: word in words for word in ("hostile", "ridge", "dummies", "limited")}
+    bounds = sorted(words - set(kinds))
+    most = 8 if kinds["hostile"] else 11 if kinds["limited"] else 14
+    long_run(lambda seed: run(seed, most, bounds=bounds, **kinds))

@@ -35,6 +35,8 @@ def random_case(seed):
         options["weights"] = rng.uniform(0.2, 3, n)
     if seed & 16:
         options["include"] = ["b"]
+    if seed & 64:
+        options["max_terms"] = 2 + seed % 3
     frame["y"] = signal + rng.normal(size=n)
     return frame, terms, options
 
@@ -42,7 +44,8 @@ def random_case(seed):
 class Oracle:
     """Models are frozensets of term names."""
 
-    def __init__(self, frame, terms, weights=None, include=()):
+    def __init__(self, frame, terms, weights=None, include=(), max_terms=math.inf):
+        self.max_terms = max_terms
         self.terms, self.forced, self.n = terms, frozenset(include), len(frame)
         root = np.ones(self.n) if weights is None else np.sqrt(weights)
         self.y, self.one = frame.y.to_numpy() * root, root[:, None]
@@ -65,7 +68,7 @@ class Oracle:
         )
 
     def additions(self, model):
-        larger = (model | {term} for term in self.terms)
+        larger = (model | {term} for term in self.terms if len(model) < self.max_terms)
         return [m for m in larger if self.allows(m) and self.fit(m)[0] > self.fit(model)[0]]
 
     def removals(self, model):
@@ -96,6 +99,8 @@ class Oracle:
 
     def walk(self, start, choose):
         path = [self.without_idle(frozenset(start) | self.forced)]
+        while len(model := path[-1]) > self.max_terms:
+            path.append(self.without_idle(self.by_p(model, self.removals(model), -1)))
         while (model := choose(path[-1])) is not None:
             path.append(self.without_idle(model))
         return path
@@ -104,7 +109,9 @@ class Oracle:
         return self.walk((), lambda model: self.by_p(model, self.additions(model), 1))
 
     def backward(self):
-        return self.walk(self.terms, lambda model: self.by_p(model, self.removals(model), -1))[::-1]
+        full = [t for t in self.terms if len({t, *t.split(":"), *self.forced}) <= self.max_terms]
+        path = self.walk(full, lambda model: self.by_p(model, self.removals(model), -1))
+        return [model for model in path[::-1] if len(model) <= self.max_terms]
 
     def by_criterion(self, start, direction, criterion):
         def choose(model):

@@ -50,7 +50,7 @@ def models_of(steps):
     return models
 
 
-@pytest.mark.parametrize("seed", range(64))
+@pytest.mark.parametrize("seed", [*range(64), *range(64, 96, 3)])
 def test_steps_match_refitting(seed):
     frame, terms, options = random_case(seed)
     oracle = Oracle(frame, terms, **options)
@@ -155,7 +155,7 @@ def test_a_start_gains_what_the_rules_need(mtcars):
 def test_tests_on_terms_of_different_widths_cannot_cycle():
     # Equal thresholds on F are the worst case: a wide and a narrow term pay different prices.
     for seed in range(1, 200, 2):
-        frame, terms, _ = random_case(seed & ~30)
+        frame, terms, _ = random_case(seed & ~94)
         steps = lw.stepwise(frame[terms], frame.y, f_enter=1.5)
         models = models_of(steps)
         assert len(set(models)) == len(models) - (steps.ending == "cycle")

@@ -48,7 +48,7 @@ def test_paths_match_leaps(method, table, entry, formula, textbook, request):
         np.testing.assert_allclose(path.table[name], expected[name], rtol=1e-8)
 
 
-@pytest.mark.parametrize("seed", range(64))
+@pytest.mark.parametrize("seed", [*range(64), *range(64, 96, 3)])
 def test_paths_match_refitting(seed):
     frame, terms, options = random_case(seed)
     oracle = Oracle(frame, terms, **options)

@@ -86,6 +86,7 @@ class BrokenRule:
         forced = 0
         needs = 1
         rivals = 2
+        too_many = 3
 
     @property
     def kind(self) -> Kind: ...
@@ -104,6 +105,7 @@ class Terms(Record):
     forced: tuple[int, ...] = ()
     needs: tuple[tuple[int, int], ...] = ()  # (a, b) allows a only with b
     exclusive: tuple[tuple[int, ...], ...] = ()  # a model holds at most one term of each
+    max_terms: int | None = None  # the most in a model, the forced ones among them
     @property
     def penalty_terms(self) -> NDArray[np.int32]:
         """By column: its term, or -1 if that is forced or needed by a forced one."""
@@ -154,6 +156,7 @@ class Fit:
     def size(self) -> int: ...
 
 def fit(triangle: Triangle, terms: Terms, subset: Sequence[int], ridge: float = 0.0) -> Fit: ...
+def largest_allowed_size(triangle: Triangle, terms: Terms) -> int: ...
 def selection_bytes(models: float, columns: int) -> float: ...
 def available_threads() -> int: ...
 def supported_targets() -> list[str]: ...

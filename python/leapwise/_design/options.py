@@ -31,6 +31,7 @@ class Options(TypedDict, total=False):
     exclude: Names | None
     min_size: int
     max_size: int | None
+    max_terms: int | None
     term_groups: Mapping[str, Names] | None
     split_factors: bool
     min_count: int | None
@@ -75,6 +76,8 @@ def check_options(options: Options) -> None:
             check_family_options(options)
         elif key in ("intercept", "split_factors", "hierarchy"):
             flag(key, value)
+        elif key == "max_terms" and value is not None:
+            whole_number(key, value)
         elif key == "min_count" and value is not None:
             whole_number(key, value, 1)
         elif key in ("term_groups", "requires") and not isinstance(value, Mapping | None):

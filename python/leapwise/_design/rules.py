@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from leapwise._core import Terms
 from leapwise._design.naming import Lookup, as_list
 from leapwise._design.options import Options
+from leapwise._support import advice, counted, keyword, whole_number
 from leapwise._tables import pick
 
 _RULES = {"include", "exclude", "term_groups", "requires", "at_most_one"}
@@ -31,9 +32,11 @@ class Rules(NamedTuple):
     forced: tuple[int, ...] = ()  # with all that they need
     needs: tuple[tuple[int, int], ...] = ()
     exclusive: tuple[tuple[int, ...], ...] = ()
+    max_terms: int | None = None  # None too where a model could hold every term
 
     def terms(self, columns: Sequence[str], of_column: NDArray[np.int32]) -> Terms:
-        return Terms(self.names, columns, of_column, self.forced, self.needs, self.exclusive)
+        rules = self.forced, self.needs, self.exclusive, self.max_terms
+        return Terms(self.names, columns, of_column, *rules)
 
 
 def _reach(starts: Iterable[int], links: Links) -> dict[int, int]:
@@ -63,7 +66,8 @@ def resolve_rules(
 ) -> Rules:
     """`margins` pairs each interaction with its parts; an alias names several units at once."""
     if not margins and (_RULES.isdisjoint(options) or all(options.get(r) is None for r in _RULES)):
-        return Rules(range(len(names)), np.arange(len(names), dtype=np.int32), names)
+        term_of = np.arange(len(names), dtype=np.int32)
+        return Rules(range(len(names)), term_of, names, max_terms=_max_terms(options, len(names)))
     book = _Rulebook(names, aliases or {}, options.get("term_groups") or {})
     for a, b in margins:
         book.add_need(book.head(a), book.head(b), "hierarchy")
@@ -86,7 +90,23 @@ def resolve_rules(
         tuple(sorted(number[t] for t in forced)),
         tuple((number[a], number[b]) for a, b in book.needs if a in number),
         tuple(rivals for rivals in lists if len(rivals) > 1),
+        _max_terms(options, len(number), len(forced)),
     )
+
+
+def _max_terms(options: Options, candidates: int, forced: int = 0) -> int | None:
+    if (given := options.get("max_terms")) is None:
+        return None
+    most = whole_number("max_terms", given)
+    if forced > most:
+        raise ValueError(
+            keyword("max_terms")
+            + f" is {most}"
+            + advice(", but {include} already forces in ")
+            + counted(forced, "term")
+            + advice("; raise {max_terms}, which counts them and the terms that they need")
+        )
+    return most if most < candidates else None
 
 
 def kept_columns(names: Sequence[str], options: Options) -> Sequence[int]:

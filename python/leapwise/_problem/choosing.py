@@ -121,7 +121,8 @@ def choose(problem: Problem, sizes: Ints, rss: Floats, criterion: Criterion) -> 
         or criterion.largest is not None
         or not (needs_spare_rows(problem) or has_few_rows(problem))
     )
-    if size > df and rss[winner] > 0 and not (problem.max_size_given or allows_for_rows):
+    is_accepted = problem.max_size_given or size <= (problem.terms.max_terms or 0)
+    if size > df and rss[winner] > 0 and not (is_accepted or allows_for_rows):
         spare = f"only {df:g} residual degrees of freedom"
         if problem.ridge:
             spare = f"only {problem.triangle.n:g} rows"

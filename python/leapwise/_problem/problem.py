@@ -42,7 +42,7 @@ class Problem:
     terms: Terms
     coding: Coding
     min_size: int
-    max_size: int  # no more than the columns allow, nor without a ridge the distinct rows
+    max_size: int  # no more than the columns and max_terms allow, nor without a ridge the rows
     max_size_given: bool
     sigma2: float | None
     dropped: dict[str, int]  # the rows that each incomplete column cost
@@ -150,10 +150,24 @@ def _problem(
     if ridge and sigma2 is not None:
         raise ValueError(advice("{sigma2} is for cp, which does not hold with {ridge}: give one"))
     least, most = _sizes(triangle, terms, options, ridge)
+    if terms.max_terms is not None:
+        most = min(most, _largest_size_within_max_terms(triangle, terms, least))
     given = options.get("max_size") is not None
     return Problem(
         triangle, terms, coding, least, most, given, sigma2, dropped, n_dropped, 0, ridge
     )
+
+
+def _largest_size_within_max_terms(triangle: Triangle, terms: Terms, min_size: int) -> int:
+    largest = _core.largest_allowed_size(triangle, terms)
+    if min_size > largest:
+        raise ValueError(
+            keyword("min_size")
+            + f" is {min_size}, but "
+            + advice("{max_terms} allows no size above ", max_terms=terms.max_terms)
+            + f"{largest}; lower the one or raise the other"
+        )
+    return largest
 
 
 def _sizes(triangle: Triangle, terms: Terms, options: Options, ridge: float) -> tuple[int, int]:
