@@ -286,3 +286,15 @@ def test_columns_read_in_bulk_equal_those_read_singly(monkeypatch, library, form
     together = figures()
     monkeypatch.setattr("leapwise._tables.table._MOST_BULK_ROWS", 0)
     np.testing.assert_equal(together, figures())
+
+
+def test_the_error_for_missing_values_says_what_dropping_would_cost(ames):
+    gappy = ames.replace("None", None).assign(Lot_Area=ames["Lot_Area"].mask(ames.index < 5))
+    gaps = gappy.isna()
+    left, most = (~gaps.any(axis=1)).sum(), (~gaps["Lot_Area"]).sum()
+    expected = (
+        r"'Misc_Feature' \(2,824 rows\), 'Mas_Vnr_Type' \(1,775 rows\), 'Lot_Area' \(5 rows\); "
+        f"missing='drop' would leave {left} of 2,930 rows, or {most:,} without the first 2 of"
+    )
+    with pytest.raises(ValueError, match=expected):
+        lw.forward("Sale_Price ~ .", gappy)

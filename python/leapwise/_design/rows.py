@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from leapwise._support import Bools, Floats, Ints, advice, only_in_command
+from leapwise._support import Bools, Floats, Ints, advice, counted, only_in_command
 from leapwise._tables import (
     Column,
     Matrix,
@@ -20,10 +20,8 @@ from leapwise._tables import (
 
 WEIGHT_KEYWORDS = ("weights", "frequencies", "trials")
 _SCANNED_CELLS = 1 << 20  # more at once would save calls, and need a larger mask
-_FOR_MISSING = advice(
-    "; pass {missing} to drop incomplete rows, or fill in or {exclude} those columns",
-    missing="drop",
-) + only_in_command("na_level")
+_COSTLIEST = 8  # the columns that an error names. The rest are counted.
+_MOST_ROWS = 0.9  # an error says which columns to give up, to keep this share of the rows
 
 Named = Iterable[tuple[str, Column]]
 
@@ -123,20 +121,47 @@ def not_finite(X: Matrix, names: Sequence[str]) -> list[tuple[str, Floats]]:
 
 def keep_rows(columns: Named, counting: Bools, drop: bool) -> Kept:
     """The rows that count and are complete in the columns. Others are refused unless `drop`."""
-    keep, dropped = counting.copy(), {}
+    keep, dropped, columns = counting.copy(), {}, list(columns)
     for name, column in columns:
         if (missing := is_missing(column)).any() and (count := int(counting[missing].sum())):
             dropped[name] = count
             keep &= ~missing
     if dropped and not drop:
-        where = f"there are missing values (NaN) in {rows_by_column(dropped)}"
-        error = Incomplete(where + _FOR_MISSING)
-        error.where = where
-        raise error
+        raise _incomplete(dict(columns), dropped, counting, int(keep.sum()))
     n_kept = int(np.count_nonzero(keep))
     n_dropped = int(np.count_nonzero(counting)) - n_kept
     if not n_kept:
-        gaps = f"missing values in {rows_by_column(dropped)}"
+        gaps = f"missing values in {_costliest(dropped)}"
         cause = gaps if dropped else "zero weights or frequencies"
         raise NoRows(f"no rows are left, because of {cause}", dropped, n_dropped)
     return Kept(None if n_kept == len(keep) else np.flatnonzero(keep), dropped, n_dropped)
+
+
+def _costliest(dropped: Mapping[str, int]) -> str:
+    return rows_by_column(dict(sorted(dropped.items(), key=lambda cost: -cost[1])), _COSTLIEST)
+
+
+def _incomplete(
+    columns: Mapping[str, Column], dropped: Mapping[str, int], counting: Bools, left: int
+) -> Incomplete:
+    """It says what dropping the rows would cost, and what giving up a few columns would save."""
+    total, names = int(counting.sum()), sorted(dropped, key=lambda name: -dropped[name])
+    where = f"there are missing values (NaN) in {_costliest(dropped)}"
+    message = where + advice("; {missing} would leave ", missing="drop")
+    message += f"{left:,} of {counted(total, 'row')}"
+    # For each row, how many of the costliest columns must go before it is complete.
+    needed = np.zeros(len(counting), dtype=np.intp)
+    for place, name in enumerate(names, 1):
+        needed[is_missing(columns[name])] = place
+    complete = np.bincount(needed[counting]).cumsum()
+    if (
+        0
+        < (few := int(np.argmax(complete >= _MOST_ROWS * total)))
+        <= min(_COSTLIEST, len(names) - 1)
+    ):
+        first = "the first" + f" {few}" * (few > 1)
+        message += f", or {complete[few]:,} without {first} of those columns"
+    remedy = advice(". Drop the incomplete rows, or fill in or {exclude} those columns")
+    error = Incomplete(message + remedy + only_in_command("na_level"))
+    error.where = f"{where}, so {left:,} of {counted(total, 'row')} are complete"
+    return error

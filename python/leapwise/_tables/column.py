@@ -108,5 +108,5 @@ def refuse_infinite(columns: Iterable[tuple[str, Column]]) -> None:
         )
 
 
-def rows_by_column(counts: Mapping[str, int]) -> str:
-    return listed([f"{name!r} ({counted(count, 'row')})" for name, count in counts.items()], 20)
+def rows_by_column(counts: Mapping[str, int], most: int = 20) -> str:
+    return listed([f"{name!r} ({counted(count, 'row')})" for name, count in counts.items()], most)
