@@ -1,15 +1,22 @@
 """The estimators, by scikit-learn's own checks and as people use them."""
 
+import pickle
+
 import numpy as np
 import pytest
 from sklearn.linear_model import LinearRegression
-from sklearn.model_selection import GridSearchCV, GroupKFold, PredefinedSplit
+from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, PredefinedSplit
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import leapwise as lw
-from leapwise.sklearn import BestSubsetRegressor, BestSubsetRegressorCV, StepwiseRegressor
+from leapwise.sklearn import (
+    BestSubsetRegressor,
+    BestSubsetRegressorCV,
+    StepwiseClassifier,
+    StepwiseRegressor,
+)
 
 KINDS = [BestSubsetRegressor, BestSubsetRegressorCV, StepwiseRegressor]
 FOUR_FOLDS = PredefinedSplit(np.arange(32) % 4)
@@ -126,3 +133,42 @@ def test_a_limit_may_exceed_the_features_that_are_not_excluded(mtcars, limit):
     X = mtcars[["wt", "hp", "qsec"]]
     fitted = BestSubsetRegressor(exclude="hp", **{limit: 3}).fit(X, mtcars["mpg"])
     assert fitted.get_support().tolist() == [True, False, True]
+
+
+@pytest.fixture(scope="module")
+def homes(ames):
+    X = ames[["Gr_Liv_Area", "Roof_Matl", "Neighborhood", "Heating"]].iloc[::5]
+    return X.astype({"Heating": "category"}), np.log(ames["Sale_Price"].iloc[::5])
+
+
+def test_a_grid_search_meets_levels_that_a_fold_lacks(homes):
+    (X, y), folds = homes, KFold(3)
+    forced = BestSubsetRegressor(include=list(X))
+    search = GridSearchCV(forced, {"min_count": [None, 10]}, cv=folds, error_score="raise")
+    search.set_params(scoring="neg_mean_squared_error").fit(X, y)
+    for least, score in zip([None, 10], search.cv_results_["mean_test_score"], strict=True):
+        study = lw.cross_validate(X, y, cv=folds, include=list(X), min_count=least)
+        assert -score == pytest.approx(study.mse[-1])
+    with pytest.raises(ValueError, match="never saw"):
+        forced.set_params(unseen="error").fit(X, y).predict(X.assign(Heating="Peat"))
+
+
+def test_a_pickled_classifier_keeps_its_merged_levels(homes):
+    X, y = homes
+    fitted = StepwiseClassifier(min_count=10).fit(X, y > 12)
+    new = X.head(2).assign(Neighborhood=["Atlantis", X.Neighborhood.value_counts().index[-1]])
+    same = pickle.loads(pickle.dumps(fitted)).predict_proba(new.assign(Neighborhood="Lyonesse"))
+    np.testing.assert_allclose(fitted.predict_proba(new), same)
+    np.testing.assert_allclose(fitted.model_.predict(new), same[:, 1])
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_sparse_dummies_from_an_earlier_step(kind, homes):
+    X, y = homes[0][["Neighborhood"]], homes[1]
+    own, dense = (
+        make_pipeline(OneHotEncoder(sparse_output=is_sparse), kind(max_size=3)).fit(X, y)
+        for is_sparse in (True, False)
+    )
+    assert own[-1].size_
+    np.testing.assert_allclose(own.predict(X), dense.predict(X))
+    np.testing.assert_array_equal(own.transform(X).toarray(), dense.transform(X))

@@ -20,6 +20,7 @@ from leapwise._results.notes import (
     rows_used,
 )
 from leapwise._results.prediction import (
+    average_new_cells,
     check_interval,
     require_mean_interval,
     with_interval,

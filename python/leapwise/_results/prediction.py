@@ -174,11 +174,23 @@ def _settle(
     """
     broken, by_factor = _undetermined(solution, X)
     is_open = np.asarray(broken.any(axis=1))
-    if unseen == "average" and (rows := broken[:, by_factor].any(axis=1)).any():
-        fit[rows] = fitted_by_mean_effects(model, X[rows])
+    if unseen == "average":
+        _average(fit, model, X, broken[:, by_factor])
         broken[:, by_factor] = False
     fit[broken.any(axis=1)] = np.nan
     return is_open, solution.columns[solution.aliased[broken.any(axis=0)]].tolist()
+
+
+def average_new_cells(fit: Floats, model: "Model", X: Floats) -> None:
+    """That rule alone, for a caller that gives no NaN. X holds the model's columns."""
+    if len(model.solution.kept) < X.shape[1]:
+        broken, by_factor = _undetermined(model.solution, X)
+        _average(fit, model, X, broken[:, by_factor])
+
+
+def _average(fit: Floats, model: "Model", X: Floats, broken: Bools) -> None:
+    if (rows := broken.any(axis=1)).any():
+        fit[rows] = fitted_by_mean_effects(model, X[rows])
 
 
 def _undetermined(solution: Solution, X: Floats) -> tuple[Bools, Bools]:

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from leapwise._tables.sparse import as_dense, is_sparse
+
 DOUBLE = float(np.finfo(np.float64).eps)
 
 Matrix = NDArray[Any]  # of any real or boolean dtype
@@ -45,8 +47,8 @@ def as_array(argument: str, values: Any) -> Any:
         return values.array
     if is_from("pandas.api.extensions", "ExtensionArray", values):
         return values
-    if hasattr(values, "toarray"):
-        raise TypeError(f"{argument} is sparse, which is not supported; pass {argument}.toarray()")
+    if is_sparse(values):
+        return as_dense(argument, values)
     try:
         array = np.asarray(values)
     except ValueError:

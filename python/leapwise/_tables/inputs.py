@@ -12,6 +12,7 @@ from leapwise._tables.dtypes import read_column
 from leapwise._tables.frames import frame_of
 from leapwise._tables.names import Numbered
 from leapwise._tables.numerals import as_numbers
+from leapwise._tables.sparse import is_sparse
 from leapwise._tables.table import Table
 
 
@@ -28,7 +29,7 @@ def as_frame(argument: str, data: Any) -> Table | None:
 def _named_columns(data: Any) -> Mapping[Any, Any] | None:
     """The columns of a dict, of records, or of any other table that lists its `columns`."""
     if isinstance(data, Mapping):
-        return None if hasattr(data, "toarray") else data  # SciPy has a sparse dict
+        return None if is_sparse(data) else data  # SciPy has a sparse dict
     if isinstance(data, tuple) and hasattr(data, "_fields"):
         return dict(zip(data._fields, data, strict=True))
     if isinstance(data, list | tuple):

@@ -9,6 +9,7 @@ from leapwise._support import cited, counted
 from leapwise._tables.arrays import as_array, is_from, is_plain, is_series
 from leapwise._tables.inputs import array_table, as_frame
 from leapwise._tables.names import matched
+from leapwise._tables.sparse import as_dense, is_sparse
 from leapwise._tables.table import Table
 
 
@@ -28,6 +29,10 @@ def as_new_rows(
             f"{argument} must be a data frame or a dict of columns, since the model was "
             f"fitted by formula, not {type(data).__name__}"
         )
+    if is_sparse(data) and data.shape[1:] == (len(inputs),):  # only these columns become dense
+        every = Table(argument, inputs, 0, [].__getitem__)
+        names = list(filter(every.__contains__, dict.fromkeys(wanted)))
+        return array_table(argument, as_dense(argument, data, every.positions(names)), names)
     array = as_array(argument, data)
     if len(array.shape) == 1 == len(inputs) and not is_plain(array.dtype):
         return Table(argument, inputs, len(array), [array].__getitem__)

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Self, cast
+from typing import Any, Literal, Self, cast
 
 import numpy as np
 from sklearn.base import BaseEstimator, is_classifier
@@ -11,8 +11,8 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from leapwise._design import Incomplete, Names, Options, TwoLabels, kept_columns, make_design
-from leapwise._results import Model, columns_of
-from leapwise._support import Bools, Floats, Ints, whole_number
+from leapwise._results import Model, average_new_cells, columns_of
+from leapwise._support import Bools, Floats, Ints, one_of, whole_number
 from leapwise._tables import (
     Numbered,
     as_array,
@@ -20,11 +20,12 @@ from leapwise._tables import (
     by_position,
     is_from,
     is_series,
+    is_sparse,
     named_columns,
 )
 from leapwise.sklearn._pickling import without_rows
 
-_RULES = ("include", "exclude", "term_groups", "requires", "at_most_one")
+_RULES = ("include", "exclude", "term_groups", "requires", "at_most_one", "min_count")
 _FILL_IN = "fill them in with an earlier step, such as SimpleImputer, or drop those rows"
 
 
@@ -39,6 +40,8 @@ class SubsetEstimator(SelectorMixin, BaseEstimator):  # type: ignore[misc]
     term_groups: Mapping[str, Names] | None = None
     requires: Mapping[str, Names] | None = None
     at_most_one: Iterable[Names] | None = None
+    min_count: int | None = None
+    unseen: Literal["average", "error"] = "average"
     threads: int | None = None
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
@@ -46,9 +49,9 @@ class SubsetEstimator(SelectorMixin, BaseEstimator):  # type: ignore[misc]
 
         Parameters
         ----------
-        X : array or frame of shape (rows, features)
-            A frame as in the searches, or an array of numbers. Rules name a frame's columns, or
-            an array's by position.
+        X : frame, array or sparse matrix of shape (rows, features)
+            A frame's text and categories are factors. A sparse matrix is made dense. Rules name a
+            frame's columns, or an array's by position.
         y : array of shape (rows,)
         sample_weight : array of shape (rows,), optional
             How many times each row counts.
@@ -59,12 +62,19 @@ class SubsetEstimator(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         coef = np.ravel(self.coef_)
         if not self._is_named(X) and not self._has_factors:
-            X = validate_data(self, _unmasked(X), reset=False)
+            X = validate_data(self, _unmasked(X), reset=False, accept_sparse=("csr", "csc"))
             return np.asarray(X @ coef + self.intercept_)
-        columns = self._coding.columns(X, np.unique(self._coding.term_of_block).tolist())[0]
+        terms = np.unique(self._coding.term_of_block).tolist()
+        columns = self._coding.columns(X, terms, unseen=self._unseen())[0]
         if len(rows := np.flatnonzero(np.isnan(columns).any(axis=1))):
             raise ValueError(f"X has missing values (NaN), first in row {rows[0]}; {_FILL_IN}")
-        return np.asarray(columns @ coef[self._chosen] + self.intercept_)
+        link = np.asarray(columns @ coef[self._chosen] + self.intercept_)
+        if self._has_factors and self.unseen == "average":
+            average_new_cells(link, self.model_, columns)
+        return link
+
+    def _unseen(self) -> str:
+        return one_of("unseen", self.unseen, ("average", "error"))
 
     def inverse_transform(self, X: Any) -> Any:
         """The chosen features in their places among all, with zeros for the others."""
@@ -91,6 +101,7 @@ class SubsetEstimator(SelectorMixin, BaseEstimator):  # type: ignore[misc]
     def _select(self, X: Any, y: Any, options: dict[str, Any]) -> Model: ...
 
     def _fit(self, X: Any, y: Any, sample_weight: Any, **options: Any) -> Self:
+        self._unseen()
         X, y, names = self._read(X, y)
         options |= {name: getattr(self, name) for name in (*_RULES, "min_size", "threads")}
         features = np.arange(len(names))
@@ -134,7 +145,7 @@ class SubsetEstimator(SelectorMixin, BaseEstimator):  # type: ignore[misc]
     def _read(self, X: Any, y: Any) -> tuple[Any, Any, Sequence[str]]:
         """X and y for a search, and the features' names. A frame is left for the search to read."""
         if (table := as_frame("X", X)) is None:
-            X, y = _unmasked(X), _unmasked(y)
+            X, y = as_array("X", X) if is_sparse(X) else _unmasked(X), _unmasked(y)
             X, y = validate_data(
                 self, X, y, y_numeric=not is_classifier(self), ensure_min_samples=2
             )
@@ -160,6 +171,11 @@ class SubsetEstimator(SelectorMixin, BaseEstimator):  # type: ignore[misc]
     def _get_support_mask(self) -> Bools:
         check_is_fitted(self)
         return self.support_.copy()
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "coef_")
