@@ -17,7 +17,7 @@ from leapwise._design import INTERCEPT
 from leapwise._display import Description, Displayed
 from leapwise._problem import Problem
 from leapwise._results import Interval, Model, Scale, Unseen
-from leapwise._support import Floats, Frozen, one_of
+from leapwise._support import Floats, Frozen, advice, one_of
 from leapwise._weights import Shares, WeightScheme
 
 if TYPE_CHECKING:
@@ -136,11 +136,16 @@ class Average(Frozen, Displayed):
         """The plain fit of the terms whose inclusion is over a half."""
         inclusion, terms = self.shares.inclusion, self.problem.terms
         chosen = np.flatnonzero(inclusion > 0.5 + _ROUNDING).tolist()
-        # Only the error of a sample can break a rule: a term may pass a half without one it needs.
+        limit = ""
+        if terms.max_terms is not None and len(chosen) > terms.max_terms:
+            likeliest = sorted(chosen, key=lambda t: (t not in terms.forced, -inclusion[t]))
+            chosen = sorted(likeliest[: terms.max_terms])
+            limit = advice(", as far as {max_terms} allows")
+        # A term may then be left without one that it needs, as it may by the error of a sample.
         while broken := terms.broken_rule(chosen):
             is_rival = broken.other in chosen and inclusion[broken.other] < inclusion[broken.term]
             chosen.remove(broken.other if is_rival else broken.term)
-        claim = f"the terms whose inclusion by {self.scheme.label} is over a half"
+        claim = f"the terms whose inclusion by {self.scheme.label} is over a half" + limit
         return Model(self.problem, chosen, True, False, claim)
 
     @overload

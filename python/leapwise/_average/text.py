@@ -70,11 +70,15 @@ def _coefficients(found: "Average") -> tuple[Grid, int]:
 def _sizes(found: "Average") -> list[str]:
     problem, shares = found.problem, found.shares.sizes
     lines = [f"The mean size is {shares @ np.arange(len(shares)):.2f}."]
+    if problem.terms.max_terms is not None:
+        lines[0] += f" A model has at most {counted(problem.terms.max_terms, 'term')}."
     is_limited = problem.min_size < problem.max_size < len(problem.terms.columns)
     if is_limited and shares[-1] > _AT_LIMIT:
         limit = (
             advice("{max_size}") if problem.max_size_given else "the largest that the rows support"
         )
+        if problem.terms.max_terms is not None and not problem.max_size_given:
+            limit = advice("the largest that {max_terms} allows")
         lines.append(
             f"Size {problem.max_size} has {shares[-1]:.0%} of the weight, and is " + limit + "."
         )

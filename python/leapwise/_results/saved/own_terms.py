@@ -53,6 +53,7 @@ def _terms_of(terms: Terms, chosen: Sequence[int], columns: Sequence[int]) -> Te
         of_column=np.array([number[terms.of_column[j]] for j in columns], dtype=np.int32),
         forced=tuple(number[term] for term in terms.forced if term in number),
         needs=tuple((number[a], number[b]) for a, b in terms.needs if {a, b} <= number.keys()),
+        max_terms=terms.max_terms,
     )
 
 
