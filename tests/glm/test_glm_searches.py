@@ -45,8 +45,10 @@ def test_frequencies_and_trials_are_rows_written_out():
     counted = lw.best_subsets(X, y, frequencies=copies, **BINOMIAL)
     assert_allclose(counted.table.bic, written.table.bic)
     grouped = lw.best_subsets(X, y * copies, trials=copies, **BINOMIAL)
-    for other in (counted, grouped):
-        assert_allclose(other.model(3).summary().table, written.model(3).summary().table, rtol=1e-5)
+    table = written.model(3).summary().table
+    assert_allclose(counted.model(3).summary().table, table, rtol=1e-5)
+    same = table.columns.drop("std_coef")  # a column's spread is over the rows, not the trials
+    assert_allclose(grouped.model(3).summary().table[same], table[same], rtol=1e-5)
 
 
 def test_a_dispersion_gives_qaic():
@@ -101,7 +103,8 @@ def test_a_level_with_no_event_leaves_the_other_estimates_as_without_it(family):
     assert model.separated == ("g",)
     assert model.deviance == pytest.approx(without.deviance)
     table = model.summary().table
-    assert_allclose(table.drop("gc"), without.summary().table, rtol=1e-5)
+    estimates = table.columns.drop(["std_coef", "vif"])
+    assert_allclose(table.drop("gc")[estimates], without.summary().table[estimates], rtol=1e-5)
     assert table.loc["gc"].drop("coef").isna().all()
     fit = model.predict(data.head(3), "confidence")
     assert fit.upper.isna().tolist() == [False, False, True]

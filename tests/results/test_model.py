@@ -63,7 +63,7 @@ def test_agrees_with_statsmodels(seed):
 
     summary = model.summary(X, y, weights=weights)
     expected = np.column_stack([theirs.params, theirs.bse, theirs.tvalues, theirs.pvalues])
-    assert_allclose(summary.table, expected, rtol=1e-8)
+    assert_allclose(summary.table.iloc[:, :4], expected, rtol=1e-8)
     assert_allclose(model.conf_int(0.8), theirs.conf_int(0.2), rtol=1e-8)
     assert_allclose([summary.f, summary.f_p_value], [theirs.fvalue, theirs.f_pvalue], rtol=1e-8)
     assert_allclose([model.r2, model.adj_r2], [theirs.rsquared, theirs.rsquared_adj])
@@ -118,7 +118,7 @@ def test_an_aliased_column_has_no_coefficient(mtcars):
     )
     assert (model.size, model.aliased) == (3, ("seven", "total"))
     assert model.summary().table.loc[["seven", "total"]].isna().all(axis=None)
-    assert_allclose(model.summary().table.dropna(), plain.summary().table)
+    assert_allclose(model.summary().table.dropna(how="all"), plain.summary().table)
     assert_allclose(model.predict(data, "prediction"), plain.predict(data, "prediction"))
     assert_allclose(model.to_statsmodels(data).params, plain.coef)
     assert_allclose(model.predict(data.astype("float32")), plain.predict(data), rtol=1e-6)

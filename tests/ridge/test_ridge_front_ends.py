@@ -38,7 +38,7 @@ def test_the_command_saves_a_model_that_keeps_its_ridge(frame, arguments, tmp_pa
     printed = result(*arguments, 0.3, "--save", saved)["model"]
     assert (printed["ridge"], printed["objective"]) == pytest.approx((0.3, model.objective))
     assert "aic" not in printed
-    assert set(printed["coefficients"][0]) == {"name", "coef"}
+    assert set(printed["coefficients"][0]) == {"name", "coef", "std_coef"}
     new = "--model", saved, "--predict", arguments[0]
     fits = [row["fit"] for row in result(*new)["predictions"]]
     assert fits == pytest.approx(model.predict(frame))

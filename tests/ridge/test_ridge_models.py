@@ -115,7 +115,7 @@ def test_no_figure_of_least_squares_is_given():
     ):
         with pytest.raises(ValueError, match=r"with ridge.*cross_validate"):
             ask()
-    assert list(model.summary().table) == ["coef"]
+    assert list(model.summary().table) == ["coef", "std_coef"]
     for text in map(repr, (found, model, model.summary(frame))):
         assert "ridge 0.3" in text
         assert not {"aic", "bic", "cp", "adj_r2", "std_err", "p_value", "F"} & set(text.split())

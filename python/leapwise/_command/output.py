@@ -153,11 +153,9 @@ def _model(model: Model, level: float) -> dict[str, Any]:
     names = "ridge objective rss sigma r2 edf gcv"
     if model.problem.likelihood is not None:
         names = "family deviance null_deviance dispersion pearson_dispersion separated aic bic"
-        table = table.join(model.conf_int(level))
         labels = model.problem.coding.outcome.levels
         figures = {"event": labels and labels[1], "level": level}
     elif not model.ridge:
-        table = table.join(model.conf_int(level))
         figures = _fields(model, "adj_r2 aic bic") | {"level": level}
     return {
         **_fields(model, f"formula terms size proved n {names}"),

@@ -54,6 +54,7 @@ class Description:
     notes: Sequence[str] = ()  # paragraphs below the tables
     lead: Sequence[str] = ()  # paragraphs between the title and the tables
     abridged: bool = False  # whether any long table without `keep` may lose its middle
+    short_notes: Sequence[str] | None = None  # what stands for `notes` in a short form
     hint: str = _HOW_TO_SEE_ALL  # the last note of a short form
 
 

@@ -13,10 +13,12 @@ _LAST_ROWS = 6  # of those, from the end of a table that loses its middle
 def cut_down(description: Description) -> Description:
     """It ends with the hint, unless nothing could be left out."""
     tables = [_short(table, description.abridged) for table in description.tables]
-    if all(new is old for new, old in zip(tables, description.tables, strict=True)):
+    notes = description.notes if description.short_notes is None else description.short_notes
+    is_whole = all(new is old for new, old in zip(tables, description.tables, strict=True))
+    if is_whole and list(notes) == list(description.notes):
         return description
-    shown, notes = [t for t in tables if t is not None], [*description.notes, description.hint]
-    return replace(description, tables=shown, notes=notes, abridged=False)
+    shown = [table for table in tables if table is not None]
+    return Description(description.title, shown, [*notes, description.hint], description.lead)
 
 
 def _short(table: Grid, abridged: bool) -> Grid | None:

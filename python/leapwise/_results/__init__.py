@@ -5,6 +5,7 @@ from leapwise._results.changes import broken_rule, f_test, tests_of
 from leapwise._results.contrasts import as_part
 from leapwise._results.glm_solution import GlmSolution, solve_glm
 from leapwise._results.glm_text import overdispersion
+from leapwise._results.inference import Thin
 from leapwise._results.loading import load_model
 from leapwise._results.mean_effects import with_mean_effects
 from leapwise._results.model import Interval, Model, Scale, Unseen

@@ -1,10 +1,10 @@
 """What needs the rows of a logistic or Poisson fit again."""
 
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from leapwise import _plots
 from leapwise._design import check_counts
 from leapwise._results.residuals import Residuals
 from leapwise._support import Floats, advice, optional_module
@@ -42,8 +42,16 @@ class GlmResiduals(Residuals):
     def _variance(self) -> Floats:
         return self.trials * self.family.variance(self.link)
 
+    @cached_property
+    def curvature(self) -> Floats:
+        return self.weights * self._variance()
+
+    def scores(self) -> Floats:
+        return self.weights * self.misses
+
     def _hat(self) -> Floats:
-        return super()._hat() * self._variance()
+        """NaN for a row that separation predicts surely."""
+        return self.leverage_of(self.model.solution.variance_ratio(self.X), slice(None))
 
     def press(self) -> float:
         raise ValueError(
@@ -72,15 +80,6 @@ class GlmResiduals(Residuals):
             "cooks_distance": (pearson / spare) ** 2 * leverage / (dispersion * count),
         }
         return pd.DataFrame(columns, index=self._labels())
-
-    def plot(self, kind: str | None, ax: Any) -> Any:
-        weight = self.frequencies * self.weights / self.model.dispersion
-        counts, is_binomial = (
-            (weight * self.seen.y, weight * self.trials),
-            self.family.name == "binomial",
-        )
-        outcomes = _plots.Outcomes(self.fitted, *counts, is_binomial, self.are_fitted)
-        return _plots.residuals(self.table(), kind, ax, outcomes)
 
     def to_statsmodels(self) -> Any:
         import pandas as pd

@@ -3,12 +3,13 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from leapwise._core import Runtime, glm
 from leapwise._problem import Likelihood, Problem
-from leapwise._results.solution import Solution, t_quantile
+from leapwise._results.solution import Solution
 from leapwise._runtime import Job
 from leapwise._support import Bools, Floats
 
@@ -54,8 +55,19 @@ class GlmSolution(Solution):
         errors = self.sigma * np.sqrt(np.abs(self.by_name(at_origin, slopes)))
         return np.where(self.is_separated(), np.nan, errors)
 
-    def t_quantile(self, level: float) -> float:
-        return t_quantile(self.likelihood.dispersion_df or math.inf, level)
+    def unsure(self) -> Bools:
+        return self.separated
+
+    @property
+    def test_df(self) -> float:
+        return self.likelihood.dispersion_df or math.inf
+
+    @cached_property
+    def whitening(self) -> Floats:
+        spread = np.sqrt(np.abs(np.diagonal(self.cov)))
+        spread[spread == 0] = 1
+        values, vectors = np.linalg.eigh(self.cov / spread / spread[:, None])
+        return np.asarray(spread[:, None] * vectors * np.sqrt(np.maximum(values, 0)))
 
     def variance_ratio(self, X: Floats) -> Floats:
         """NaN for a row whose linear predictor has no finite estimate."""

@@ -2,13 +2,11 @@
 
 from typing import TYPE_CHECKING
 
-import numpy as np
-
-from leapwise._display import fixed, number, p_value
+from leapwise._display import fixed, number
 from leapwise._results.changes import ratio_test
 from leapwise._results.glm_solution import GlmSolution
 from leapwise._results.notes import LEAK
-from leapwise._support import Floats, advice, counted, listed
+from leapwise._support import advice, counted, listed
 
 if TYPE_CHECKING:
     from leapwise._results.model import Model
@@ -16,26 +14,6 @@ if TYPE_CHECKING:
 # Counts are called overdispersed if Pearson's statistic is this many times its degrees of freedom,
 # and that is this unlikely by chance. Milder limits would also name what barely moves an error.
 _OVERDISPERSED, _BY_CHANCE = 1.2, 0.01
-
-
-def summary_columns(solution: GlmSolution, level: float) -> dict[str, Floats]:
-    """A separated coefficient is arbitrarily large, so it has none of the other figures."""
-    from scipy.special import stdtr
-
-    coef, std_err = solution.coefficients(), solution.std_errors()
-    statistic, reach = coef / std_err, solution.t_quantile(level) * std_err
-    df = solution.likelihood.dispersion_df
-    with np.errstate(over="ignore"):
-        ratio, lower, upper = np.exp([coef + 0 * reach, coef - reach, coef + reach])
-    return {
-        "coef": coef,
-        "std_err": std_err,
-        "z" if df is None else "t": statistic,
-        "p_value": 2 * stdtr(df or np.inf, -np.abs(statistic)),
-        solution.likelihood.distribution.ratio: ratio,
-        "ratio_lower": lower,
-        "ratio_upper": upper,
-    }
 
 
 def fit_lines(model: "Model") -> list[str]:
@@ -53,13 +31,6 @@ def overall_test(model: "Model") -> tuple[float, float]:
     gain = max(model.null_deviance - model.deviance, 0)
     statistic, p = ratio_test(gain, model.size, model.dispersion)
     return float(statistic), float(p)
-
-
-def test_lines(model: "Model", level: float) -> list[str]:
-    statistic, p = overall_test(model)
-    df = f"{counted(model.size, 'degree')} of freedom"
-    lines = [f"likelihood ratio {number(statistic, 4)} on {df}, p-value {p_value(p)}"]
-    return lines * bool(model.size) + [f"The ratios have {100 * level:g}% Wald intervals."]
 
 
 def remarks(model: "Model", solution: GlmSolution) -> list[str]:

@@ -15,14 +15,25 @@ from leapwise._results import prediction
 from leapwise._results.changes import TermNames, changed_terms, single_changes
 from leapwise._results.contrasts import coefficient_names
 from leapwise._results.glm_residuals import GlmResiduals
+from leapwise._results.inference import (
+    Cov,
+    Sandwich,
+    Thin,
+    nearly_dependent,
+    robust_covariance,
+    row_counts,
+    thin_parts,
+)
 from leapwise._results.model_figures import ModelFigures
 from leapwise._results.model_rows import ModelRows
+from leapwise._results.model_text import describe_model
 from leapwise._results.notes import require_no_ridge
 from leapwise._results.residuals import Residuals
 from leapwise._results.saved import with_own_terms, write_model
 from leapwise._results.solution import Solution
 from leapwise._results.solving import solve
-from leapwise._results.summary import QUANTILES, Summary, describe_model
+from leapwise._results.summary import Summary
+from leapwise._results.summary_text import QUANTILES
 from leapwise._support import Floats, Frozen, coverage
 
 if TYPE_CHECKING:
@@ -83,6 +94,26 @@ class Model(Frozen, ModelFigures, ModelRows, Displayed):
         import pandas as pd
 
         return pd.Series(self.solution.coefficients(), coefficient_names(self), name="coef")
+
+    @property
+    def cov(self) -> "pd.DataFrame":
+        """The classical covariance of `coef`; NaN for an aliased or a separated column."""
+        return Summary(self).cov
+
+    @cached_property
+    def thin(self) -> tuple[Thin, ...]:
+        """The levels, and the columns of 0 and 1, whose coefficients rest on a row or two.
+
+        Each has its `term`, the level or column as `what`, its `rows`, and `is_reference`. With
+        weights, `rows` is their weight in average rows; `summary(data).thin` counts them.
+        """
+        return thin_parts(self)
+
+    @cached_property
+    def nearly_dependent(self) -> tuple[tuple[str, ...], ...]:
+        """Groups of terms in which the others explain 99.9% of one; none with a ridge."""
+        groups = [] if self.ridge else nearly_dependent(self.solution)
+        return tuple(tuple(self.problem.terms.names[term] for term in group) for group in groups)
 
     def conf_int(self, level: float = 0.95) -> "pd.DataFrame":
         """Classical confidence intervals for the coefficients, as columns `lower` and `upper`.
@@ -163,20 +194,57 @@ class Model(Frozen, ModelFigures, ModelRows, Displayed):
         data: Any = None,
         y: Any = None,
         *,
+        cov: Cov | None = None,
+        cluster: Any = None,
+        lags: int | None = None,
         weights: Any = None,
         frequencies: Any = None,
         trials: Any = None,
         level: float = 0.95,
     ) -> Summary:
-        """Standard errors, t, p, sigma, R² and F; given the rows, the residuals' quantiles too.
+        """Standard errors, intervals and tests, classical or robust, and the figures of the fit.
 
-        With a family it has z tests, the deviance, and odds or rate ratios with intervals that
-        cover `level`.
+        With a family it has z tests, the deviance, and odds or rate ratios.
+
+        Parameters
+        ----------
+        data, y : optional
+            The rows of the fit, for robust errors and for the quantiles of the residuals.
+        cov : {"classical", "HC0", "HC1", "HC2", "HC3"}, optional
+            All but the first allow each row its own variance, and `"HC3"` is the usual choice.
+            Beside `cluster` or `lags`, `"HC1"` corrects for the degrees of freedom and `"HC0"`
+            does not. The default there is `"HC1"` for clustered least squares, and else `"HC0"`.
+        cluster : str, array, or a list of two of them, optional
+            Rows that share a value of this column of `data` may be correlated. Two give two-way
+            clustering.
+        lags : int, optional
+            Newey-West errors, for rows in time order that may be correlated up to so far apart.
+        weights, frequencies, trials : array, optional
+            Those of the fit, where they were arrays.
+        level : float
+            The coverage of the intervals.
+
+        Returns
+        -------
+        Summary
+
+        Examples
+        --------
+        >>> import leapwise as lw
+        >>> homes = lw.load_example()
+        >>> model = lw.ols("log(Sale_Price) ~ Gr_Liv_Area + Year_Built", homes)
+        >>> model.summary(homes, cluster="Year_Built").errors
+        'clustered by Year_Built (... clusters)'
         """
+        level, sandwich = coverage(level), Sandwich.of(self.problem, cov, cluster, lags)
+        if data is None and sandwich is not None:
+            raise TypeError("robust errors need the rows of the fit: give summary the data first")
         if data is None:
-            return Summary(self, level=coverage(level))
-        residuals = self._residuals(data, y, weights, frequencies, trials)
-        return Summary(self, residuals.quantiles(list(QUANTILES.values())), coverage(level))
+            return Summary(self, level=level)
+        rows = self._residuals(data, y, weights, frequencies, trials)
+        robust = sandwich and robust_covariance(rows, data, sandwich)
+        quantiles = rows.quantiles(list(QUANTILES.values()))
+        return Summary(self, quantiles, level, robust, row_counts(rows))
 
     def add1(self, terms: TermNames | None = None) -> "pd.DataFrame":
         """The effect of adding each term alone.

@@ -1,15 +1,16 @@
 """What needs a model's own rows again: residuals, leverage, PRESS and a statsmodels fit."""
 
 import math
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from leapwise import _plots
 from leapwise._problem import rss_unit
 from leapwise._results.contrasts import coefficient_names
 from leapwise._results.notes import require_least_squares
 from leapwise._support import Floats, Ints, optional_module
+from leapwise._tables import Table, as_new_rows
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
 
 # A row this close to leverage 1 is fitted exactly whatever its response.
 _FULL_LEVERAGE = 1e-10
+# Larger blocks would leave the cache, and shorter ones would take more calls.
+_CELLS_AT_ONCE, _FEWEST_ROWS_AT_ONCE = 1 << 16, 512
 # The relative error that another program's fit may have.
 _SAME_FIT = 1e-4
 # The rows of the fit give the model's root RSS to within these shares of the response's spread and
@@ -67,16 +70,47 @@ class Residuals:
             "for other rows, use predict"
         )
 
-    def plot(self, kind: str | None, ax: Any) -> Any:
-        return _plots.residuals(self.table(), kind, ax)
+    @property
+    def curvature(self) -> Floats:
+        """The weight that each row has in the covariance of the coefficients."""
+        return self.weights
+
+    def scores(self) -> Floats:
+        """A new array of what multiplies each row's columns in the equations of the fit."""
+        return self.weights * self.residuals
+
+    def blocks(self, least: int = 0) -> Iterator[slice]:
+        """The rows in runs that stay in the cache, and are at least so long."""
+        step = max(_CELLS_AT_ONCE // (self.X.shape[1] + 1), _FEWEST_ROWS_AT_ONCE, least)
+        return (slice(first, first + step) for first in range(0, len(self.X), step))
+
+    def whitened(self, least: int = 0) -> Iterator[tuple[slice, Floats, Floats]]:
+        """For each of `blocks`: its rows, their `Solution.whitened` columns and their leverages."""
+        for rows in self.blocks(least):
+            columns = self.model.solution.whitened(self.X[rows])
+            yield rows, columns, self.leverage_of(np.einsum("ij,ij->j", columns, columns), rows)
+
+    def leverage_of(self, variance_ratios: Floats, rows: slice) -> Floats:
+        """From `Solution.variance_ratio` at these rows, which run along the last axis.
+
+        It is exactly 1 for a row that is fitted exactly whatever its response.
+        """
+        leverage = self.curvature[rows] * variance_ratios
+        leverage[leverage >= 1 - _FULL_LEVERAGE] = 1
+        return leverage
+
+    def table_of(self, data: Any) -> Table:
+        """The data that the rows were read from, for its other columns."""
+        coding = self.model.problem.coding
+        return as_new_rows("data", data, coding.sources(self.model.term_numbers), coding.inputs)
 
     def _hat(self) -> Floats:
-        return self.weights * self.model.solution.variance_ratio(self.X)
+        return np.concatenate([leverage for _, _, leverage in self.whitened()])
 
     def _leverage(self) -> tuple[Floats, Floats]:
         """h, and 1 - h with NaN where that is 0."""
-        leverage = np.minimum(self._hat(), 1)
-        return leverage, np.where(1 - leverage > _FULL_LEVERAGE, 1 - leverage, np.nan)
+        leverage = self._hat()
+        return leverage, np.where(leverage < 1, 1 - leverage, np.nan)
 
     def press(self) -> float:
         left_out = self.residuals / self._leverage()[1]
@@ -86,13 +120,17 @@ class Residuals:
     def quantiles(self, shares: list[float]) -> tuple[float, ...]:
         """Those of the weighted residuals, interpolated as if repeated rows were written out."""
         values = self.residuals * np.sqrt(self.weights)
-        order = values.argsort()
-        ends = np.cumsum(self.frequencies[order])
-        at = np.array(shares) * max(ends[-1] - 1, 0)
-        below, above = (
-            values[order[np.minimum(np.searchsorted(ends, rank, "right"), len(ends) - 1)]]
-            for rank in (np.floor(at), np.ceil(at))
-        )
+        at = np.array(shares) * max(self.frequencies.sum() - 1, 0)
+        ranks = np.array([np.floor(at), np.ceil(at)])
+        if self.seen.frequencies is None:
+            values.sort()
+            below, above = values[ranks.astype(np.int64)]
+        else:
+            order = values.argsort()
+            ends = np.cumsum(self.frequencies[order])
+            below, above = values[
+                order[np.searchsorted(ends, ranks, "right").clip(0, len(ends) - 1)]
+            ]
         return tuple((below + (at % 1) * (above - below)).tolist())
 
     def table(self) -> "pd.DataFrame":
@@ -105,7 +143,7 @@ class Residuals:
             shrunk = np.maximum(df - standardized**2, 0) / (df - 1 if df > 1 else np.nan)
             columns = {
                 "fitted": self.seen.y - self.residuals,
-                "residual": self.residuals,
+                "residual": np.where(leverage < 1, self.residuals, 0),
                 "leverage": leverage,
                 "standardized": standardized,
                 "studentized": standardized / np.sqrt(shrunk),

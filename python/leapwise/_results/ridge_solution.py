@@ -49,7 +49,7 @@ class RidgeSolution(Solution):
 
     @cached_property
     def edf(self) -> float:
-        return float(np.sum((self.problem.triangle.r[:, self.kept] @ self._root) ** 2))
+        return float(np.sum((self.problem.triangle.r[:, self.kept] @ self.root) ** 2))
 
     def combinations(self) -> Floats:
         """A column is aliased only by others of its own term, or by forced ones if it is forced."""
@@ -68,7 +68,7 @@ class RidgeSolution(Solution):
         return [self.kept[places] for places in _blocks(self.problem, self.kept)]
 
     @cached_property
-    def _root(self) -> Floats:
+    def root(self) -> Floats:
         return _factors(self.problem, self.kept).root
 
 
@@ -80,7 +80,7 @@ def solve_ridge(problem: Problem, terms: Sequence[int]) -> RidgeSolution:
     exact = _core.fit(problem.triangle, problem.terms, forced.tolist()).rss == 0
     rss = 0.0 if exact else float(left @ left) * rss_unit(problem)
     solution = RidgeSolution(problem, terms, kept, slopes * (scale[-1] / scale[kept]), rss)
-    vars(solution)["_root"] = root  # fills the cache, which a restored solution fills for itself
+    vars(solution)["root"] = root  # fills the cache, which a restored solution fills for itself
     return solution
 
 

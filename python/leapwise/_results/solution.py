@@ -11,7 +11,7 @@ from leapwise import _core
 from leapwise._design import INTERCEPT, Terms
 from leapwise._moments import Triangle
 from leapwise._problem import Problem, residual_df, residual_variance, rss_unit
-from leapwise._support import Floats, Frozen, Ints, coverage
+from leapwise._support import Bools, Floats, Frozen, Ints, coverage
 
 _CELLS_AT_ONCE = 1 << 15  # more would leave the cache, and fewer would take more calls
 
@@ -79,11 +79,31 @@ class Solution(Frozen):
 
     def std_errors(self) -> Floats:
         at_origin = self.variance_ratio(np.zeros((1, len(self.columns))))[0]
-        slopes = np.linalg.norm(self._root, axis=1) / self.problem.triangle.scale[self.kept]
+        slopes = np.linalg.norm(self.root, axis=1) / self.problem.triangle.scale[self.kept]
         return self.sigma * self.by_name(math.sqrt(at_origin), slopes)
 
+    def estimates(self) -> Floats:
+        """The intercept, if there is one, and the slopes: `coefficients` without the aliased."""
+        return np.append([self.intercept] * self.problem.triangle.intercept, self.slopes)
+
+    def named(self, values: Floats) -> Floats:
+        """`by_name`, for values in the order of `estimates`."""
+        if len(self.kept) == len(self.columns):
+            return values
+        first = int(self.problem.triangle.intercept)
+        return self.by_name(float(values[:first].sum()), values[first:])
+
+    def unsure(self) -> Bools:
+        """Which of `estimates` stand for one that is not finite."""
+        return np.zeros(len(self.kept) + self.problem.triangle.intercept, dtype=bool)
+
+    @property
+    def test_df(self) -> float:
+        """The degrees of freedom of the classical t tests; infinite where they are z tests."""
+        return float(residual_df(self.problem, len(self.kept)))
+
     def t_quantile(self, level: float) -> float:
-        return t_quantile(float(residual_df(self.problem, len(self.kept))), level)
+        return t_quantile(self.test_df, level)
 
     def fitted(self, X: Floats) -> Floats:
         """Without the offset."""
@@ -95,7 +115,7 @@ class Solution(Frozen):
         triangle = self.problem.triangle
         centred = self._with_slopes(X) - triangle.mean[self.kept]
         centred /= triangle.scale[self.kept]
-        whitened = centred @ self._root
+        whitened = centred @ self.root
         squares = np.einsum("ij,ij->i", whitened, whitened)
         return np.asarray(squares + triangle.intercept / triangle.weight_sum, dtype=np.float64)
 
@@ -111,11 +131,28 @@ class Solution(Frozen):
         return [self.kept]
 
     @cached_property
-    def _root(self) -> Floats:
+    def root(self) -> Floats:
         """The slopes of the scaled columns have covariance sigma² · root · root'."""
         # LU never pivots on a triangular matrix, so this inverse is back substitution.
         inverse = np.linalg.inv(np.linalg.qr(self.problem.triangle.r[:, self.kept], mode="r"))
         return np.asarray(inverse, dtype=np.float64)
+
+    @cached_property
+    def whitening(self) -> Floats:
+        """W, where W W' is the covariance of the level and the slopes for a dispersion of 1."""
+        triangle, first = self.problem.triangle, int(self.problem.triangle.intercept)
+        matrix = np.zeros((first + self.root.shape[0], first + self.root.shape[1]))
+        matrix[:first, :first] = triangle.weight_sum**-0.5
+        matrix[first:, first:] = self.root / triangle.scale[self.kept, None]
+        return matrix
+
+    def whitened(self, X: Floats) -> Floats:
+        """The rows of X as columns, each with its `variance_ratio` for its sum of squares."""
+        triangle, first = self.problem.triangle, int(self.problem.triangle.intercept)
+        centred = np.empty((first + len(self.kept), len(X)))
+        centred[:first] = 1
+        np.subtract(self._with_slopes(X).T, triangle.mean[self.kept, None], out=centred[first:])
+        return self.whitening.T @ centred
 
     def _with_slopes(self, X: Floats) -> Floats:
         return X if X.shape[1] == len(self.kept) else X[:, self.estimated]
