@@ -11,7 +11,7 @@ from leapwise._design import Lookup, Terms
 from leapwise._problem import Problem, changes_of, criterion_of, residual_df, rss_unit
 from leapwise._results.notes import require_no_ridge
 from leapwise._runtime import Job
-from leapwise._support import Floats
+from leapwise._support import Floats, advice
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -35,6 +35,8 @@ def _numbers_of(terms: Terms, given: Iterable[TermNames]) -> list[int]:
 def broken_rule(terms: Terms, held: Set[int]) -> str | None:
     if (rule := terms.broken_rule(sorted(held))) is None:
         return None
+    if rule.kind is _core.BrokenRule.Kind.too_many:
+        return advice("{max_terms} allows only ") + f"{terms.max_terms}, not {len(held)}"
     return _BROKEN[rule.kind].format(terms.names[rule.term], terms.names[rule.other])
 
 

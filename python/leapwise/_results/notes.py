@@ -95,12 +95,20 @@ def rows_dropped(problem: Problem) -> list[str]:
     return [f"{rows} dropped for missing values: {listed(costs, 12)}."] if costs else []
 
 
+def within_max_terms(problem: Problem) -> str:
+    """Words to follow "the best" or "a model", where the number of terms is limited."""
+    most = problem.terms.max_terms
+    return "" if most is None else f" with at most {counted(most, 'term')}"
+
+
 def limit_reached(problem: Problem, size: int, largest: int | None = None) -> str:
     """Says so, with no full stop, if max_size or a criterion's `largest` may have set the size."""
     if size >= len(problem.terms.columns):
         return ""
     if size == problem.max_size and problem.max_size_given:
         return f"Size {size} is " + advice("{max_size}, so a larger model may be better")
+    if size == problem.max_size and problem.terms.max_terms is not None:
+        return f"Size {size} is the largest that " + advice("{max_terms} allows")
     return f"Size {size} is the largest that the rows support" if size == largest else ""
 
 

@@ -211,6 +211,7 @@ class Subsets(Frozen, Displayed):
             )
         row = rows[place - 1]
         claim = f"the best of size {size}" if place == 1 else f"in place {place} of size {size}"
+        claim += notes.within_max_terms(self.problem)
         return self._model(row, bool(self.selection.proved[row]), claim)
 
     def best(self, criterion: str | float | None = None) -> Model:
@@ -238,6 +239,7 @@ class Subsets(Frozen, Displayed):
         size, most = int(self.sizes[row]), rule.narrowed().max_size
         if problem.min_size or problem.max_size_given or rule.largest is not None:
             claim += f" among sizes {problem.min_size} to {max(most, size)}"
+        claim += notes.within_max_terms(problem)
         if self.objective[row] > 0 and (limit := notes.limit_reached(problem, size, rule.largest)):
             claim += ". " + limit
         return self._model(row, is_proved_best(self, row, rule), claim)

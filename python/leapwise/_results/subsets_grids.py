@@ -93,6 +93,8 @@ def _figures(found: "Subsets", values: dict[str, Any], winners: dict[str, int]) 
     columns = [column("size", found.sizes)]
     if ranked is None and values["place"].max() > 1:
         columns.append(column("place", values["place"]))
+    if "n_terms" in values and (values["n_terms"] != found.sizes).any():
+        columns.append(column("n_terms", values["n_terms"]))
     for name in ("objective", "rss", "deviance"):
         if name in values:
             columns.append(GridColumn(name, numbers(values[name].tolist())))

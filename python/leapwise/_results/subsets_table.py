@@ -73,6 +73,7 @@ def table_columns(found: "Subsets") -> dict[str, Any]:
     columns = {
         "place": places(found.sizes),
         "terms": [tuple(names[t] for t in row.nonzero()[0].tolist()) for row in found.support],
+        **({} if problem.terms.max_terms is None else {"n_terms": found.support.sum(axis=1)}),
         **figures,
         "proved": selection.proved,
         f"{next(iter(figures))}_bound": bounds,

@@ -45,7 +45,7 @@ def describe_subsets(
     marked = () if ranked else marked_criteria(problem)
     winners = winning_rows(found, (deciding_criterion(found, name) for name in marked))
     tables = subsets_grids(found, values, winners, shares)
-    remarks = [*_proof(found), *_choices(found, winners), *_ties(found)]
+    remarks = [*_proof(found), *_max_terms(found), *_choices(found, winners), *_ties(found)]
     if shares is not None:
         accuracy = shares.accuracy(problem.terms.names)
         remarks.append(" ".join(["Weights are shares of all the allowed models.", *accuracy]))
@@ -81,6 +81,21 @@ def _proof(found: "Subsets") -> list[str]:
     if found.open_sizes:
         lines.append(f"No model found yet for sizes {ranges(sorted(found.open_sizes))}.")
     return lines
+
+
+def _max_terms(found: "Subsets") -> list[str]:
+    problem, losses = found.problem, found.objective
+    if problem.terms.max_terms is None:
+        return []
+    text = f"Only models{notes.within_max_terms(problem)} are allowed."
+    if found.method != "exact" or found.ranked_by:
+        return [text]
+    if (least := int(found.sizes[losses.argmin()])) < found.sizes.max() and losses.all():
+        text += f" Size {least} fits best: larger sizes need wide terms in place of better ones."
+    sizes = np.arange(found.sizes.min(), found.sizes.max())
+    if len(lacking := np.setdiff1d(sizes, [*found.sizes, *found.open_sizes])):
+        text += f" None has size {ranges(lacking.tolist())}."
+    return [text]
 
 
 def _choices(found: "Subsets", winners: dict[str, int]) -> list[str]:

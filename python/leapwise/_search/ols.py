@@ -72,9 +72,9 @@ def glm(X: Any, y: Any = None, **options: Unpack[Options]) -> Model:
 
 def _all_terms(name: str, problem: Problem) -> range:
     everything = range(len(problem.terms.names))
-    # Of the rules, only at_most_one can forbid the model of all the terms.
-    if problem.terms.exclusive and (rule := broken_rule(problem.terms, set(everything))):
-        raise ValueError(f"{name} fits all the terms, but {rule}: exclude one, or use a search")
+    may_forbid = problem.terms.exclusive or problem.terms.max_terms is not None
+    if may_forbid and (rule := broken_rule(problem.terms, set(everything))):
+        raise ValueError(f"{name} fits all the terms, but {rule}: exclude some, or use a search")
     return everything
 
 

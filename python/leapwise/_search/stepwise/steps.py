@@ -27,6 +27,7 @@ from leapwise._support import Floats, Frozen, Ints, advice, counted, listed, rea
 if TYPE_CHECKING:
     import pandas as pd
 
+_FOR_WANT_OF_A_STEP = (Ending.no_move, Ending.threshold)
 _ENDINGS = {
     Ending.exact: "the fit is exact",
     Ending.saturated: "the rows ran out: the next step would give a saturated fit",
@@ -125,6 +126,10 @@ class Steps(Frozen, Displayed):
             return advice(
                 "the next step would pass {min_size} or the largest size that the rows support"
             )
+        is_full = len(self._walk.end) == self.problem.terms.max_terms
+        if is_full and self.rule.direction != "backward" and ending in _FOR_WANT_OF_A_STEP:
+            full = advice("the model has as many terms as {max_terms} allows")
+            return full + ", and none should leave" * (ending is Ending.threshold)
         if ending is Ending.no_move:
             move = {"forward": "enter", "backward": "leave"}.get(self.rule.direction, "move")
             return f"no term is left that could {move}"

@@ -67,7 +67,10 @@ class CheckpointFile:
     def _restore(self, body: dict[str, Any], restore: Callable[[dict[str, Any]], None]) -> None:
         reason: str
         try:
-            saved, own = body["options"], self._options  # each leaves out a ridge of 0
+            saved, own = (
+                body["options"],
+                self._options,
+            )  # each leaves out an unused ridge or max_terms
             if other := [k for k in own | saved if saved.get(k) != own.get(k)]:
                 listed = reduce(lambda a, b: a + ", " + b, map(keyword, other))
                 reason = "it is of a search with other " + listed
@@ -96,7 +99,7 @@ def options_of(problem: _core.Problem) -> dict[str, Any]:
         "intercept": problem.triangle.intercept,
         "min_size": problem.min_size,
         "max_size": problem.max_size,
-    }
+    } | ({} if terms.max_terms is None else {"max_terms": terms.max_terms})
 
 
 def fingerprint_of(triangle: _core.Triangle, **others: ArrayLike) -> dict[str, list[float]]:
