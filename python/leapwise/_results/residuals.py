@@ -38,6 +38,7 @@ class Residuals:
         self.model, self.seen, self.any_rows = model, seen, any_rows
         self.weights = ones if seen.weights is None else seen.weights
         self.frequencies = ones if seen.frequencies is None else seen.frequencies
+        self.count = float(len(ones) if seen.frequencies is None else seen.frequencies.sum())
         self.X, offset = coding.columns(data, terms, seen.rows)
         self._compute(offset)
 
@@ -58,7 +59,7 @@ class Residuals:
         self._require_same("RSS", rss, abs(math.sqrt(rss) - math.sqrt(model.rss)) <= float(noise))
 
     def _require_same(self, name: str, loss: float, agrees: bool) -> None:
-        model, n = self.model, self.frequencies.sum()
+        model, n = self.model, self.count
         if not math.isclose(n, model.n):
             difference = f"{n:,.12g} usable rows where the model had {model.n:,.12g}"
         elif not agrees:
@@ -120,11 +121,12 @@ class Residuals:
     def quantiles(self, shares: list[float]) -> tuple[float, ...]:
         """Those of the weighted residuals, interpolated as if repeated rows were written out."""
         values = self.residuals * np.sqrt(self.weights)
-        at = np.array(shares) * max(self.frequencies.sum() - 1, 0)
+        at = np.array(shares) * max(self.count - 1, 0)
         ranks = np.array([np.floor(at), np.ceil(at)])
         if self.seen.frequencies is None:
-            values.sort()
-            below, above = values[ranks.astype(np.int64)]
+            places = ranks.astype(np.int64)
+            values.partition(places.ravel())
+            below, above = values[places]
         else:
             order = values.argsort()
             ends = np.cumsum(self.frequencies[order])

@@ -70,9 +70,11 @@ class Solution(Frozen):
 
     def by_name(self, intercept: float, slopes: Floats) -> Floats:
         """Values in the order of `names`, with NaN for an aliased column."""
-        values = np.full(len(self.columns), np.nan)
-        values[self.estimated] = slopes
-        return np.append(intercept, values) if self.problem.triangle.intercept else values
+        values = slopes
+        if len(self.kept) < len(self.columns):
+            values = np.full(len(self.columns), np.nan)
+            values[self.estimated] = slopes
+        return np.concatenate([[intercept] * self.problem.triangle.intercept, values])
 
     def coefficients(self) -> Floats:
         return self.by_name(self.intercept, self.slopes)
@@ -133,9 +135,13 @@ class Solution(Frozen):
     @cached_property
     def root(self) -> Floats:
         """The slopes of the scaled columns have covariance sigma² · root · root'."""
+        triangle, size = self.problem.triangle, len(self.kept)
+        if triangle.upper and size and self.kept[-1] == size - 1:  # the first columns
+            factor = triangle.r[:size, :size]
+        else:
+            factor = np.asarray(np.linalg.qr(triangle.r[:, self.kept], mode="r"))
         # LU never pivots on a triangular matrix, so this inverse is back substitution.
-        inverse = np.linalg.inv(np.linalg.qr(self.problem.triangle.r[:, self.kept], mode="r"))
-        return np.asarray(inverse, dtype=np.float64)
+        return np.asarray(np.linalg.inv(factor), dtype=np.float64)
 
     @cached_property
     def whitening(self) -> Floats:

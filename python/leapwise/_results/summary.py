@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -22,6 +22,14 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from leapwise._results.model import Model
+
+
+@cache
+def _headers(*names: str) -> "pd.Index[str]":
+    """Making an index of text takes as long as a small fit."""
+    import pandas as pd
+
+    return pd.Index(names)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -77,7 +85,9 @@ class Summary(Frozen, Displayed):
             by_slope = self._inflation[self.model.problem.terms.of_column[solution.kept]]
             columns["vif"] = solution.by_name(np.nan, by_slope)
         values = np.array(list(columns.values())).T
-        return pd.DataFrame(values, coefficient_names(self.model), list(columns), copy=False)
+        return pd.DataFrame(
+            values, coefficient_names(self.model), _headers(*columns).view(), copy=False
+        )
 
     @property
     def term_tests(self) -> "pd.DataFrame":

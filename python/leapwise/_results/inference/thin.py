@@ -45,9 +45,8 @@ class Thin(NamedTuple):
 class RowCounts(NamedTuple):
     """By the model's column, with each row counted by its frequency."""
 
-    ones: Floats  # the rows where it is 1, if it is an indicator
+    ones: Floats | None  # the rows where an indicator is 1; None if the moments give them
     odd: Floats  # the rows that differ from its usual value; NaN or large unless they are few
-    by_weight: bool
 
 
 def row_counts(rows: Residuals) -> RowCounts:
@@ -57,14 +56,11 @@ def row_counts(rows: Residuals) -> RowCounts:
         usual = np.sort(X[: 2 * _FEW + 1], axis=0)[_FEW]
         for j in np.flatnonzero((X[:_FIRST_ROWS] != usual).sum(axis=0) <= _FEW).tolist():
             odd[j] = rows.frequencies[X[:, j] != usual[j]].sum()
-    is_plain = rows.seen.weights is None
-    return RowCounts(
-        _from_moments(rows.model).ones if is_plain else rows.frequencies @ X, odd, False
-    )
+    return RowCounts(None if rows.seen.weights is None else rows.frequencies @ X, odd)
 
 
-def _from_moments(model: "Model") -> RowCounts:
-    """A column of 0 and 1 is known by having the same sum as its squares."""
+def _from_moments(model: "Model") -> tuple[Floats, Floats]:
+    """The fields of `RowCounts`. A column of 0 and 1 is known by a sum equal to its squares'."""
     triangle, columns = model.problem.triangle, model.solution.columns
     mean, varies = triangle.mean[columns], triangle.r[:, columns].any(axis=0)
     with np.errstate(over="ignore"):
@@ -73,21 +69,24 @@ def _from_moments(model: "Model") -> RowCounts:
     if triangle.intercept:
         ones[np.abs(ones - triangle.n * mean) > _ROUNDING] = np.nan
     odd = np.minimum(ones, triangle.n - ones) if triangle.intercept else ones * np.nan
-    return RowCounts(ones, odd, is_weighted(model.problem))
+    return ones, odd
 
 
 def thin_parts(model: "Model", counts: RowCounts | None = None) -> tuple[Thin, ...]:
     """In the order of the terms. Without `counts`, they come from the columns' moments."""
     if model.problem.coding.trials:  # a row then stands for many outcomes
         return ()
-    counts, terms = counts or _from_moments(model), model.problem.terms
-    of_factors, tables = _cell_tables(model, counts.ones)
+    ones, odd = _from_moments(model)
+    if counts is not None:
+        ones, odd = ones if counts.ones is None else counts.ones, counts.odd
+    terms, by_weight = model.problem.terms, counts is None and is_weighted(model.problem)
+    of_factors, tables = _cell_tables(model, ones)
     found = [cell for table in tables for cell in _thin_cells(model, table)]
-    for j in np.flatnonzero(_is_few(model, counts.odd) & ~of_factors).tolist():
+    for j in np.flatnonzero(_is_few(model, odd) & ~of_factors).tolist():
         own = int(model.solution.columns[j])
-        found.append((int(terms.of_column[own]), terms.columns[own], float(counts.odd[j]), False))
+        found.append((int(terms.of_column[own]), terms.columns[own], float(odd[j]), False))
     return tuple(
-        Thin(terms.names[term], what, round(float(rows), 5), is_reference, counts.by_weight)
+        Thin(terms.names[term], what, round(float(rows), 5), is_reference, by_weight)
         for term, what, rows, is_reference in sorted(found, key=lambda each: each[0])
     )
 
