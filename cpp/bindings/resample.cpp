@@ -221,7 +221,8 @@ void bind_training_search(py::module_ module) {
   using T = TrainingSearch;
   bind_record(module, "TrainingSearch", Field{"strategy", &T::strategy},
               Field{"min_size", &T::min_size}, Field{"max_size", &T::max_size},
-              Field{"gap", &T::gap}, Field{"ridges", &T::ridges}, Field{"wanted", &T::wanted});
+              Field{"gap", &T::gap}, Field{"ridges", &T::ridges}, Field{"wanted", &T::wanted},
+              Field{"absorbed", &T::absorbed});
   bind_record(module, "OwnChoice", Field{"rules", &PyOwnChoice::rules},
               Field{"choose", &PyOwnChoice::choose}, Field{"fail", &PyOwnChoice::fail});
 }

@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "bindings/values.hpp"
+#include "linalg/effects.hpp"
 #include "linalg/row_moments.hpp"
 
 namespace leapwise::bindings {
@@ -56,6 +57,35 @@ RowMoments moments(const PyRows& given, Route route, Runtime& runtime) {
 std::vector<std::int64_t> distinct(const PyRows& given, Runtime& runtime) {
   const Rows rows = given.view();
   return without_gil([&] { return distinct_rows(rows, runtime); });
+}
+
+using Output = py::array_t<double, py::array::f_style>;
+
+py::tuple less_effects(const PyRows& given, const Array<std::int32_t>& codes, std::int64_t levels,
+                       const Array<double>& centres, const std::optional<Array<double>>& effects,
+                       std::optional<Output> x_left, std::optional<Output> y_left,
+                       Runtime& runtime) {
+  const Rows rows = given.view();
+  const py::ssize_t width = rows.width();
+  const RowLevels of_rows{std::span(codes.data(), codes.size()), levels};
+  const auto is_level = [=](std::int32_t code) { return code >= 0 && code < levels; };
+  if (codes.ndim() != 2 || codes.shape(1) != rows.count ||
+      !std::ranges::all_of(of_rows.codes, is_level) || centres.size() != width ||
+      (effects && effects->size() != levels * width) || x_left.has_value() != y_left.has_value() ||
+      (x_left && (x_left->size() != given.x.size() || y_left->size() != given.y.size())))
+    throw py::value_error("the levels, centres, effects and output must fit the rows");
+  Array<double> sums({py::ssize_t(levels), width}), squares(width);
+  const EffectsPass pass{effects ? effects->data() : nullptr,
+                         centres.data(),
+                         x_left ? x_left->mutable_data() : nullptr,
+                         y_left ? y_left->mutable_data() : nullptr,
+                         sums.mutable_data(),
+                         squares.mutable_data()};
+  {
+    const WithoutGil released;
+    subtract_effects(rows, of_rows, pass, runtime);
+  }
+  return py::make_tuple(sums, squares);
 }
 
 RowMoments merged(RowMoments a, const RowMoments& b, Runtime& runtime) {
@@ -162,6 +192,8 @@ void bind_rows(py::module_ module) {
       "triangle_height", [](const PyRows& rows) { return triangle_height(rows.view()); }, "rows"_a);
   module.def("moments", &moments, "rows"_a, "route"_a, "runtime"_a);
   module.def("distinct_rows", &distinct, "rows"_a, "runtime"_a);
+  module.def("subtract_effects", &less_effects, "rows"_a, "codes"_a, "levels"_a, "centres"_a,
+             "effects"_a, "x_left"_a.noconvert(), "y_left"_a.noconvert(), "runtime"_a);
 }
 
 }  // namespace leapwise::bindings

@@ -81,7 +81,7 @@ void bind_triangle(py::module_ module) {
               Field{"from_gram", &T::from_gram}, Field{"mean", &T::mean}, Field{"scale", &T::scale},
               Field{"noise", &T::noise}, Field{"intercept", &T::intercept}, Field{"n", &T::n},
               Field{"distinct", &T::distinct}, Field{"weight_sum", &T::weight_sum},
-              Field{"log_weight_sum", &T::log_weight_sum})
+              Field{"log_weight_sum", &T::log_weight_sum}, Field{"absorbed", &T::absorbed})
       .def_property_readonly("freedom", &T::freedom);
 }
 

@@ -44,11 +44,12 @@ struct PyTriangle {
   double n = 0;
   std::size_t distinct = 0;
   double weight_sum = 0, log_weight_sum = 0;
+  std::int64_t absorbed = 0;  // the fixed effects' degrees of freedom, beside the intercept
 
   // Copies the triangle, unless it was computed in `lent`.
   static PyTriangle of(const Standardized& standardized, std::size_t distinct,
                        std::optional<FortranArray> lent = {});
-  double freedom() const { return n - intercept; }
+  double freedom() const { return n - intercept - absorbed; }
   Triangle view() const;
 };
 

@@ -90,7 +90,8 @@ class SplitSearcher {
 
   Problem problem_of(const Task& task, int ridge) const {
     return {with_ridge(task.training.triangle, data_.terms, how_.ridges[ridge]), data_.terms,
-            how_.min_size, how_.max_size, task.training.totals.n - data_.rows.intercept};
+            how_.min_size, how_.max_size,
+            task.training.totals.n - data_.rows.intercept - how_.absorbed};
   }
 
   void score_each_size(const Task& task, int ridge) {

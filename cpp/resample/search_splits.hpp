@@ -16,6 +16,7 @@ struct TrainingSearch {
   double gap = 0;
   std::vector<double> ridges{0};  // each is searched on the same training triangle
   Wanted wanted{};
+  std::int64_t absorbed = 0;  // the degrees of freedom of fixed effects already taken off the rows
 };
 
 // The budget counts from now. A split's results depend on neither the threads nor the range. When

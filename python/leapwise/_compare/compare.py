@@ -194,7 +194,7 @@ class _Contest:
         )
         share = self.settings.budget.share(time.time(), one.later + 1, _LEAST_SHARE)
         settings = self.settings._replace(budget=share)
-        sample = self.sample.learnt_from(units.as_given(train))
+        sample = self.sample.learnt_from(units.as_given(train), job)
         training = TrainingSet(sample, units, train, self.seed, number, settings, job)
         fits, losses = [], np.empty((len(self.methods), len(test)))
         for i, (name, method) in enumerate(self.methods.items()):

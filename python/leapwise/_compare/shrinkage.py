@@ -61,14 +61,14 @@ class Shrinkage(Method):
         return np.asarray(self._path(triangle, grid) * (scale[-1] / scale[:-1, None]))
 
     def __call__(self, training: TrainingSet) -> Fitted:
-        sample, triangle = training.sample, training.problem.triangle
+        triangle = training.problem.triangle
         value = getattr(self, self._parameter)
         # Paths warn when they meet dependent columns or an exact fit, both ordinary here.
         with _QUIET.held(lambda: warnings.catch_warnings(action="ignore", category=UserWarning)):
             if value is None:
                 grid = self._grid(triangle)
                 errors = np.zeros(len(grid))
-                for inner, test in training.inner_folds(self.cv):
+                for sample, inner, test in training.inner_folds(self.cv):
                     predicted = predictions(inner, self._slopes(inner, grid), sample.rows.X[test])
                     losses = ((sample.rows.y[test, None] - predicted) / triangle.scale[-1]) ** 2
                     errors += np.average(losses, 0, sample.weight(test))

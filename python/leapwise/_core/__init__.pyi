@@ -77,6 +77,7 @@ class Triangle(Record):
     distinct: int  # distinct rows of X, counted exactly up to p + 2
     weight_sum: float  # of weight times frequency
     log_weight_sum: float  # of log(weight) times frequency
+    absorbed: int = 0  # the fixed effects' degrees of freedom, beside the intercept
     @property
     def freedom(self) -> float:
         """The residual degrees of freedom of the model of size 0."""

@@ -63,6 +63,7 @@ class TrainingSearch(Record):
     gap: float = 0
     ridges: Sequence[float] = ...
     wanted: Wanted = ...
+    absorbed: int = 0
 
 @dataclass(frozen=True)
 class OwnChoice(Record):

@@ -3,6 +3,7 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from leapwise._core import Record, Runtime, Triangle
@@ -53,3 +54,14 @@ def triangle_bytes(count: int, width: int) -> float: ...
 def triangle_height(rows: Rows) -> int: ...
 def moments(rows: Rows, route: Route, runtime: Runtime) -> RowMoments: ...
 def distinct_rows(rows: Rows, runtime: Runtime) -> list[int]: ...
+def subtract_effects(
+    rows: Rows,
+    codes: NDArray[np.int32],
+    levels: int,
+    centres: Floats,
+    effects: Floats | None,
+    x_left: Floats | None,
+    y_left: Floats | None,
+    runtime: Runtime,
+) -> tuple[Floats, Floats]:
+    """The sums and the squares of cpp/linalg/effects.hpp. `x_left` is in Fortran order."""

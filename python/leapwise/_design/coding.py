@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from leapwise._design.blocks import Block, Blocks
 from leapwise._design.rare_levels import CellShares, share_keys
 from leapwise._design.rows import Weighting, keep_rows, weight_columns
+from leapwise._effects import Absorbed
 from leapwise._formula import BackTransform, Variable, back_transform_of
 from leapwise._support import Bools, Floats, Ints, advice, cited, one_of
 from leapwise._tables import (
@@ -19,6 +20,7 @@ from leapwise._tables import (
     as_vector,
     check_index,
     read_column,
+    read_levels,
     read_vector,
     recoded,
     refuse_infinite,
@@ -62,6 +64,7 @@ class Coding:
     trials: str | bool = False
     loses_sign: bool = False  # the left side is a power, such as y**2, of values that are negative
     shares: CellShares = field(default_factory=dict)  # none in a model that version 0.1 saved
+    absorbed: Absorbed | None = None  # fixed effects, which the columns and the response lose
 
     @property
     def response(self) -> str:
@@ -99,7 +102,11 @@ class Coding:
 
     def _sources(self, blocks: Blocks) -> list[str]:
         offsets = (name for offset in self.offsets for name in offset.sources)
-        return list(dict.fromkeys([*blocks.sources(), *offsets]))
+        absorbed = self.absorbed.sources if self.absorbed else ()
+        return list(dict.fromkeys([*blocks.sources(), *offsets, *absorbed]))
+
+    def _columns_of(self, terms: Sequence[int]) -> Ints:
+        return np.flatnonzero(np.isin(self.of_column, terms))
 
     def levels(self, terms: Sequence[int]) -> dict[str, tuple[str, ...]]:
         """For each column that a factor among these terms is computed from, the factor's levels."""
@@ -118,7 +125,10 @@ class Coding:
     def columns(
         self, new: Any, terms: Sequence[int], rows: Ints | None = None, unseen: str = "error"
     ) -> tuple[Floats, Floats | None]:
-        """The columns of these terms in column order, and the offset. Missing values give NaN."""
+        """The columns of these terms in column order, and the offset. Missing values give NaN.
+
+        Any fixed effects are taken off the columns, and those of the response join the offset.
+        """
         one_of("unseen", unseen, UNSEEN)
         blocks = self._blocks_of(terms)
         sources = self._sources(blocks)
@@ -131,6 +141,9 @@ class Coding:
         values = {v: self._with_unseen(v, v.read(table, rows), unseen) for v in variables}
         offsets = [v.as_single("offset", v.read(table, rows)) for v in self.offsets]
         X = blocks.build(bulk.matrix, values, table.n if rows is None else len(rows))
+        if self.absorbed:
+            X, effects = self.absorbed.take_off(X, self._columns_of(terms), table, rows, unseen)
+            offsets.append(effects)
         return X, np.sum(offsets, axis=0) if offsets else None
 
     def _with_unseen(self, variable: Variable, values: Column, unseen: str) -> Column:
@@ -185,7 +198,9 @@ class Coding:
             raise ValueError(f"data has no column {self.response!r}; pass the response as y")
         else:
             names += self.outcome.sources
-        columns += [(name, table[name]) for name in names]
+        panel = self.absorbed.sources if self.absorbed else ()
+        columns += [(name, table[name]) for name in names if name not in panel]
+        columns += [(name, read_levels(name, table.given(name))) for name in panel]
         rows = keep_rows(columns, weighting.counting(table.n), drop=True).rows
         if y is None:
             y = self.outcome.read(table, rows)
@@ -232,7 +247,14 @@ class Coding:
         blocks = self.blocks.pick(positions)
         keys = share_keys(blocks.coded.values()) if self.shares else ()
         shares = {key: self.shares[key] for key in keys}
-        return replace(self, blocks=blocks, term_of_block=numbers.astype(np.int32), shares=shares)
+        absorbed = self.absorbed and self.absorbed.restrict(self._columns_of(terms))
+        return replace(
+            self,
+            blocks=blocks,
+            term_of_block=numbers.astype(np.int32),
+            shares=shares,
+            absorbed=absorbed,
+        )
 
 
 def _events(name: str, labels: Labels) -> Floats:

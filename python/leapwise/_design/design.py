@@ -9,6 +9,7 @@ from leapwise._core import Terms
 from leapwise._design.coding import Coding
 from leapwise._design.rows import Weighting, keep_rows, not_finite
 from leapwise._design.smearing import FitRows
+from leapwise._effects import RowLevels
 from leapwise._support import Bools, Floats, Ints
 from leapwise._tables import Matrix, refuse_infinite
 
@@ -41,6 +42,7 @@ class Design:
     trials: Floats | None = None
     offset: Floats | None = None  # only with a family
     borrowed: bool = False  # X may be the caller's own array, or a view of it
+    levels: RowLevels | None = None  # of fixed effects that are still to be taken off X and y
 
     @property
     def intercept(self) -> bool:

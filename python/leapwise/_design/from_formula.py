@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from leapwise._design.absorbing import absorbed_sources
 from leapwise._design.coding import Coding
 from leapwise._design.contrasts import (
     before_splitting,
@@ -22,8 +23,9 @@ from leapwise._design.precision import coded_epsilon
 from leapwise._design.rare_levels import cell_shares, merged, row_copies
 from leapwise._design.rows import Weighting, keep_rows
 from leapwise._design.rules import resolve_rules
+from leapwise._effects import RowLevels
 from leapwise._formula import Formula, Memory, Variable
-from leapwise._support import Ints
+from leapwise._support import Ints, advice
 from leapwise._tables import (
     Column,
     Labels,
@@ -31,6 +33,7 @@ from leapwise._tables import (
     as_labels,
     as_numbers,
     check_text,
+    read_levels,
     refuse_infinite,
     take,
 )
@@ -71,7 +74,12 @@ def formula_design(
     # Which rows are used.
     weighting = Weighting.read(options, table, table.index)
     sources = {name: table[name] for variable in variables for name in variable.sources}
-    columns = [*sources.items(), *weighting.named(options)]
+    if (absorbed := absorbed_sources(options, table)) and not intercept:
+        raise ValueError(
+            advice("the effects of {absorb} hold an intercept, so it cannot be left out")
+        )
+    panel = {name: read_levels(name, table.given(name)) for factor in absorbed for name in factor}
+    columns = [*sources.items(), *panel.items(), *weighting.named(options)]
     kept = keep_rows(columns, weighting.counting(table.n), options.get("missing") == "drop")
     weights, frequencies, trials = weighting.of_rows(kept.rows)
     refuse_infinite((name, take(column, kept.rows)) for name, column in sources.items())
@@ -154,6 +162,7 @@ def formula_design(
         coded_epsilon(coding, table.epsilons_of([*sources, *bulk.names])),
         trials,
         np.sum(offsets, axis=0) if family and offsets else None,
+        levels=RowLevels.of(absorbed, panel, kept.rows) if absorbed else None,
     )
 
 

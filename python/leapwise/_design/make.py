@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from leapwise._design.absorbing import absorbed_sources
 from leapwise._design.counts import check_classes, check_counts, family_of, response_numbers
 from leapwise._design.design import Design
 from leapwise._design.from_formula import formula_design
@@ -45,7 +46,7 @@ def make_design(X: Any, y: Any, options: Options, *, learn_from: Ints | None = N
 def _design(X: Any, y: Any, options: Options, learn_from: Ints | None) -> Design:
     if isinstance(X, str):
         table = formula_table(y, options)
-        formula = read_formula(X, table, weight_columns(options))
+        formula = read_formula(X, table, _reserved(options, table))
         return formula_design(formula, table, None, options, learn_from)
     if is_from("leapwise", "Moments", X):
         raise TypeError(f"this needs the rows, which Moments do not keep; {_FORMS}")
@@ -55,7 +56,7 @@ def _design(X: Any, y: Any, options: Options, learn_from: Ints | None) -> Design
         raise TypeError(f"y is missing; {_FORMS}")
     table = as_table("X", X)
     _check_shape(table)
-    reserved = weight_columns(options)
+    reserved = _reserved(options, table)
     if isinstance(y, str):
         if "~" in y and y not in table:
             raise TypeError(f"the formula comes first; {_FORMS}")
@@ -72,6 +73,14 @@ def _design(X: Any, y: Any, options: Options, learn_from: Ints | None) -> Design
     inputs = tuple(name for name in table.names if name != response and name not in reserved)
     formula = Formula(Variable(response), [(Variable(name),) for name in inputs])
     return formula_design(formula, table, inputs, options, learn_from)
+
+
+def _reserved(options: Options, table: Table) -> list[str]:
+    """The columns that a keyword names, which are no candidates unless a formula spells them."""
+    reserved = weight_columns(options)
+    if "absorb" in options:
+        reserved += [name for factor in absorbed_sources(options, table) for name in factor]
+    return reserved
 
 
 def _response(vector: Any, n: int, options: Options) -> Floats | None:

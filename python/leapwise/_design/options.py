@@ -6,9 +6,9 @@ from typing import Any, Literal, TypedDict
 
 from numpy.typing import ArrayLike
 
-from leapwise._design.counts import check_family_options
+from leapwise._design.counts import check_family_options, refuse_family
 from leapwise._runtime import ProgressOption
-from leapwise._support import flag, one_of, suggestion, whole_number
+from leapwise._support import advice, flag, one_of, suggestion, whole_number
 
 # Higher limits would admit larger problems, and let a slip use more memory before it is refused.
 MAX_COLUMNS = 1_000_000  # of a table
@@ -38,6 +38,7 @@ class Options(TypedDict, total=False):
     hierarchy: bool
     requires: Mapping[str, Names] | None
     at_most_one: Iterable[Names] | None
+    absorb: Names | None
     missing: Literal["error", "drop"]
     sigma2: float | None
     ridge: float | Iterable[float]  # several only where cross-validation chooses among them
@@ -48,6 +49,7 @@ class Options(TypedDict, total=False):
 
 _KEYWORDS = Options.__optional_keys__
 _OTHER_TOOLS = {
+    "fixef": "absorb",
     "nvmax": "max_size",
     "nbest": "n_best",
     "force_in": "include",
@@ -80,5 +82,7 @@ def check_options(options: Options) -> None:
             whole_number(key, value)
         elif key == "min_count" and value is not None:
             whole_number(key, value, 1)
+        elif key == "absorb" and value is not None:
+            refuse_family(options, advice("{absorb}"))
         elif key in ("term_groups", "requires") and not isinstance(value, Mapping | None):
             raise TypeError(f"{key} must be a dict from a name to a list of names, not {value!r}")

@@ -137,7 +137,7 @@ class _FormulaReader:
                 raise self._error("it has a second ~, and instruments cannot be fitted")
             advice = "; put a calculation in I(...)" * (stray[0] in "<>=!&%")
             if stray[0] == "|":
-                advice = "; write fixed effects as + C(g), and keep them in with include='C(g)'"
+                advice = "; name the columns of fixed effects beside it, as in absorb=['g', 'h']"
             raise self._error(f"{stray[0]!r} is not an operator of formulas{advice}")
         try:
             return _parser().get_ast(self._skeleton)

@@ -39,4 +39,12 @@ from leapwise._problem.greedy import (
     walk_of,
 )
 from leapwise._problem.likelihood import Likelihood, dispersion_of, own_rows
-from leapwise._problem.problem import Problem, pose, prepare, refuse_moments, ridge_of, start_job
+from leapwise._problem.problem import (
+    Problem,
+    beside_effects,
+    pose,
+    prepare,
+    refuse_moments,
+    ridge_of,
+    start_job,
+)

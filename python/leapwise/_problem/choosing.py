@@ -31,7 +31,7 @@ def has_few_rows(problem: Problem) -> bool:
     The widest term counts as one, since a factor such as the subject of a pair is a single choice.
     """
     p = len(problem.terms.columns)
-    spare = problem.triangle.n - problem.triangle.intercept - p
+    spare = problem.triangle.freedom - p
     if p <= spare:
         return False
     if not needs_spare_rows(problem):

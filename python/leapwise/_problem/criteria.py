@@ -65,7 +65,9 @@ def _criterion(name: str, label: str, **traits: bool) -> Callable[[Tabulate], Ta
 def _parameters(problem: Problem, sizes: Ints) -> Floats:
     """The variance counts as one, and so does the dispersion of a quasi-likelihood."""
     has_scale = problem.likelihood is None or problem.likelihood.is_quasi
-    return np.add(sizes, problem.triangle.intercept + has_scale, dtype=np.float64)
+    return np.add(
+        sizes, problem.triangle.intercept + problem.triangle.absorbed + has_scale, dtype=np.float64
+    )
 
 
 def _penalised(problem: Problem, sizes: Ints, penalty: float) -> tuple[Floats, Floats]:
@@ -77,7 +79,7 @@ def _penalised(problem: Problem, sizes: Ints, penalty: float) -> tuple[Floats, F
         return np.full(len(sizes), 1 / likelihood.dispersion), offset
     deviance = n * (math.log(2 * math.pi / n) + math.log(rss_unit(problem)) + 1)
     offset = deviance - triangle.log_weight_sum + penalty * _parameters(problem, sizes)
-    offset[sizes >= n - triangle.intercept] = np.inf
+    offset[sizes >= triangle.freedom] = np.inf
     return np.full(len(sizes), n), offset
 
 
@@ -130,7 +132,7 @@ def _cp(problem: Problem, sizes: Ints) -> tuple[Floats, Floats]:
     if math.isnan(variance):
         return np.ones(len(sizes)), np.full(len(sizes), np.inf)
     slope = np.full(len(sizes), rss_unit(problem) / variance)
-    return slope, 2.0 * (sizes + triangle.intercept) - triangle.n
+    return slope, 2.0 * (sizes + triangle.intercept + triangle.absorbed) - triangle.n
 
 
 @_criterion("adj_r2", "adjusted R²", logarithmic=False, like_r2=True, needs_rss=True)

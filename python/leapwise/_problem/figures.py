@@ -68,7 +68,7 @@ def rss_unit(problem: Problem) -> float:
 
 
 def residual_df(problem: Problem, sizes: ArrayLike) -> Floats:
-    return problem.triangle.n - problem.triangle.intercept - np.asarray(sizes, dtype=np.float64)
+    return problem.triangle.freedom - np.asarray(sizes, dtype=np.float64)
 
 
 def residual_variance(problem: Problem, sizes: ArrayLike, rss: ArrayLike) -> Floats:

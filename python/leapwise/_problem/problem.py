@@ -14,6 +14,7 @@ from leapwise._design import (
     Terms,
     check_options,
     family_of,
+    less_effects,
     make_design,
     plain_coding,
 )
@@ -87,7 +88,7 @@ def start_job(unit: str, options: Options) -> Job:
 def prepare(X: Any, y: Any, options: Options, job: Job) -> Problem:
     """The problem that the first two arguments and the keywords of a public function state."""
     if not isinstance(X, Moments):
-        return pose(make_design(X, y, options), options, job)
+        return pose(less_effects(make_design(X, y, options), job, overwrite=True), options, job)
     check_options(options)
     refuse_moments(X, options)
     for key, value in (("y", y), *((key, options.get(key)) for key in _ROW_KEYWORDS)):
@@ -101,7 +102,9 @@ def prepare(X: Any, y: Any, options: Options, job: Job) -> Problem:
 
 
 def refuse_moments(X: Any, options: Options) -> None:
-    """Where the keywords ask for a family."""
+    """Where the keywords ask for a family or for fixed effects."""
+    if isinstance(X, Moments) and options.get("absorb") is not None:
+        raise TypeError(advice("{absorb} needs the rows, which Moments do not keep: pass the data"))
     if isinstance(X, Moments) and (family := family_of(options)):
         raise TypeError(
             advice("{family} needs the rows, which Moments do not keep: ", family=family)
@@ -112,6 +115,7 @@ def refuse_moments(X: Any, options: Options) -> None:
 def pose(design: Design, options: Options, job: Job, triangle: Triangle | None = None) -> Problem:
     """The problem of a design, whose triangle is computed here unless it is given."""
     if triangle is None:
+        design = less_effects(design, job)
         try:
             triangle = triangle_of(rows_of(design), job.runtime)
         except NotFinite as error:
@@ -120,6 +124,7 @@ def pose(design: Design, options: Options, job: Job, triangle: Triangle | None =
         design.refuse_not_finite()
         name = [*design.terms.columns, design.coding.response][column]
         raise ValueError(f"the values of {name!r} are too large to compute with; rescale them")
+    triangle = beside_effects(triangle, design.coding)
     problem = _problem(
         triangle, design.terms, design.coding, options, design.dropped, design.n_dropped
     )
@@ -129,6 +134,16 @@ def pose(design: Design, options: Options, job: Job, triangle: Triangle | None =
     dispersion = dispersion_of(options.get("dispersion"))
     likelihood = Likelihood.of(own_rows(design, problem.core), dispersion, job.runtime)
     return replace(problem, likelihood=likelihood)
+
+
+def beside_effects(triangle: Triangle, coding: Coding) -> Triangle:
+    """The triangle of columns that have lost fixed effects, with the rows that those use up."""
+    if (absorbed := coding.absorbed) is None:
+        return triangle
+    # Rows of different levels are distinct, even where what is left of them is the same.
+    distinct = min(absorbed.rows, math.ceil(triangle.n)) - absorbed.df
+    distinct = max(min(distinct, triangle.r.shape[1] + 1), 1)
+    return triangle.replace(absorbed=absorbed.df, distinct=distinct)
 
 
 def _problem(
@@ -141,6 +156,11 @@ def _problem(
 ) -> Problem:
     r = triangle.r
     if not r[-1, -1] and not r[:, -1].any() and coding.family is None:
+        if coding.absorbed and coding.absorbed.spreads[-1]:
+            raise ValueError(
+                advice("the fixed effects of {absorb} fit the response ")
+                + f"{coding.response!r} exactly: there is nothing left to explain"
+            )
         cause = "there is only one sample" if triangle.n == 1 else "there is nothing to explain"
         raise ValueError(f"the response {coding.response!r} is constant: {cause}")
     sigma2 = options.get("sigma2")

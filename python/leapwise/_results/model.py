@@ -115,6 +115,15 @@ class Model(Frozen, ModelFigures, ModelRows, Displayed):
         groups = [] if self.ridge else nearly_dependent(self.solution)
         return tuple(tuple(self.problem.terms.names[term] for term in group) for group in groups)
 
+    @property
+    def fixed_effects(self) -> "dict[str, pd.Series[float]]":
+        """For each factor of `absorb`, the effect of each level, as a departure from `intercept`.
+
+        Where the rows determine only sums of effects, as for nested factors, these are one choice.
+        """
+        absorbed, own = self.problem.coding.absorbed, self.solution
+        return absorbed.of_model(own.kept, own.slopes) if absorbed else {}
+
     def conf_int(self, level: float = 0.95) -> "pd.DataFrame":
         """Classical confidence intervals for the coefficients, as columns `lower` and `upper`.
 

@@ -41,7 +41,7 @@ class ModelFigures(ABC):
     def formula(self) -> str:
         """A formula that `ols` or `glm` refits to this model, given the same rows and weights.
 
-        With a ridge it needs the same `ridge` and `include` too.
+        It needs the same `absorb` too, and with a ridge the same `ridge` and `include`.
         """
         return self.problem.coding.formula(self.term_numbers)
 
@@ -57,7 +57,7 @@ class ModelFigures(ABC):
 
     @property
     def df_resid(self) -> float:
-        """The residual degrees of freedom: the rows, less the intercept and `edf`."""
+        """The degrees of freedom left by the intercept, any fixed effects and `edf`."""
         return float(residual_df(self.problem, self.edf))
 
     @property
@@ -138,8 +138,17 @@ class ModelFigures(ABC):
 
     @property
     def r2(self) -> float:
-        """R², uncentred where there is no intercept."""
+        """R², uncentred where there is no intercept.
+
+        With `absorb` it is the within R²: the share explained of what the fixed effects leave.
+        """
         return float(r_squared(self.problem, self.rss))
+
+    @property
+    def overall_r2(self) -> float:
+        """R² of the slopes and the fixed effects of `absorb` together; without those, `r2`."""
+        absorbed = self.problem.coding.absorbed
+        return self.r2 if absorbed is None else 1 - self.rss / float(absorbed.spreads[-1]) ** 2
 
     @property
     def adj_r2(self) -> float:
@@ -176,7 +185,7 @@ class ModelFigures(ABC):
 
     @property
     def intercept(self) -> float:
-        """The intercept; 0 with `intercept=False`."""
+        """The intercept; 0 with `intercept=False`, and the mean fixed effect with `absorb`."""
         return self.solution.intercept
 
     def criterion(self, criterion: str | float) -> float:

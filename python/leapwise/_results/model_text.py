@@ -91,20 +91,22 @@ def title(model: "Model") -> str:
 def fit_lines(model: "Model") -> list[str]:
     if model.problem.likelihood is not None:
         return glm_text.fit_lines(model)
-    uncentred = "" if model.problem.triangle.intercept else " (uncentred)"
+    kind = "" if model.problem.triangle.intercept else " (uncentred)"
+    if model.problem.coding.absorbed:
+        kind = f" within the fixed effects ({model.overall_r2:.4f} with them)"
     if model.ridge:
         (r2,) = fixed([model.r2], 4)
         return [
             f"objective {number(model.objective, 8)}, rss {number(model.rss, 8)}, sigma "
             f"{number(model.sigma)} on {model.df_resid:,.2f} effective degrees of freedom",
-            f"r2 {r2}{uncentred}, edf {model.edf:,.2f}, gcv {number(model.gcv)}",
+            f"r2 {r2}{kind}, edf {model.edf:,.2f}, gcv {number(model.gcv)}",
         ]
     r2, adj_r2 = fixed([model.r2, model.adj_r2], 4)
     aic, bic = fixed([model.aic, model.bic], 2)
     df = f"{counted(model.df_resid, 'degree')} of freedom"
     return [
         f"rss {number(model.rss, 8)}, sigma {number(model.sigma)} on {df}",
-        f"r2 {r2}{uncentred}, adj_r2 {adj_r2}, aic {aic}, bic {bic}",
+        f"r2 {r2}{kind}, adj_r2 {adj_r2}, aic {aic}, bic {bic}",
     ]
 
 

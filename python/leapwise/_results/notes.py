@@ -53,7 +53,22 @@ def loss_label(problem: Problem) -> str:
 
 def about_data(problem: Problem) -> list[str]:
     """The lines below a title: how the response is modelled, and which rows are left out."""
-    return _about_response(problem) + rows_dropped(problem)
+    return _about_response(problem) + _about_effects(problem) + rows_dropped(problem)
+
+
+def fixed_effects(problem: Problem) -> str:
+    """The absorbed factors, within a sentence; empty if there are none."""
+    counts = problem.coding.absorbed.counts() if problem.coding.absorbed else {}
+    return ", ".join(f"{name} ({counted(count, 'level')})" for name, count in counts.items())
+
+
+def _about_effects(problem: Problem) -> list[str]:
+    if (absorbed := problem.coding.absorbed) is None:
+        return []
+    line = f"Every model has fixed effects for {fixed_effects(problem)}."
+    if not absorbed.exact_df:
+        line += " Their degrees of freedom may be counted a little too high."
+    return [line]
 
 
 def _about_response(problem: Problem) -> list[str]:

@@ -72,6 +72,11 @@ def predict(
 
 
 def require_mean_interval(coding: Coding, interval: str) -> None:
+    if coding.absorbed:
+        raise ValueError(
+            advice("with {absorb}, predictions have no intervals, since the model does not keep ")
+            + advice("the errors of its fixed effects; fit them as factors, with {include}")
+        )
     if coding.family is not None and interval == "prediction":
         raise ValueError(
             advice("with {family}, an interval is of the ", family=coding.family)

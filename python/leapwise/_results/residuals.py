@@ -1,15 +1,17 @@
 """What needs a model's own rows again: residuals, leverage, PRESS and a statsmodels fit."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from leapwise._effects import Absorbed
 from leapwise._problem import rss_unit
 from leapwise._results.contrasts import coefficient_names
 from leapwise._results.notes import require_least_squares
-from leapwise._support import Floats, Ints, optional_module
+from leapwise._support import Floats, Ints, advice, optional_module
 from leapwise._tables import Table, as_new_rows
 
 if TYPE_CHECKING:
@@ -40,6 +42,7 @@ class Residuals:
         self.frequencies = ones if seen.frequencies is None else seen.frequencies
         self.count = float(len(ones) if seen.frequencies is None else seen.frequencies.sum())
         self.X, offset = coding.columns(data, terms, seen.rows)
+        self._data = data
         self._compute(offset)
 
     def _compute(self, offset: Floats | None) -> None:
@@ -85,20 +88,49 @@ class Residuals:
         step = max(_CELLS_AT_ONCE // (self.X.shape[1] + 1), _FEWEST_ROWS_AT_ONCE, least)
         return (slice(first, first + step) for first in range(0, len(self.X), step))
 
-    def whitened(self, least: int = 0) -> Iterator[tuple[slice, Floats, Floats]]:
-        """For each of `blocks`: its rows, their `Solution.whitened` columns and their leverages."""
+    def whitened(
+        self, least: int = 0, effects: bool = True
+    ) -> Iterator[tuple[slice, Floats, Floats]]:
+        """For each of `blocks`: its rows, their `Solution.whitened` columns and their leverages.
+
+        Without `effects`, the leverages lack the part of any fixed effects, which may be costly.
+        """
         for rows in self.blocks(least):
             columns = self.model.solution.whitened(self.X[rows])
-            yield rows, columns, self.leverage_of(np.einsum("ij,ij->j", columns, columns), rows)
+            ratios = np.einsum("ij,ij->j", columns, columns)
+            yield rows, columns, self.leverage_of(ratios, rows, effects)
 
-    def leverage_of(self, variance_ratios: Floats, rows: slice) -> Floats:
+    def leverage_of(self, variance_ratios: Floats, rows: slice, effects: bool = True) -> Floats:
         """From `Solution.variance_ratio` at these rows, which run along the last axis.
 
         It is exactly 1 for a row that is fitted exactly whatever its response.
         """
+        if effects and self._ratios_of_effects is not None:
+            variance_ratios = variance_ratios + self._ratios_of_effects[rows]
         leverage = self.curvature[rows] * variance_ratios
         leverage[leverage >= 1 - _FULL_LEVERAGE] = 1
         return leverage
+
+    @cached_property
+    def _ratios_of_effects(self) -> Floats | None:
+        """What the fixed effects add to each row's variance ratio, beyond the intercept's part."""
+        problem = self.model.problem
+        if (absorbed := problem.coding.absorbed) is None:
+            return None
+        system = absorbed.system(self._levels(absorbed), self.weights * self.frequencies)
+        return system.variance_ratios() - 1 / problem.triangle.weight_sum
+
+    def nested_df(self, clusterings: Sequence[Ints]) -> int:
+        """The degrees of freedom of fixed effects that lie within the clusters."""
+        absorbed = self.model.problem.coding.absorbed
+        return (
+            absorbed.nested_df(self._levels(absorbed), clusterings)
+            if absorbed and clusterings
+            else 0
+        )
+
+    def _levels(self, absorbed: Absorbed) -> Ints:
+        return absorbed.codes(self.table_of(self._data), self.seen.rows, "error")[0]
 
     def table_of(self, data: Any) -> Table:
         """The data that the rows were read from, for its other columns."""
@@ -159,6 +191,11 @@ class Residuals:
         import pandas as pd
 
         require_least_squares(self.model.problem, "the results of to_statsmodels")
+        if self.model.problem.coding.absorbed:
+            raise ValueError(
+                advice("statsmodels cannot hold the fixed effects of {absorb}; ")
+                + "summary(data, cov=...) has robust and clustered errors"
+            )
         linear = optional_module("statsmodels.regression.linear_model", "statsmodels")
         model, intercept = self.model, self.model.problem.triangle.intercept
         if (self.frequencies % 1).any():

@@ -176,7 +176,8 @@ def _family(found: "Subsets") -> list[str]:
 def _dependence(found: "Subsets") -> list[str]:
     triangle, names = found.problem.triangle, found.problem.terms.columns
     constant = [names[j] for j in np.flatnonzero(~triangle.r[:, :-1].any(axis=0)).tolist()]
-    lines = [f"Constant, so of no use: {listed(constant, 8)}."] if constant else []
+    cause = "Explained by the fixed effects" if found.problem.coding.absorbed else "Constant"
+    lines = [f"{cause}, so of no use: {listed(constant, 8)}."] if constant else []
     # With too few rows nearly every column depends on the others, which is no news.
     if len(names) + triangle.intercept <= triangle.distinct:
         skipped = set(constant)

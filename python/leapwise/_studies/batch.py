@@ -73,13 +73,13 @@ class BatchSearch(NamedTuple):
 
     def scores(self, batch: Batch, job: Job) -> list[tuple[Problem, SplitScores]]:
         """Each with the problem of all the rows, whose transforms learn from each training set."""
-        if self.sample.relearning is None:
+        if not self.sample.learns:
             return self._scores(batch, job)
         parts = []
         for one in batch.singles():
             train = one.plan.units.as_given(one.plan.split(one.first).train)
             alone = Batch(one.plan.alone(one.first), 0, 1, one.offset + one.first, one.later, 1)
-            sample = self.sample.learnt_from(train)
+            sample = self.sample.learnt_from(train, job)
             if self.wanted.terms and sample.problem.terms.names != self.sample.problem.terms.names:
                 raise ValueError(
                     advice("with {split_factors}, the training sets have different terms, as ")
@@ -104,7 +104,9 @@ class BatchSearch(NamedTuple):
         if scoring.loss is not wanted.loss or again:
             wanted = wanted.replace(loss=scoring.loss, fits=wanted.fits or again)
         sizes, plan = (whole.min_size, whole.max_size), batch.plan
-        how = TrainingSearch(Strategy[search], *sizes, gap, ridges or (whole.ridge,), wanted)
+        how = TrainingSearch(
+            Strategy[search], *sizes, gap, ridges or (whole.ridge,), wanted, whole.triangle.absorbed
+        )
         splits = plan.codes(), plan.folds, *batch[1:]
         out = self.sample.core.search(
             how, own, *splits, budget.counted_from(time.time()), job.runtime

@@ -149,9 +149,12 @@ def split_inference(
     with open_study(X, y, request.options, settings, seed, groups, None) as study:
         job, plan = study.job, study.reader.single(test, train, 0.5)
         units, (choosing, estimating) = plan.units, plan.split(0)
-        sample = study.sample.learnt_from(units.as_given(choosing))
+        sample = study.sample.learnt_from(units.as_given(choosing), job)
         training = TrainingSet(sample, units, choosing, study.reader.seed, 0, settings, job)
         selected, proved = choice.choose(training, settings)
+        selected = as_part(selected, replace(sample.problem, ridge=selected.problem.ridge))
+        if sample.unabsorbed is not None:  # the estimates need fixed effects of their own
+            sample = sample.learnt_from(units.as_given(choosing), job, units.as_given(estimating))
         whole = replace(sample.problem, ridge=0.0) if sample.problem.ridge else sample.problem
         rest = replace(sample, problem=whole).problem_of(estimating, job.runtime)
         model = as_part(Model(rest, selected.term_numbers, selected=False), whole)
@@ -166,7 +169,6 @@ def split_inference(
                 f"{selected.size}: make test larger, or lower size or max_size"
             )
         shared = study.shared_fields(plan, np.arange(1), np.array([not proved]), request.search)
-        selected = as_part(selected, replace(whole, ridge=selected.problem.ridge))
         return job.finish(SplitInference(*shared, selected, model, level, std_err, df))
 
 

@@ -57,7 +57,7 @@ def out_of_fold(
         rows = np.bincount(np.concatenate(list(tests.values())), minlength=n).nonzero()[0]
         if back is not None:  # the training rows are needed too
             rows = plan.units.as_given(np.arange(plan.units.n))
-        X, offset = coding.columns(data, used, None if len(rows) == n else rows)
+        X, offset = coding.columns(data, used, None if len(rows) == n else rows, "average")
         held = columns_of(terms, used)
         if back is not None:
             own = _fit_rows(back, coding, data, X, offset, weights, frequencies)

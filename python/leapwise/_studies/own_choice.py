@@ -40,7 +40,7 @@ def own_scores(
     rules = {}
     for problem in by_training_rows(search.sample, batch) if triangle.distinct >= p + 2 else ():
         n = problem.triangle.n
-        if n >= 2 * p + triangle.intercept and (rule := tabulate(problem, job)) is not None:
+        if problem.triangle.freedom >= 2 * p and (rule := tabulate(problem, job)) is not None:
             rules[n] = rule
 
     def choose(

@@ -8,9 +8,9 @@ import numpy as np
 from leapwise._core import Runtime
 from leapwise._core.resample import StudyData
 from leapwise._core.rows import Rows
-from leapwise._design import Design, FactorCells, FitRows, Relearning, Weighting
+from leapwise._design import Design, FactorCells, FitRows, Relearning, Weighting, less_effects
 from leapwise._moments import Triangle, rows_of, triangle_of
-from leapwise._problem import Likelihood, Problem, own_rows
+from leapwise._problem import Likelihood, Problem, beside_effects, own_rows
 from leapwise._runtime import Job
 from leapwise._support import Floats, Ints
 
@@ -22,27 +22,43 @@ class Sample:
     problem: Problem  # its triangle is that of all the rows
     relearning: Relearning | None = None  # where a transform learns from the rows
     offset: Floats | None = None  # that `rows.y` lacks; kept only where the core cannot score
+    unabsorbed: Design | None = None  # with `absorb`, the design that still has its fixed effects
+
+    @property
+    def learns(self) -> bool:
+        """Whether each training set has columns of its own."""
+        return self.relearning is not None or self.unabsorbed is not None
 
     @classmethod
     def of(cls, design: Design, problem: Problem, relearning: Relearning | None) -> Self:
         return cls(rows := rows_of(design), _study_data(rows, design), problem, relearning)
 
-    def learnt_from(self, positions: Ints) -> Self:
-        """The same rows, with transforms that learn from these alone, as given."""
-        if self.relearning is None:
+    def learnt_from(self, positions: Ints, job: Job, effects_from: Ints | None = None) -> Self:
+        """The same rows, with transforms and fixed effects that learn from these alone, as given.
+
+        `effects_from` are other rows for the fixed effects.
+        """
+        given = self.unabsorbed if self.relearning is None else self.relearning.design(positions)
+        if given is None:
             return self
-        design = self.relearning.design(positions)
+        design = less_effects(given, job, positions if effects_from is None else effects_from)
         if design.coding is self.problem.coding:
             return self
         rows, same_terms = rows_of(design), design.terms is self.problem.terms
         core = self.core.replace(rows=rows) if same_terms else _study_data(rows, design)
-        problem = replace(self.problem, terms=design.terms, coding=design.coding, fit_rows=None)
-        if not same_terms:  # the core takes terms only with a triangle of their width
-            problem = replace(problem, triangle=triangle_of(rows, Job().runtime))
+        # The core takes terms only with a triangle of their width.
+        triangle = self.problem.triangle if same_terms else triangle_of(rows, job.runtime)
+        triangle, terms = beside_effects(triangle, design.coding), design.terms
+        problem = replace(
+            self.problem, triangle=triangle, terms=terms, coding=design.coding, fit_rows=None
+        )
+        offset = self.offset
+        if offset is not None and design is not given:
+            offset = offset + (self.rows.y - design.y)
         if (likelihood := problem.likelihood) is not None:
             own = own_rows(design, problem.core)
             problem = replace(problem, likelihood=replace(likelihood, rows=own))
-        return replace(self, rows=rows, core=core, problem=problem)
+        return replace(self, rows=rows, core=core, problem=problem, offset=offset)
 
     def problem_of(self, rows: Ints, runtime: Runtime) -> Problem:
         """The problem of these rows, which may repeat."""
@@ -73,10 +89,11 @@ def _study_data(rows: Rows, design: Design) -> StudyData:
 
 def part_of(whole: Problem, triangle: Triangle) -> Problem:
     """The problem of some of the rows, which have this triangle."""
-    most = whole.max_size
+    most, is_whole = whole.max_size, triangle is whole.triangle
+    triangle = triangle if is_whole else beside_effects(triangle, whole.coding)
     if not whole.ridge:
         most = min(most, triangle.distinct - triangle.intercept)
-    least, rows = min(whole.min_size, most), whole.fit_rows if triangle is whole.triangle else None
+    least, rows = min(whole.min_size, most), whole.fit_rows if is_whole else None
     return replace(whole, triangle=triangle, min_size=least, max_size=most, fit_rows=rows)
 
 

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from leapwise._core.resample import SplitScores, Wanted
-from leapwise._design import Options, Relearning, make_design
+from leapwise._design import Options, Relearning, less_effects, make_design
 from leapwise._moments import Moments
 from leapwise._problem import Problem, pose, rss_unit
 from leapwise._results import back_transform_for
@@ -47,11 +47,14 @@ def open_study(
         design = make_design(X, y, data_options)
         reader = SplitReader(design, groups, seed)
         relearning = Relearning(X, y, data_options, design) if design.learns else None
+        given, design = design, less_effects(design, job)
         sample = Sample.of(design, pose(design, options, job), relearning)
+        if design is not given:
+            sample = replace(sample, unabsorbed=given)
         rss_unit(sample.problem)  # refuses a response whose squares would overflow
         scoring, coding = settings.scoring, design.coding
         back = back_transform_for(coding, scoring.scale)
-        if scoring.needs_fits and coding.offsets and not coding.family:
+        if scoring.needs_fits and (coding.offsets or coding.absorbed) and not coding.family:
             frame = data_options.get("data") if y is None else y
             sample = replace(sample, offset=coding.columns(frame, [], design.rows)[1])
         if scoring.function and coding.family:
@@ -87,7 +90,7 @@ class Study:
         by_repeat: bool = False,
     ) -> None:
         """Run the core on every split. Transforms that learn need Python between the splits."""
-        job, learns = self.job, self.sample.relearning is not None
+        job, learns = self.job, self.sample.learns
         if self._executor is None and self.sample.problem.likelihood is None:
             size = self.sample.core.search_bytes(plan.folds, job.runtime.threads)
             require_memory(size, "these splits", "use fewer folds, threads or columns")

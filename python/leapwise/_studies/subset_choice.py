@@ -112,7 +112,10 @@ class SubsetChoice:
             for i in range(batch.first, batch.end)
         ]
         together = GivenPlan.of(plan.units, [each.partition(0) for each in inner])
-        later, plain = count + batch.later * (folds + 1), search._replace(wanted=Wanted())
+        later, plain = (
+            count + batch.later * (folds + 1),
+            search._replace(wanted=Wanted(), chooser=None),
+        )
         models, unproved = self._tuned(plain, together, least_size(whole), later, job)
         outer = batch._replace(later=later - count, required=len(plan.folds))
         scores = _up_to(int(models.max()) // search.settings.per_size, search).run(outer, job)
@@ -141,11 +144,16 @@ class SubsetChoice:
         self, search: BatchSearch, plan: SplitPlan, least: int, later: int, job: Job
     ) -> tuple[Ints, Bools]:
         """The model that the folds of each partition choose, and whether any was left unproved."""
-        scores = search.run(Batch(plan, 0, len(plan), 0, later, len(plan.folds)), job)
+        batch = Batch(plan, 0, len(plan), 0, later, len(plan.folds))
+        # Fixed effects that had seen a test row would give its response away.
+        absorbs = search.sample.unabsorbed is not None
+        parts = [s for _, s in search.scores(batch, job)] if absorbs else [search.run(batch, job)]
         if job.failure is not None:
             raise job.failure
+        losses = np.concatenate([part.loss for part in parts])
+        unproved = np.concatenate([part.unproved for part in parts])
         each, models = search.settings.per_size, []
-        for errors in np.split(scores.loss, plan.starts[1:-1]):
+        for errors in np.split(losses, plan.starts[1:-1]):
             mean = errors.mean(axis=0)
             best = int(best_models(mean, least * each))
             if self.rule == "1se":
@@ -153,7 +161,7 @@ class SubsetChoice:
                 se = standard_errors(errors[:, best], len(errors))
                 best = within_one_se(mean, best, float(se), np.arange(len(mean)) // each)
             models.append(best)
-        return np.array(models), np.logical_or.reduceat(scores.unproved, plan.starts[:-1])
+        return np.array(models), np.logical_or.reduceat(unproved, plan.starts[:-1])
 
 
 def _up_to(size: int, search: BatchSearch) -> BatchSearch:

@@ -1,5 +1,6 @@
 """One training set, which is all that a procedure may see."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -30,14 +31,20 @@ class TrainingSet:
     def inner_plan(self, folds: int) -> RandomPlan:
         return random_folds(self.units, self.rows, folds, self.seed, self.number)
 
-    def inner_folds(self, folds: int) -> list[tuple[Triangle, Ints]]:
-        """The training triangle and the test rows of each fold within this training set."""
+    def inner_folds(self, folds: int) -> Iterator[tuple[Sample, Triangle, Ints]]:
+        """The columns, the training triangle and the test rows of each fold within this set."""
+        if self.sample.unabsorbed is not None:  # a test row must have no part in the fixed effects
+            plan = self.inner_plan(folds)
+            for train, test in map(plan.split, range(len(plan))):
+                own = self.sample.learnt_from(self.units.as_given(train), self.job)
+                yield own, own.core.triangle(train, self.job.runtime), test
+            return
         if folds not in self._folds:
             plan = self.inner_plan(folds)
             codes = plan.partition(0)
             made = self.sample.core.fold_triangles(codes, len(plan), self.job.runtime)
             self._folds[folds] = [(t, (codes == i).nonzero()[0]) for i, t in enumerate(made, 1)]
-        return self._folds[folds]
+        yield from ((self.sample, *fold) for fold in self._folds[folds])
 
 
 class AllRows(TrainingSet):

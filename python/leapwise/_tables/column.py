@@ -63,14 +63,18 @@ def as_labels(column: Column) -> Labels:
     return Labels(levels, np.where(np.isnan(column), -1, codes), True)
 
 
+def respelt(labels: Labels, known: Sequence[str], of_numbers: bool) -> Labels:
+    """New rows in the spelling of a factor's levels, which another reader may have changed."""
+    spelt = matched(labels.levels, known, _as_number if of_numbers else _as_text)
+    return Labels(spelt, labels.codes, True)
+
+
 def recoded(column: Column, known: Sequence[str]) -> Labels:
     """New rows coded by a factor's levels, which another reader may have spelt differently.
 
     Any other levels that the rows have follow the known ones.
     """
-    labels = as_labels(column)
-    spelt = matched(labels.levels, known, _as_text if isinstance(column, Labels) else _as_number)
-    labels = Labels(spelt, labels.codes, True)
+    labels = respelt(as_labels(column), known, not isinstance(column, Labels))
     return labels.with_levels(list(dict.fromkeys([*known, *labels.used()])))
 
 

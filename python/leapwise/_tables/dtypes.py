@@ -2,6 +2,7 @@
 
 import numbers
 import sys
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,29 @@ def read_column(what: str, values: Any) -> Column:
             f"{what} holds the bytes {error.object[:40]!r}, which are not UTF-8 text; "
             "decode them, or leave it out"
         ) from None
+
+
+def read_levels(name: str, values: Any) -> Labels:
+    """Any column as categories: also dates, and whole numbers that are too long for a float.
+
+    They are `declared` unless they were numbers.
+    """
+    import pandas as pd
+
+    with suppress(TypeError):  # dates
+        if not is_plain(values.dtype) and isinstance(read := read_column(name, values), Labels):
+            return Labels(read.levels, read.codes, True)
+    # NumPy would make floats of whole numbers that have gaps.
+    values = (
+        values.to_list() if is_from("polars", "Series", values) and values.has_nulls() else values
+    )
+    try:
+        codes, uniques = pd.factorize(pd.Index(values, tupleize_cols=False), sort=True)
+    except TypeError:
+        raise _unusable(f"column {name!r}", "list or dict") from None
+    if uniques.dtype.kind in "iu":
+        return Labels(list(map(str, uniques.tolist())), codes, False)
+    return Labels([label(each).removesuffix(" 00:00:00") for each in uniques], codes, False)
 
 
 def _read_pandas(what: str, values: Any) -> Column:

@@ -105,7 +105,7 @@ def robust_covariance(rows: Residuals, data: Any, asked: Sandwich) -> Robust:
     if rows.seen.frequencies is not None:
         scores *= rows.frequencies if ways else np.sqrt(rows.frequencies)
     exact, exact_rows = IndependentRows(len(root)), 0
-    for some, whitened, leverage in rows.whitened(least=asked.lags or 0):
+    for some, whitened, leverage in rows.whitened(least=asked.lags or 0, effects=bool(power)):
         own, spare = scores[some], 1 - leverage
         if not spare.all():
             full = spare == 0
@@ -117,7 +117,9 @@ def robust_covariance(rows: Residuals, data: Any, asked: Sandwich) -> Robust:
             each.add(some, whitened)
     meat: Floats = sum((factor * each.total() for factor, each in meats), np.zeros(root.shape))
     if asked.kind == "HC1":
-        meat *= (model.n - bool(ways)) / model.df_resid
+        # As in fixest, effects within the clusters cost nothing beyond the count of clusters.
+        freedom = model.df_resid + rows.nested_df([way.codes for way in ways])
+        meat *= (model.n - bool(ways)) / freedom
     resting = np.zeros(len(root), dtype=bool)
     if exact_rows:
         owed = np.einsum("ij,ij->i", root @ exact.total(), root)

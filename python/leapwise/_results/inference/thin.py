@@ -51,6 +51,8 @@ class RowCounts(NamedTuple):
 
 def row_counts(rows: Residuals) -> RowCounts:
     """Exact counts, whatever the weights and the values."""
+    if rows.model.problem.coding.absorbed:  # whose columns are no longer 0 and 1
+        return _from_moments(rows.model)
     X, odd = rows.X, np.full(rows.X.shape[1], np.nan)
     if len(X) > 2 * _FEW:
         usual = np.sort(X[: 2 * _FEW + 1], axis=0)[_FEW]
@@ -63,8 +65,10 @@ def _from_moments(model: "Model") -> tuple[Floats, Floats]:
     """The fields of `RowCounts`. A column of 0 and 1 is known by a sum equal to its squares'."""
     triangle, columns = model.problem.triangle, model.solution.columns
     mean, varies = triangle.mean[columns], triangle.r[:, columns].any(axis=0)
+    absorbed = model.problem.coding.absorbed
+    spreads = absorbed.spreads[columns] if absorbed else varies * triangle.scale[columns]
     with np.errstate(over="ignore"):
-        squares = varies * triangle.scale[columns] ** 2 / triangle.weight_sum + mean**2
+        squares = spreads**2 / triangle.weight_sum + mean**2
         ones = triangle.n * squares
     if triangle.intercept:
         ones[np.abs(ones - triangle.n * mean) > _ROUNDING] = np.nan

@@ -17,6 +17,7 @@ from leapwise._design import (
     width_of,
 )
 from leapwise._formula import MAX_EXPANSION, MAX_ORDER, MAX_WIDTH, Variable
+from leapwise._results.saved.effects_record import absorbed_from_json, absorbed_to_json
 from leapwise._results.saved.values import distinct_names, expect, finite_numbers, list_of, typed
 from leapwise._tables import Numbered
 
@@ -42,6 +43,7 @@ def coding_to_json(coding: Coding) -> dict[str, Any]:
         "split": coding.split,
         "loses_sign": coding.loses_sign,
         "shares": [[list(key), own.ravel().tolist()] for key, own in coding.shares.items()],
+        **({"absorbed": absorbed_to_json(coding.absorbed)} if coding.absorbed else {}),
     } | ({"family": coding.family, "trials": coding.trials} if coding.family else {})
 
 
@@ -70,6 +72,8 @@ def coding_from_json(record: Any) -> Coding:
     expect(isinstance(trials, str | bool) and (family == "binomial" or not trials), "trials")
     labels = outcome.levels
     expect(labels is None or (family == "binomial" and len(labels) == 2), "the response")
+    absorbed = get("absorbed")
+    expect(absorbed is None or (absorbed and family is None and get("intercept")), "absorbed")
     return Coding(
         outcome,
         blocks,
@@ -85,6 +89,7 @@ def coding_from_json(record: Any) -> Coding:
         trials,
         loses_sign=typed(get("loses_sign", False), bool, "loses_sign"),
         shares=_shares_from_json(get("shares", []), blocks, variables),
+        absorbed=absorbed and absorbed_from_json(absorbed, int(np.sum(blocks.widths))),
     )
 
 

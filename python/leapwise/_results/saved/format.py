@@ -170,6 +170,7 @@ def _triangle(content: dict[str, Any], p: int, coding: Coding) -> Triangle:
         scale=scale,
         noise=noise,
         intercept=coding.intercept,
+        absorbed=coding.absorbed.df if coding.absorbed else 0,
         n=real_number("n", content["n"], _TINY, _HUGE),
         distinct=whole_number("distinct", content["distinct"], 1, _MOST),
         weight_sum=real_number("weight_sum", content["weight_sum"], _TINY, _HUGE),

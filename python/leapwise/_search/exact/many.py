@@ -70,6 +70,9 @@ def best_subsets_many(
 
 def _problems(responses: Responses, options: Options, job: Job) -> Iterator[Problem]:
     alike = {k: responses.design(k) for k, complete in enumerate(responses.complete) if complete}
+    if responses.shared.levels is not None:  # each response has fixed effects of its own
+        yield from (pose(responses.design(k), options, job) for k in range(len(responses.names)))
+        return
     Y = np.array([design.y for design in alike.values()]).T
     rows = rows_of(responses.shared).replace(y=Y, epsilon=None)
     triangles = triangles_of(rows, (design.epsilon for design in alike.values()), job.runtime)
