@@ -38,8 +38,7 @@ def _ctrl_c_works():
 @pytest.fixture
 def no_figures(monkeypatch):
     """Reports leave out their figures, which take seconds to draw."""
-    for module in ("page", "overview"):
-        monkeypatch.setattr(f"leapwise._report.{module}.figure", lambda *_, **__: "")
+    monkeypatch.setattr("leapwise._report.figures._image", lambda *_: "")
 
 
 @pytest.fixture(scope="session")

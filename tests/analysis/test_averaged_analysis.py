@@ -62,8 +62,8 @@ def test_the_command_refuses_by_name(cars, capsys, flags, message):
 def test_the_report_has_a_section_for_it(cars):
     report = lw.report(cars, "mpg", cv=None, repeats=None, average={"g": "unit"})
     assert_allclose(report.average.inclusion, lw.average(cars, "mpg", g="unit").inclusion)
-    assert "<h2>Model average</h2>" in report.html
-    assert f"{report.average.inclusion['hp']:.4f}" in report.html
+    assert "The average of all the models" in report.html
+    assert f"{report.average.inclusion['hp']:.1%}" in report.html
     assert "average={'g': 'unit'}" in report.call
     with pytest.raises(ValueError, match="each key of average must be one of"):
         lw.report(cars, "mpg", average={"prior": 0.2})

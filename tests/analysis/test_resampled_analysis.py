@@ -51,5 +51,5 @@ def test_the_command_and_its_report_have_the_studies(mtcars, tmp_path, capsys):
         record["selection"]["inclusion"] == lw.stability_selection(cars, "mpg").inclusion.to_dict()
     )
     page = (tmp_path / "r.html").read_text("utf-8")
-    assert "<h2>Stability selection</h2>" in page
+    assert "halves of the rows agree on" in page
     assert "spread of each slope" in page

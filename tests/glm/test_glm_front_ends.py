@@ -105,7 +105,7 @@ def test_the_report_names_the_family_and_what_is_separated(pima):
     data = pima[["type", "glu"]].assign(**{"<b>": (pima.type == "No") & (pima.index < 40)})
     report = lw.report("type ~ .", data, family="binomial", cv=2, repeats=None, level=0.9)
     assert report.model.separated == ("<b>",)
-    for words in ("A logistic model of type", "odds_ratio", "90% Wald", "Separated, with no"):
+    for words in ("probability that type is Yes", "Odds ratio", "90% range", "cannot be measured"):
         assert words in report.html
     assert "<b>" not in report.html
 

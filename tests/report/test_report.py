@@ -11,6 +11,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
+from numpy.testing import assert_allclose
 
 import leapwise as lw
 from command_runner import run
@@ -57,24 +58,26 @@ def made(odd):
 def test_every_section_shows_the_functions_results(made, odd):
     page, options = Page(made.html), {"include": [ODD], "weights": odd.w.to_numpy()}
     assert page.texts["h2"] == [
-        *("Data", "Method", "Search", "Validation", "Stability"),
-        *("Final model", "Reproducing this report"),
+        *("The model", "How well it predicts", "The data"),
+        *("How it was chosen", "Technical details"),
     ]
     assert made.model.terms == lw.best_subsets(odd, "mpg", **options).best("bic").terms
-    assert lw.cross_validate(odd, "mpg", seed=4, **options)._repr_html_() in made.html
-    assert lw.stability(odd, "mpg", seed=4, repeats=3, **options)._repr_html_() in made.html
-    cells = page.texts["td"]
-    assert f"{odd.mpg.std():.6g}" in cells
-    ends = [float(cell) for cell in cells[-5 - 7 * len(made.model.coef) :][5:7]]
-    assert ends == pytest.approx(made.model.conf_int().iloc[0].tolist(), abs=1e-3)
-    assert len(page.images) == 8
+    assert_allclose(made.validation.error, lw.cross_validate(odd, "mpg", seed=4, **options).error)
+    repeated = lw.cross_validate(odd, "mpg", seed=4, criterion="bic", **options)
+    misses = np.abs(odd.mpg - repeated.predictions(odd).iloc[:, 0])
+    assert f"{np.average(misses, weights=odd.w):.2f}" in page.texts["strong"]
+    cells = [cell.replace("\N{MINUS SIGN}", "-") for cell in page.texts["td"]]
+    assert f"{odd.mpg.std():.5g}" in cells
+    ends = [float(cell) for cell in cells[cells.index("Intercept") :][3:5]]
+    assert ends == pytest.approx(made.model.conf_int().iloc[0].tolist(), rel=1e-3)
+    assert len(page.images) == 13
 
 
 def test_names_are_text_in_the_page_and_in_its_plots(made):
     page = Page(made.html)
     assert not page.tags & {"script", "b", "i"}
     assert all(address.startswith(("data:", "#")) for address in page.addresses)
-    assert {SCRIPT, "$a$"} <= set(page.images[0].itertext())
+    assert {SCRIPT, "$a$"} <= {text for image in page.images for text in image.itertext()}
 
 
 def test_the_printed_call_makes_the_same_page(made, odd, tmp_path, monkeypatch):
@@ -141,7 +144,7 @@ def test_a_hard_search_ends_and_says_so():
     values = np.random.default_rng(0).normal(size=(300, 101))
     made = lw.report(values[:, 1:], values[:, 0], time_limit=0.3, cv=3, max_size=40)
     assert not made.search.proved
-    assert 'class="caution"' in made.html
+    assert "ended before it had proved" in made.html
 
 
 def test_few_rows_a_constant_column_and_an_exact_fit():
@@ -167,7 +170,7 @@ def test_a_backward_report_holds_out_only_the_rows_that_it_can_spare(mtcars, row
     report = lw.report("mpg ~ .", cars, search="backward", size=2, repeats=2)
     if folds is None:
         assert (report.validation, report.stability) == (None, None)
-        assert "none could be held out" in report.html
+        assert report.optimistic
     else:
         assert len(report.validation.splits) == max(folds, 10)
         assert len(report.stability.sizes) == 2

@@ -77,8 +77,8 @@ def test_the_command_refuses_in_its_own_words(arguments, more, message):
 def test_the_report_names_the_ridge_and_shows_no_tests(frame, tuned):
     page = lw.report(frame, "y", ridge=RIDGES, repeats=None)
     assert page.model.objective == pytest.approx(tuned.model.objective)
-    assert f"tried the ridges 0, 0.1, 1, and chose {tuned.best_ridge:g}" in page.html
-    assert not any(word in page.html for word in ("std_err", "p_value", "lower 95%", "adj_r2"))
+    assert f"tried the ridges 0, 0.1 and 1, and chose {tuned.best_ridge:g}" in page.html
+    assert not any(word in page.html for word in ("Standard error", "p-value", "95%"))
 
 
 def test_in_compare_the_ridge_binds_only_best_subset(frame):

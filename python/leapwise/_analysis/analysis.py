@@ -3,20 +3,24 @@
 import math
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from leapwise._analysis.settings import BY_VALIDATION, FOLDS, SEARCHES, AnalysisSettings
+from leapwise._analysis.assessment import Assessment
+from leapwise._analysis.restating import Stated, fixed_terms
+from leapwise._analysis.settings import BY_VALIDATION, FOLDS, RUNNING, SEARCHES, AnalysisSettings
 from leapwise._average import Average, average
 from leapwise._design import Design, Options, make_design
 from leapwise._problem import default_criterion, full_fit, residual_df
-from leapwise._results import Model, Subsets
+from leapwise._results import Model, Subsets, columns_of
 from leapwise._runtime import budget_of
 from leapwise._search import Steps, best_subsets_for, glm, ols
 from leapwise._splits import SplitReader, take_groups
 from leapwise._studies import (
+    ProcedureValidation,
     Stability,
     StabilitySelection,
     StepwiseChoice,
@@ -27,7 +31,12 @@ from leapwise._studies import (
     stability,
     stability_selection,
 )
+from leapwise._support import SearchTooLarge
 from leapwise._tables import take
+
+
+def _is_auto(cv: Any) -> bool:
+    return isinstance(cv, str) and cv == "auto"
 
 
 class Analysis:
@@ -36,6 +45,8 @@ class Analysis:
     def __init__(self, X: Any, y: Any, settings: AnalysisSettings) -> None:
         self.settings, self.options = settings, dict(settings.options)
         self.X, self.y, self.groups = X, self.options.pop("data", y), settings.groups
+        # The arguments by which a model's methods take the rows of the fit.
+        self.rows = Stated(self.X, self.y, self.options).rows
         if isinstance(self.groups, str):
             self.X, self.y, self.options, self.groups = take_groups(
                 X, self.y, self.options, self.groups
@@ -46,18 +57,13 @@ class Analysis:
         self.selection: StabilitySelection | None = None
         self.average: Average | None = None
         self.model: Model | None = None
+        self.assessment: Assessment | None = None
+        self.result: Any = None  # that the analysis began from, if it did not begin with a search
+        self.is_repeatable = settings.search != "ols"  # the settings say how the model is chosen
 
     def design(self, **changes: Any) -> Design:
         """The candidate columns in the rows used, with these changes to the keywords."""
         return make_design(self.X, self.y, self._data_options() | changes)
-
-    @property
-    def rows(self) -> dict[str, Any]:
-        """The arguments by which a model's methods take the rows of the fit."""
-        weighting = {key: self.options.get(key) for key in ("weights", "frequencies", "trials")}
-        if isinstance(self.X, str):
-            return {"data": self.y, **weighting}
-        return {"data": self.X, "y": None if isinstance(self.y, str) else self.y, **weighting}
 
     def run(self) -> Model:
         """Do the work, and return the final model."""
@@ -65,12 +71,43 @@ class Analysis:
         budget = budget_of(settings.time_limit, time.monotonic())
         if settings.search == "ols":
             self.model = (glm if settings.family else ols)(self.X, self.y, **self.options)
-            return self.model
+        stages = self._stages()
+        self._check_errors()
+        for done, (name, stage) in enumerate(stages.items()):
+            now = time.monotonic()
+            share = budget.share(now, len(stages) - done)
+            seconds = None if settings.time_limit is None else share.seconds_left(now)
+            try:
+                setattr(self, name, stage(seconds))
+            except BaseException as error:
+                if name != "assessment":  # part of one would mislead
+                    setattr(self, name, getattr(error, "result", None))
+                raise
+            if self.model is None and self.search is not None:
+                self.model = self._choose()
+                self._check_errors()
+        assert self.model is not None
+        return self.model
+
+    def _check_errors(self) -> None:
+        """Refuse a bad `cov`, `cluster` or `lags` once there is a model, and before the studies."""
+        if self.model is not None and self.settings.errors:
+            self.model.summary(**self.rows, **self.settings.errors)
+
+    def _stages(self) -> dict[str, Callable[[float | None], Any]]:
+        """In order, each under the name of the field that it fills."""
+        settings = self.settings
+        assessing: dict[str, Callable[[float | None], Any]] = (
+            {"assessment": self._assess} if settings.assess and settings.cv is not None else {}
+        )
+        if settings.search == "ols":
+            return assessing
         stages: dict[str, Callable[[float | None], Any]] = {"search": self._search}
         if settings.cv is not None:
             stages["validation"] = self._validate
         if settings.ridges:  # the search takes the ridge that validation chooses
             stages["search"] = stages.pop("search")
+        stages |= assessing
         if settings.average is not None:
             stages["average"] = self._average
         if settings.bootstrap is not None:
@@ -79,19 +116,7 @@ class Analysis:
             stages["stability"] = self._repeat
         if settings.expected_false is not None:
             stages["selection"] = self._select
-        for done, (name, stage) in enumerate(stages.items()):
-            now = time.monotonic()
-            share = budget.share(now, len(stages) - done)
-            seconds = None if settings.time_limit is None else share.seconds_left(now)
-            try:
-                setattr(self, name, stage(seconds))
-            except BaseException as error:
-                setattr(self, name, getattr(error, "result", None))
-                raise
-            if self.model is None and self.search is not None:
-                self.model = self._choose()
-        assert self.model is not None
-        return self.model
+        return stages
 
     def _search(self, seconds: float | None) -> Any:
         settings, options = self.settings, self._search_options()
@@ -114,7 +139,7 @@ class Analysis:
 
     def _validate(self, seconds: float | None) -> Validation | None:
         cv = self.settings.cv
-        cv = self._folds if isinstance(cv, str) and cv == "auto" else cv
+        cv = self._folds if _is_auto(cv) else cv
         if cv is None:
             return None
         return cross_validate(self.X, self.y, cv=cv, time_limit=seconds, **self._study())
@@ -133,29 +158,73 @@ class Analysis:
         )
 
     def _bootstrap(self, seconds: float | None) -> Stability:
-        """Each sample picks its model as the final one was picked."""
+        repeats = self.settings.bootstrap or 1
+        return stability(
+            self.X, self.y, bootstrap=True, repeats=repeats, time_limit=seconds, **self._procedure()
+        )
+
+    def _procedure(self) -> Any:
+        """The keywords of a study in which each training set picks as the final model was."""
         settings, study, model = self.settings, self._study(), self.model
         assert model is not None
         search, criterion = study["search"], settings.criterion
         if criterion in BY_VALIDATION:
-            folds = settings.cv if isinstance(settings.cv, int) else FOLDS
             rule = "min" if criterion == "cv" else "1se"
-            study["search"] = SubsetChoice(cv=folds, search=search, rule=rule)
+            study["search"] = SubsetChoice(cv=self._inner_folds(), search=search, rule=rule)
         elif settings.size is not None:
             study |= {"search": SubsetChoice(settings.size, search=search), "ridge": model.ridge}
         elif not isinstance(search, StepwiseChoice):
             study["criterion"] = (
                 default_criterion(model.problem) if criterion is None else criterion
             )
-        repeats = settings.bootstrap or 1
-        return stability(
-            self.X, self.y, bootstrap=True, repeats=repeats, time_limit=seconds, **study
-        )
+        return study
+
+    def _inner_folds(self) -> int:
+        """As many as chose the final model, unless those were one split or very many."""
+        assert self.validation is not None
+        folds = int(self.validation.splits.plan.folds[0])
+        return folds if 1 < folds <= 2 * FOLDS else FOLDS
+
+    def _assess(self, seconds: float | None) -> Assessment | None:
+        """With the choice made again in each training set if it can be, and otherwise refitted."""
+        settings, model, validation = self.settings, self.model, self.validation
+        assert model is not None
+        if isinstance(validation, ProcedureValidation) and self._reuses_splits:
+            return Assessment.of(validation, self.rows, True, True)
+        # A ridge that all the rows chose for a given size is a choice that no procedure repeats.
+        if self.is_repeatable and not (settings.ridges and settings.size is not None):
+            with suppress(ValueError, SearchTooLarge):  # as when a training set has too few rows
+                stated = Stated(self.X, self.y, self._procedure())
+                return self._assessed(stated, seconds, repeats_choice=True)
+        with suppress(ValueError):
+            X, y, options = fixed_terms(model.problem, self.rows, model.term_numbers)
+            size = len(columns_of(model.problem.terms, model.term_numbers))
+            options |= {key: self.options[key] for key in RUNNING if key in self.options}
+            options |= {"search": SubsetChoice(size, search="forward"), "seed": settings.seed}
+            return self._assessed(Stated(X, y, options | {"groups": self.groups}), seconds, False)
+        return None
+
+    @property
+    def _reuses_splits(self) -> bool:
+        """Whether the assessment takes the splits of the validation."""
+        return self.result is None or _is_auto(self.settings.cv)
+
+    def _assessed(self, stated: Stated, seconds: float | None, repeats_choice: bool) -> Assessment:
+        X, y, options = stated
+        cv = self.settings.cv
+        if self.validation is not None and self._reuses_splits:
+            cv = self.validation.splits
+        elif _is_auto(cv):
+            given: Any = {key: options[key] for key in options.keys() & Options.__annotations__}
+            cv = min(FOLDS, SplitReader(make_design(X, y, given), self.groups, 0).units.count)
+        study = cross_validate(X, y, cv=cv, time_limit=seconds, **options)
+        assert self.model is not None
+        return Assessment.of(study, stated.rows, repeats_choice, self.model.selected)
 
     def _select(self, seconds: float | None) -> StabilitySelection:
         assert self.model is not None
         study, allowed = self._study(), self.settings.expected_false
-        del study["scoring"]
+        del study["scoring"], study["scale"]
         study |= {"expected_false": allowed, "ridge": self.model.ridge, "time_limit": seconds}
         if self.settings.search not in ("forward", "swap", "backward"):
             study["search"] = None
@@ -189,7 +258,12 @@ class Analysis:
         settings = self.settings
         shared = {key: self.options[key] for key in ("gap", "executor") if key in self.options}
         splits = {"search": settings.resampled_search, "seed": settings.seed, "groups": self.groups}
-        return self._data_options() | shared | splits | {"scoring": settings.scoring}
+        return (
+            self._data_options()
+            | shared
+            | splits
+            | {"scoring": settings.scoring, "scale": settings.scale}
+        )
 
     def _choose(self) -> Model | None:
         settings, found, validation = self.settings, self.search, self.validation

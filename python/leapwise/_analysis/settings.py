@@ -22,6 +22,7 @@ SEARCHES: Mapping[str, Callable[..., Any]] = {
     "ols": ols,
 }
 BY_VALIDATION = ("cv", "cv_1se")
+RUNNING = ("threads", "progress", "stop", "executor")  # keywords that change no result
 OF_AVERAGE = ("criterion", "g", "model_prior", "method", "tolerance", "n_best")
 # What a report does unless told otherwise. More of any gives a surer page after a longer wait.
 FOLDS, REPEATS, SECONDS = 10, 20, 60.0
@@ -44,6 +45,9 @@ class AnalysisSettings:
     expected_false: float | None = None
     scoring: Any = None
     average: Mapping[str, Any] | None = None  # the arguments of `average`
+    scale: str | None = None  # of the studies' errors
+    errors: Mapping[str, Any] = field(default_factory=dict)  # `cov`, `cluster` and `lags`
+    assess: bool = False  # measure the final model's error on rows that it has not seen
 
     def __post_init__(self) -> None:
         search = one_of("search", self.search, SEARCHES)
@@ -61,7 +65,7 @@ class AnalysisSettings:
             whole_number("bootstrap", self.bootstrap, 1)
         if self.expected_false is not None:
             real_number("expected_false", self.expected_false)
-        Scoring.of(self.scoring, self.family)
+        Scoring.of(self.scoring, self.family, self.scale)
         if self.average is not None:
             self._check_average()
         if self.size is not None and self.criterion is not None and search != "top":

@@ -120,6 +120,7 @@ def _settings(given: Namespace, groups: str | None, options: dict[str, Any]) -> 
         given.expected_false,
         given.scoring,
         averaging if given.average else None,
+        assess=given.report is not None,
     )
 
 

@@ -28,8 +28,10 @@ from leapwise._plots.canvas import (
     named_rows,
     panels,
     part_shown,
+    shorten_names,
     shortened,
     size_axis,
+    with_commas,
 )
 from leapwise._plots.coefficients import intervals
 from leapwise._plots.correlations import correlations

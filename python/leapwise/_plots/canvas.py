@@ -128,6 +128,22 @@ def shortened(name: str, most: int = _LONGEST_NAME) -> str:
     return name if len(name) <= most else f"{name[: half - 1]}…{name[-half:]}"
 
 
-def _distinctly_shortened(names: Sequence[str]) -> list[str]:
-    labels = [shortened(name) for name in names]
+def shorten_names(ax: Axes, most: int) -> None:
+    """Those of `named_rows` and `named_square`, for a figure that cannot grow to fit them."""
+    from matplotlib.ticker import FixedLocator
+
+    for axis in (ax.xaxis, ax.yaxis):
+        if isinstance(axis.get_major_locator(), FixedLocator):
+            names = [label.get_text() for label in axis.get_ticklabels()]
+            axis.set_ticklabels(_distinctly_shortened(names, most))
+
+
+def with_commas(ax: Axes) -> None:
+    """Ticks such as 200,000, with no power of ten set apart from them."""
+    for axis in (ax.xaxis, ax.yaxis):
+        axis.set_major_formatter(lambda value, _: f"{value:z,.10g}".replace("-", "\N{MINUS SIGN}"))
+
+
+def _distinctly_shortened(names: Sequence[str], most: int = _LONGEST_NAME) -> list[str]:
+    labels = [shortened(name, most) for name in names]
     return labels if len(set(labels)) == len(set(names)) else list(names)

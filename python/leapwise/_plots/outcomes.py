@@ -4,7 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from leapwise._plots.canvas import AS_TEXT, BLUE, DASHED, RED, Axes, axes, legend_above, shortened
+from leapwise._plots.canvas import (
+    AS_TEXT,
+    BLUE,
+    DASHED,
+    RED,
+    Axes,
+    axes,
+    legend_above,
+    shortened,
+    with_commas,
+)
 from leapwise._plots.points import dots
 from leapwise._support import Floats, area_under_roc, counted, roc_curve
 
@@ -24,8 +34,6 @@ class Outcomes(NamedTuple):
 
 def predicted(observed: Floats, predictions: Floats, response: str, label: str, ax: Axes) -> Axes:
     """Both axes have one scale, so a perfect model would lie on the diagonal."""
-    from matplotlib.ticker import FuncFormatter
-
     ax, known = axes(ax, 4.8, 4.5), np.isfinite(predictions)
     observed, predictions = observed[known], predictions[known]
     if known.any():
@@ -41,8 +49,7 @@ def predicted(observed: Floats, predictions: Floats, response: str, label: str, 
         ends = [min(low, near.min()), max(high, near.max())]
         ax.plot(ends, ends, **DASHED)
     ax.locator_params(nbins=5)
-    for axis in (ax.xaxis, ax.yaxis):
-        axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:z,.10g}"))
+    with_commas(ax)
     ax.set_xlabel(label)
     ax.set_ylabel(f"observed {shortened(response)}", **AS_TEXT)
     return ax

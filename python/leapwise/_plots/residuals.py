@@ -38,8 +38,8 @@ def residuals(
     table: "pd.DataFrame",
     kind: str | None,
     ax: Axes,
+    parameters: float,
     outcomes: Outcomes | None = None,
-    parameters: float = 1,
 ) -> Axes:
     """One kind, or by default four. A model with a family has `outcomes` too."""
     draw = {name: partial(each, Diagnosed(table, parameters)) for name, each in KINDS.items()}

@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from leapwise._analysis import RESULTS
+
 _NO_EFFECT = ("path", "data", "threads", "progress", "stop", "executor", "checkpoint")
 _LONGEST_LITERAL = 2000  # characters; a longer value is left to a variable
 
@@ -14,10 +16,12 @@ _LONGEST_LITERAL = 2000  # characters; a longer value is left to a variable
 def call_as_code(report: Callable[..., object], arguments: Mapping[str, Any]) -> str:
     """Every argument that is not at its default. What has no literal is left to a variable."""
     X, y = arguments["X"], arguments["y"]
-    if isinstance(X, str):
-        parts = [_literal(X), "data"]
+    if isinstance(X, RESULTS):
+        parts = ["result", "(X, y)" if isinstance(y, tuple) else "data"]
+    elif isinstance(X, str):
+        parts = [repr(str(X)), "data"]
     else:
-        parts = ["data", _literal(y)] if isinstance(y, str) else ["X", "y"]
+        parts = ["data", repr(str(y))] if isinstance(y, str) else ["X", "y"]
     parameters = inspect.signature(report).parameters.values()
     defaults = {p.name: p.default for p in parameters if p.kind is p.KEYWORD_ONLY}
     for key, value in ({key: arguments[key] for key in defaults} | arguments["options"]).items():

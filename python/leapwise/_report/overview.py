@@ -1,167 +1,178 @@
-"""The data before any model: a summary of each column, histograms and scatter plots."""
+"""The section on the data: the correlations, the response against some columns, and each column."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from leapwise._analysis import Analysis
-from leapwise._display import MAX_ROWS, Description, Grid, GridColumn, as_html, number
-from leapwise._display import column as text_column
-from leapwise._plots import AS_TEXT, BLUE, SKY, trend
+from leapwise._display import Description, as_html
+from leapwise._plots import AS_TEXT, BLUE, SKY, shortened, trend, with_commas
 from leapwise._report.figures import figure
-from leapwise._results import Model, is_weighted, rows_dropped
-from leapwise._support import Floats, counted, listed
-from leapwise._tables import Column, Labels, as_frame, as_labels, take
+from leapwise._report.findings import Findings
+from leapwise._report.markup import Html, folded, paragraph, side_by_side, table
+from leapwise._report.wording import brief, event_of, series
+from leapwise._results import is_weighted, plot_correlations
+from leapwise._support import Floats, Ints, counted, listed
+from leapwise._tables import Column, Labels
 
 # Limits that keep the page small and legible, at the cost of leaving something out.
-_ACROSS = 4  # plots in a row
-_MOST_PLOTTED = 19  # predictors; with the response they fill five rows
-_MOST_SUMMARISED = MAX_ROWS - 1  # predictors in the tables
+_MOST_CORRELATED = 10  # terms
+_MOST_PLOTTED = 4  # columns
+_MOST_SUMMARISED = 129  # columns, beside the response
 _MOST_POINTS = 3000  # in a scatter plot
 _MOST_LEVELS = 8  # named on an axis
+_BARS = 20  # of a histogram
 
 
-def overview(analysis: Analysis, model: Model) -> Iterator[str]:
-    y, columns, total = _columns(analysis, model)
-    problem = model.problem
-    response, labels = problem.coding.response, problem.coding.outcome.levels
-    if problem.coding.offsets and problem.likelihood is None:
-        response += " less the offset"
-    elif problem.coding.trials:
-        response += " over its trials"
-    elif labels:
-        response += f" is {labels[1]}"
-    everything = {response: y, **columns}
-    numeric = {name: c for name, c in everything.items() if not isinstance(c, Labels)}
+def overview(findings: Findings, source: Description | None) -> Iterator[str]:
+    """`source` says how the file was read."""
+    problem, coding = findings.problem, findings.problem.coding
+    sources = (name for each in findings.effects for name in coding.sources([each.term]))
+    own = list(dict.fromkeys(sources))
+    names = list(dict.fromkeys([*own, *coding.sources(range(len(problem.terms.names)))]))
+    columns, y = findings.columns(names[:_MOST_SUMMARISED]), _response(findings)
+    yield paragraph(*_rows(findings))
+    if terms := _correlated(findings):
+        plotted = {name: columns[name] for name in (own or names)[:_MOST_PLOTTED]}
+        yield side_by_side(_correlations(findings, terms), _scatters(findings, plotted, y))
+    response = f"{findings.response} (the outcome)"
+    everything: dict[str, Column] = {response: y, **columns}
+    numbers = {name: c for name, c in everything.items() if not isinstance(c, Labels)}
     factors = {name: c for name, c in everything.items() if isinstance(c, Labels)}
-    remarks = [f"The first {len(columns):,} predictors are shown."] * (len(columns) < total)
-    if is_weighted(problem) or problem.triangle.n != len(y):
-        remarks.append("Here every row counts once, whatever its weight or frequency.")
-    yield as_html(
-        Description(
-            f"{counted(len(y), 'row')}, with the response and {counted(total, 'predictor')}",
-            [_numbers_table(numeric), *([_factors_table(factors)] if factors else [])],
-            remarks,
-            [*rows_dropped(problem), "The columns of the final model come first."],
-        )
+    yield folded(
+        "A summary of each column",
+        paragraph(
+            "The model's columns come first.",
+            f"These are {len(columns):,} of the {len(names):,}." * (len(columns) < len(names)),
+            "Every row counts once here, whatever its weight."
+            * (is_weighted(problem) or problem.triangle.n != len(y)),
+        ),
+        _numbers_table(numbers),
+        _factors_table(factors) if factors else "",
     )
-    is_share = model.family == "binomial"
-    plotted = list(columns.items())[:_MOST_PLOTTED]
-    some = f" The first {len(plotted)} of {total:,} predictors are drawn." * (len(plotted) < total)
-    yield _grid(f"The distribution of each column.{some}", [(response, y), *plotted], _histogram)
-    if plotted:
-        rows = np.random.default_rng(0).permutation(len(y))[:_MOST_POINTS]
-        some += f" A random {len(rows):,} rows are drawn." * (len(rows) < len(y))
-        yield _grid(
-            f"{response}, on the vertical axis, against each predictor.{some}"
-            + " Lines mark the share of events." * is_share,
-            plotted,
-            lambda ax, column: _scatter(ax, column[rows], y[rows], is_share),
-        )
+    if source is not None:
+        yield folded("How the file was read", Html(as_html(source, full=True)))
 
 
-def _columns(analysis: Analysis, model: Model) -> tuple[Floats, dict[str, Column], int]:
-    """In the rows used: the response, some predictors, and how many predictors there are."""
-    design = analysis.design()
-    coding, every = design.coding, range(len(design.terms.names))
-    names = list(dict.fromkeys([*coding.sources(model.term_numbers), *coding.sources(every)]))
-    table = as_frame("the data", analysis.rows["data"])
-    factors = {factor.name for factor in design.factors}
-    columns: dict[str, Column] = {}
-    for name in names[:_MOST_SUMMARISED]:
-        if table is None and name in design.terms.columns:
-            columns[name] = np.asarray(design.X[:, design.terms.columns.index(name)], np.float64)
-        elif table is not None:
-            values = take(table[name], design.rows)
-            columns[name] = as_labels(values) if f"C({name})" in factors else values
-    return design.y if design.trials is None else design.y / design.trials, columns, len(names)
+def _rows(findings: Findings) -> Iterator[str]:
+    problem = findings.problem
+    yield f"The model was fitted on {counted(len(findings.seen.y), 'row')}."
+    if problem.dropped:
+        where = series([f"{name} in {count:,}" for name, count in problem.dropped.items()], 12)
+        yield f"Another {problem.n_dropped:,} were left out because values were missing: {where}."
 
 
-def _numbers_table(columns: Mapping[str, Floats]) -> Grid:
+def _response(findings: Findings) -> Floats:
+    seen, back = findings.seen, findings.problem.coding.back_transform
+    y = seen.y if back is None else back.inverse(seen.y)
+    return y if seen.trials is None else y / seen.trials
+
+
+def _correlated(findings: Findings) -> list[int]:
+    """The model's terms, and where there is room the others that most resemble the response."""
+    r, terms = findings.problem.triangle.r, findings.problem.terms
+    others = terms.of_column[np.argsort(-np.abs(r[:, -1] @ r[:, :-1]), kind="stable")].tolist()
+    own = [each.term for each in findings.effects]
+    return list(dict.fromkeys([*own, *others]))[:_MOST_CORRELATED]
+
+
+def _correlations(findings: Findings, terms: Sequence[int]) -> Html:
+    others = findings.names(term for term in terms if term not in findings.model.term_numbers)
+    caption = (
+        "Which columns move together (blue) or in opposite ways (orange). Near 1 or \N{MINUS SIGN}1, one could "
+        "stand in for the other."
+    )
+    caption += f" Not in the model: {series(others, _MOST_CORRELATED)}." * bool(others)
+    return figure(
+        caption, lambda ax: plot_correlations(findings.problem, terms, ax), 4.3, longest_name=20
+    )
+
+
+def _scatters(findings: Findings, columns: Mapping[str, Column], y: Floats) -> Html:
+    rows = np.random.default_rng(0).permutation(len(y))[:_MOST_POINTS]
+    is_share = findings.model.family == "binomial"
+
+    def draw(axes: Any) -> None:
+        for ax, (name, column) in zip(np.ravel(axes), columns.items(), strict=False):
+            ax.tick_params(labelsize=8)
+            ax.locator_params(nbins=4)
+            with_commas(ax)
+            ax.set_title(shortened(name, 26), fontsize=9, **AS_TEXT)
+            _scatter(ax, column, y, rows, is_share)
+        for ax in np.ravel(axes)[len(columns) :]:
+            ax.set_visible(False)
+
+    what = f"Whether {event_of(findings.model)}" if is_share else findings.response
+    caption = f"{what}, up the side, against one column at a time. Black lines follow the average."
+    caption += f" The dots are a random {len(rows):,} rows." * (len(rows) < len(y))
+    down, across = (len(columns) + 1) // 2, min(len(columns), 2)
+    return figure(caption, draw, 2.15 * down, grid=(down, across))
+
+
+def _scatter(ax: Any, column: Column, y: Floats, rows: Ints, is_share: bool) -> None:
+    """The dots are of these rows, and the averages are of all."""
+    dots = {"markersize": 4, "mew": 0, "alpha": float(np.clip(12 / len(rows) ** 0.5, 0.2, 0.9))}
+    jitter = np.random.default_rng(0).uniform(-0.25, 0.25, (2, len(rows)))
+    heights = y[rows] + 0.15 * jitter[0] * (is_share and not (y % 1).any())
+    if not isinstance(column, Labels) and set(np.unique(column).tolist()) == {0, 1}:
+        column = Labels(("0", "1"), column.astype(np.int64), True)
+    if not isinstance(column, Labels):
+        ax.plot(column[rows], heights, ".", color=SKY, **dots)
+        ax.plot(*trend(column, y), color="black", linewidth=1.2)
+        return
+    column = column.with_levels(column.used())
+    means = np.bincount(column.codes, y) / column.counts()
+    at = means.argsort().argsort() if len(means) > _MOST_LEVELS else np.arange(len(means))
+    ax.plot(at[column.codes[rows]] + jitter[1], heights, ".", color=SKY, **dots)
+    ax.hlines(means, at - 0.4, at + 0.4, color="black", linewidth=1.2)
+    if len(means) > _MOST_LEVELS:
+        ax.set_xticks([])
+        ax.set_xlabel(f"{len(means):,} categories, in order", fontsize=8)
+    else:
+        slanted = {"rotation": 35, "ha": "right"} if sum(map(len, column.levels)) > 18 else {}
+        ax.set_xticks(at, [shortened(level, 12) for level in column.levels], **slanted, **AS_TEXT)
+
+
+def _numbers_table(columns: Mapping[str, Floats]) -> Html:
     figures = np.array([_summary(values) for values in columns.values()]).T.tolist()
-    headers = ("mean", "sd", "min", "25%", "median", "75%", "max")
-    cells = [
-        GridColumn(header, [number(value) for value in values])
-        for header, values in zip(headers, figures, strict=True)
-    ]
-    return Grid([text_column("numbers", columns), *cells])
+    headings = ("Average", "Standard deviation", "Least", "Median", "Greatest")
+    cells = {h: [brief(v, 5) for v in values] for h, values in zip(headings, figures, strict=True)}
+    return table(
+        {"Numbers": list(columns), "Spread": list(map(_histogram, columns.values())), **cells},
+        (0, 1),
+    )
 
 
 def _summary(values: Floats) -> list[float]:
     unit = np.abs(values).max() or 1.0  # keeps the squares of huge values finite
     sd = unit * (values / unit).std(ddof=1)
-    return [values.mean(), sd, *np.quantile(values, [0, 0.25, 0.5, 0.75, 1])]
+    return [values.mean(), sd, *np.quantile(values, [0, 0.5, 1])]
 
 
-def _factors_table(columns: Mapping[str, Labels]) -> Grid:
-    tallies = [
-        [f"{level} ({n:,})" for level, n in zip(c.levels, c.counts(), strict=True) if n]
-        for c in columns.values()
-    ]
-    rows = [listed(tally, 12) for tally in tallies]
-    return Grid.of({"factors": columns, "levels": map(len, tallies), "rows in each": rows})
-
-
-def _grid(caption: str, columns: Sequence[tuple[str, Column]], draw_one: Any) -> str:
-    def draw(axes: Any) -> None:
-        for ax, (name, column) in zip(axes, columns, strict=False):
-            ax.tick_params(labelsize=7)
-            ax.locator_params(nbins=4)
-            ax.set_title(_cut(name, 30), fontsize=9, **AS_TEXT)
-            draw_one(ax, column)
-        for ax in axes[len(columns) :]:
-            ax.set_visible(False)
-
-    down = -(-len(columns) // _ACROSS)
-    return figure(caption, draw, 1.8 * down, (down, _ACROSS))
-
-
-def _histogram(ax: Any, column: Column) -> None:
-    if isinstance(column, Labels):
-        column = _level_axis(ax, column)
-        ax.bar(range(len(column.levels)), column.counts(), color=BLUE)
-        return
-    values, counts = np.unique(column, return_counts=True)
-    if len(values) <= 20 and (values % 1 == 0).all() and np.ptp(values) <= 40:
-        ax.bar(values, counts, color=BLUE)
-        ax.locator_params(axis="x", integer=True)
-    else:
-        edges = np.linspace(values[0], values[-1], int(np.clip(len(column) ** 0.5, 5, 30)) + 1)
-        ax.stairs(*np.histogram(column, edges), fill=True, color=BLUE)
-
-
-def _scatter(ax: Any, column: Column, y: Floats, is_share: bool) -> None:
-    alpha = float(np.clip(12 / len(y) ** 0.5, 0.2, 0.9))
-    if not isinstance(column, Labels):
-        ax.plot(column, y, ".", color=BLUE, markersize=4, mew=0, alpha=alpha)
-        if is_share:
-            ax.plot(*trend(column, y), color="black", linewidth=1.2)
-        return
-    column = _level_axis(ax, column)
-    jitter = np.random.default_rng(0).uniform(-0.25, 0.25, len(y))
-    ax.plot(column.codes + jitter, y, ".", color=SKY, markersize=4, mew=0, alpha=alpha)
-    at, middle = np.arange(len(column.levels)), np.mean if is_share else np.median
-    ax.hlines(
-        [middle(y[column.codes == code]) for code in at],
-        at - 0.35,
-        at + 0.35,
-        color="black",
-        linewidth=1.2,
+def _histogram(values: Floats) -> Html:
+    """As small as a word, and written by hand since matplotlib would take seconds for them all."""
+    low, span = values.min() / 2, (values.max() / 2 - values.min() / 2) or 1.0
+    bars = ((values / 2 - low) / span * _BARS).astype(np.int64).clip(max=_BARS - 1)
+    counts = np.bincount(bars, minlength=_BARS)
+    heights = np.ceil(16 * counts / counts.max()).astype(np.int64).tolist()
+    path = "".join(f"M{4 * at + 2} 16v-{height}" for at, height in enumerate(heights) if height)
+    return Html(
+        f'<svg width="{4 * _BARS}" height="16" role="img" aria-label="histogram">'
+        f'<path d="{path}" stroke="{BLUE}" stroke-width="3.4"/></svg>'
     )
 
 
-def _level_axis(ax: Any, column: Labels) -> Labels:
-    levels = column.used()
-    if len(levels) > _MOST_LEVELS:
-        ax.set_xticks([])
-        ax.set_xlabel(counted(len(levels), "level"), fontsize=7)
-    else:
-        slanted = {"rotation": 35, "ha": "right"} if sum(map(len, levels)) > 22 else {}
-        labels = [_cut(level, 12) for level in levels]
-        ax.set_xticks(range(len(levels)), labels, **slanted, **AS_TEXT)
-    return column.with_levels(levels)
+def _factors_table(columns: Mapping[str, Labels]) -> Html:
+    def commonest(column: Labels) -> str:
+        counts = column.counts()
+        order = np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), _MOST_LEVELS)]
+        return listed([f"{column.levels[at]} ({counts[at]:,})" for at in order])
 
-
-def _cut(name: str, most: int) -> str:
-    return name if len(name) <= most else f"{name[: most // 2 - 1]}…{name[-(most // 2) :]}"
+    return table(
+        {
+            "Categories": list(columns),
+            "How many": [str(len(c.used())) for c in columns.values()],
+            "The commonest, with their rows": list(map(commonest, columns.values())),
+        },
+        (0, 2),
+    )

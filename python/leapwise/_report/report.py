@@ -4,9 +4,16 @@ import html
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
-from leapwise._analysis import REPEATS, SECONDS, Analysis, AnalysisSettings
+from leapwise._analysis import (
+    REPEATS,
+    RESULTS,
+    SECONDS,
+    Analysis,
+    AnalysisSettings,
+    ExistingAnalysis,
+)
 from leapwise._average import Average
 from leapwise._problem import Problem
 from leapwise._report.call import call_as_code
@@ -19,9 +26,12 @@ from leapwise._support import (
     carrying,
     check_writable,
     coverage,
+    lists_options,
     optional_module,
     write_atomically,
 )
+
+_OF_ERRORS = ("cov", "cluster", "lags")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -40,6 +50,17 @@ class Report(Frozen):
     model : Model
     average : Average or None
     selection : StabilitySelection or None
+    holdout : Validation or None
+        The cross-validation from which the page has its error on unseen rows.
+    optimistic : bool
+        Whether that held the terms fixed although all the rows chose them. The page then says so.
+
+    Examples
+    --------
+    >>> import leapwise as lw
+    >>> homes = lw.load_example()
+    >>> report = lw.report("Sale_Price ~ Gr_Liv_Area + Year_Built", homes)  # doctest: +SKIP
+    >>> report.save("homes.html")  # doctest: +SKIP
     """
 
     html: str
@@ -50,9 +71,12 @@ class Report(Frozen):
     model: Model
     selection: StabilitySelection | None = None
     average: Average | None = None
+    holdout: Validation | None = None
+    optimistic: bool = False
 
     @property
     def problem(self) -> Problem:
+        """That of the model: its candidates and their rules."""
         return self.model.problem
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -67,6 +91,7 @@ class Report(Frozen):
         return f'<iframe sandbox style="{style}" srcdoc="{html.escape(self.html)}"></iframe>'
 
 
+@lists_options()
 def report(
     X: Any,
     y: Any = None,
@@ -76,31 +101,38 @@ def report(
     criterion: str | float | None = None,
     size: int | None = None,
     cv: Any = "auto",
-    repeats: int | None = REPEATS,
+    repeats: int | Literal["auto"] | None = "auto",
     bootstrap: int | None = None,
     expected_false: float | None = None,
     average: bool | Mapping[str, Any] = False,
     scoring: Any = None,
+    scale: str | None = None,
     seed: int = 0,
     groups: Any = None,
     time_limit: float | None = SECONDS,
     level: float = 0.95,
+    cov: str | None = None,
+    cluster: Any = None,
+    lags: int | None = None,
     title: str | None = None,
     **options: Any,
 ) -> Report:
-    """Search, validate and choose a model, and tell it all in one self-contained HTML page.
+    """Write one self-contained HTML page on a model, for a reader who is not a programmer.
 
-    This needs the extra `plot`.
+    It leads with the model, its error on unseen rows and how sure each term is. The model is
+    searched for here, or comes from a result that exists. This needs the extra `plot`.
 
     Parameters
     ----------
     X, y
-        A formula and a frame, or predictors and a response.
+        A formula and a frame, or predictors and a response. Or a result, such as a `Model`,
+        `Subsets`, `Steps`, `Validation` or `Average`, and the rows that it came from: a frame, or
+        the pair `(X, y)`.
     path : path, optional
         Where to write the page.
     search : {"exact", "top", "forward", "swap", "backward", "stepwise", "ols"}
         `best_subsets`, `top_models`, `forward`, the same with swaps, `backward`, `stepwise` or
-        `ols`, which selects nothing and so is not validated. With a `family`, that is `glm`.
+        `ols`, which selects nothing. With a `family`, that is `glm`.
     criterion : str or float, optional
         What chooses the final model: a criterion, `"cv"` for the size of least validation error,
         or `"cv_1se"`. The default is `"bic"`, and `"aic"` for stepwise, but `"mbic"` where
@@ -109,29 +141,41 @@ def report(
         Take the model of this size instead.
     cv
         The folds, as in `cross_validate`. `"auto"` is 10, or as many as the rows allow. None
-        leaves validation out.
-    repeats : int or None
-        Repeats of the stability study. None leaves it out.
+        leaves out validation and the error on unseen rows.
+    repeats : int, "auto" or None
+        Repeats of the stability study. `"auto"` is 20, but none for a result that exists.
     bootstrap : int, optional
         In place of those repeats, pick the model again on so many bootstrap samples.
     expected_false : float, optional
         Add `stability_selection`, with this bound on its false selections.
     average : bool or dict
         Add `average`, by the criterion or with these arguments, such as `{"g": "unit"}`.
-    scoring, seed, groups
+    scoring, scale, seed, groups
         As in `cross_validate`.
     time_limit : float or None
         Seconds that the search and the studies share. The page says what they left unproved.
     level : float
         The coverage of the coefficients' intervals.
+    cov, cluster, lags
+        Robust, clustered or Newey-West errors for the intervals and tests, as in `Model.summary`.
     title : str, optional
+        The page's heading.
     **options
-        The keywords of the search, such as `family`, `max_size` and `ridge`. Cross-validation
-        chooses among a list of ridges, and the default criterion is then `"cv"`.
+        The keywords under Other Parameters, and those of the search, such as `n_best`.
+        Cross-validation chooses among a list of ridges, and the default criterion is then `"cv"`.
+        A result takes only those that say how to run, and weights that were arrays.
 
     Returns
     -------
     Report
+
+    Examples
+    --------
+    >>> import leapwise as lw
+    >>> homes = lw.load_example()
+    >>> fit = lw.best_subsets("log(Sale_Price) ~ Gr_Liv_Area + Year_Built + Lot_Area", homes)
+    >>> lw.report(fit, homes, "homes.html").model.terms  # doctest: +SKIP
+    ('Gr_Liv_Area', 'Year_Built', 'Lot_Area')
     """
     arguments = dict(locals())
 
@@ -140,12 +184,15 @@ def report(
     if path is not None:
         check_writable(path)
     call = call_as_code(report, arguments)
+    exists = isinstance(X, RESULTS)
+    if exists and search != "exact":
+        raise TypeError("search cannot be given beside a result, which is not searched for again")
     settings = AnalysisSettings(
         search,
         criterion,
         size,
         cv,
-        repeats,
+        (None if exists else REPEATS) if repeats == "auto" else repeats,
         seed,
         groups,
         time_limit,
@@ -154,8 +201,11 @@ def report(
         expected_false,
         scoring,
         _arguments_of(average),
+        scale=scale,
+        errors={key: arguments[key] for key in _OF_ERRORS if arguments[key] is not None},
+        assess=True,
     )
-    done = Analysis(X, y, settings)
+    done = (ExistingAnalysis if exists else Analysis)(X, y, settings)
     how = "Run this in Python, with the variables that it names set to the same data."
     text = ""
     try:
@@ -189,4 +239,6 @@ def _report(done: Analysis, text: str, call: str) -> Report:
         done.model,
         done.selection,
         done.average,
+        done.assessment and done.assessment.validation,
+        done.assessment is not None and done.assessment.optimistic,
     )

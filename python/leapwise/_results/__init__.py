@@ -3,12 +3,22 @@
 from leapwise._results import saved
 from leapwise._results.changes import broken_rule, f_test, tests_of
 from leapwise._results.contrasts import as_part
+from leapwise._results.effects import (
+    Effect,
+    TermEffects,
+    effects_of,
+    logarithm_in,
+    meanings,
+    plain_name,
+    ratio_of,
+)
 from leapwise._results.glm_solution import GlmSolution, solve_glm
 from leapwise._results.glm_text import overdispersion
 from leapwise._results.inference import Thin
 from leapwise._results.loading import load_model
 from leapwise._results.mean_effects import with_mean_effects
 from leapwise._results.model import Interval, Model, Scale, Unseen
+from leapwise._results.model_plots import plot_coefficients, plot_correlations
 from leapwise._results.notes import (
     LEAK,
     about_data,
@@ -38,6 +48,5 @@ from leapwise._results.response_scale import (
 )
 from leapwise._results.solution import columns_of, fitted, fitted_about, t_quantile
 from leapwise._results.subsets import Subsets
-from leapwise._results.subsets_plots import panel_names
 from leapwise._results.summary import Summary
 from leapwise._results.winners import deciding_criterion

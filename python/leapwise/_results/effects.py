@@ -59,8 +59,6 @@ def effects_of(summary: "Summary") -> list[TermEffects]:
     """The weightiest term first, with the summary's intervals."""
     model, table = summary.model, summary.table
     problem, solution, triangle = model.problem, model.solution, model.problem.triangle
-    if "lower" not in table and not model.ridge:
-        table = table.join(model.conf_int(summary.level))
     figures = table.reindex(columns=["coef", "lower", "upper"]).to_numpy(np.float64, copy=True)
     if model.separated:
         figures[np.isnan(figures[:, 1])] = np.nan
@@ -103,7 +101,7 @@ def _against(
     contrasts[:, new] = -1
     slopes = contrasts @ [effect.figures[0] for effect in effects]
     reach = np.full(len(effects), np.nan)
-    if not summary.model.ridge and hasattr(summary, "cov"):
+    if not summary.model.ridge:
         cov = summary.cov.to_numpy()[np.ix_(rows, rows)]
         variances = np.einsum("ij,jk,ik->i", contrasts, cov, contrasts).clip(0)
         slope, _, upper = effects[new].figures

@@ -48,7 +48,7 @@ def plot_model(
     if kind == "predicted":
         return _left_out(rows, ax)
     parameters = max(model.n - model.df_resid, 1)
-    return _plots.residuals(rows.table(), kind, ax, _outcomes(rows), parameters)
+    return _plots.residuals(rows.table(), kind, ax, parameters, _outcomes(rows))
 
 
 def plot_coefficients(summary: "Summary", ax: Axes, most: int = _MOST_SLOPES) -> Axes:

@@ -6,7 +6,9 @@ makes a `TrainingSet` of each.
 
 from leapwise._studies.batch import Batch
 from leapwise._studies.choice import best_of_at_most
+from leapwise._studies.held_out import HeldOut, held_out
 from leapwise._studies.inference import SplitInference, split_inference
+from leapwise._studies.procedure_validation import ProcedureValidation
 from leapwise._studies.request import StudyRequest
 from leapwise._studies.result import StudyResult
 from leapwise._studies.sample import Sample, at_ridge

@@ -45,8 +45,7 @@ class ProcedureValidation(Validation):
     ) -> Model:
         raise ValueError("a procedure picks its own size; .model is its choice from all the rows")
 
-    def plot(self, *, ax: Any = None) -> Any:
-        """Plot each split's test error against the size that it picked, and return the axes."""
+    def _plot_errors(self, ax: Any) -> Any:
         assert self.nested_sizes is not None
         errors, label = self._errors[:, 0], self._scoring.label
         return _plots.split_errors(self.nested_sizes, errors, self.se[0], self.best_size, label, ax)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -15,12 +15,13 @@ from leapwise._problem import Problem, ridge_of
 from leapwise._results import Model, Scale, Subsets, at_limit, require_no_family
 from leapwise._runtime import Job
 from leapwise._studies.choice import method_of, search_at_most, search_once, within_one_se
+from leapwise._studies.held_out import held_out
 from leapwise._studies.out_of_fold import KeptFits, out_of_fold
 from leapwise._studies.result import StudyResult
 from leapwise._studies.sample import at_ridge, part_of, with_rows
 from leapwise._studies.scoring import Scoring
 from leapwise._studies.settings import StudySettings
-from leapwise._support import Floats, Ints, advice, listed, whole_number
+from leapwise._support import Floats, Ints, advice, listed, one_of, whole_number
 from leapwise._tables import index_of
 
 if TYPE_CHECKING:
@@ -244,8 +245,37 @@ class Validation(StudyResult):
         values = out_of_fold(data, self.splits, self._fits, self._places, *how)
         return pd.DataFrame(values, index_of(data), self._index())
 
-    def plot(self, *, ax: Any = None) -> Any:
-        """Plot the test error against size, and return the axes."""
+    def plot(
+        self,
+        kind: Literal["errors", "predicted"] = "errors",
+        data: Any = None,
+        y: Any = None,
+        *,
+        ax: Any = None,
+        weights: Any = None,
+        frequencies: Any = None,
+        trials: Any = None,
+    ) -> Any:
+        """Plot the result with matplotlib, and return the axes.
+
+        Parameters
+        ----------
+        kind : {"errors", "predicted"}
+            The test error against size, or for a procedure that of each split against the size
+            that it picked. Or the response, in its own units, against its out-of-fold predictions
+            at `best_size`. A yes/no response is drawn in groups, as a calibration plot.
+        data, y, weights, frequencies, trials
+            For `"predicted"`, the rows that were validated, as `Model.diagnostics` takes them.
+        ax : matplotlib Axes, optional
+        """
+        if one_of("kind", kind, ("errors", "predicted")) == "errors":
+            return self._plot_errors(ax)
+        if data is None:
+            raise TypeError("this plot needs the rows, as in plot('predicted', data)")
+        rows = held_out(self, data, y, weights=weights, frequencies=frequencies, trials=trials)
+        return rows.plot(ax)
+
+    def _plot_errors(self, ax: Any) -> Any:
         figures, label = (self.error, self.se), self._scoring.label
         if self.ridges is not None:
             marked = self._best, self._simplest
