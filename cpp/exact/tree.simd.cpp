@@ -85,6 +85,8 @@ class LeastSquaresTree {
       const double cost = dual ? std::max(0.0, dual->least_cost(dropped)) : 0;
       double& bound = piece.bounds[size - piece.lo];
       bound = std::max(bound, (known.drop.rss + cost) / known.drop.slack);
+      if (known.by_terms && !w.overcount && size <= known.hi)
+        bound = std::max(bound, std::min(known.by_terms->least_rss[size], 1.0));
     }
   }
 
@@ -93,7 +95,9 @@ class LeastSquaresTree {
   // The odds follow the share of the models that hold the term.
   double odds(const Node& node) const {
     if (branches_on_size(w, node)) return 1.0 / (node.hi - node.lo + 1);
-    const double share = double(node.room() - 1) / node.m;
+    const double share = w.is_short_of_terms(node) ? (w.decisions.terms_left() - 1.0) /
+                                                         (w.terms.count() - w.decisions.length())
+                                                   : double(node.room() - 1) / node.m;
     const double from_bounds =
         node.drop.has_inverse || (node.gains && node.gains->is_near) ? tuning::odds_from_bounds : 0;
     return std::clamp(share + from_bounds, 1.0 / node.width, 0.5);
@@ -103,7 +107,7 @@ class LeastSquaresTree {
   template <class Repeat>
   void after_child(const Node& node, std::int64_t work, Repeat repeat) {
     if (!trials_.is_worth_trying(work, w.work) || w.shared.bounds != Bounds::automatic ||
-        !node.drop.has_inverse || node.room() <= 3)
+        !node.drop.has_inverse || node.room() <= 3 || w.is_short_of_terms(node))
       return;
     w.use_dual = !w.use_dual;
     trials_.record(work, repeat(std::int64_t(tuning::trial_limit * work)));

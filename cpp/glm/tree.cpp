@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <utility>
 
 #include "glm/additions.hpp"
@@ -137,11 +138,18 @@ class Tree {
 
   double cutoff(int size) const { return board_.cutoff(size); }
   // The deviance above which the node holds nothing of interest.
-  double target_of(const Node& node, int least_size = 0) const {
+  double target_of(const Node& node, int least_size = 0,
+                   int most_size = std::numeric_limits<int>::max()) const {
     double target = -infinity;
-    for (int size = std::max(node.lo, least_size); size <= node.hi; ++size)
+    for (int size = std::max(node.lo, least_size); size <= std::min(node.hi, most_size); ++size)
       target = std::max(target, cutoff(size));
     return target;
+  }
+
+  // The same for the models that add just this term.
+  double target_with(const Node& node, int term) const {
+    const int least = std::max(shared_.ranks.redundancy.least_width[term], 1);
+    return target_of(node, node.forced + least, node.forced + terms_.width(term));
   }
 
   // Among perfect fits only the tie rule can prune, and it asks about the first terms.
@@ -231,9 +239,13 @@ class Tree {
   bool is_worth_relaxing(const Node& node) const {
     if (node.open == 0) return true;
     if (node.width > tuning::widest_relaxation || node.width >= shared_.sample.count) return false;
+    const bool by_terms =
+        decisions_.counts_terms && decisions_.terms_left() < node.hi - node.forced;
+    const int room = by_terms ? decisions_.terms_left() : node.hi - node.forced;
+    const int open = by_terms ? terms_.count() - decisions_.length() : node.open;
     double models = 1;
-    for (int added = 0; added < std::min(node.hi - node.forced, node.open / 2); ++added)
-      models *= double(node.open - added) / (added + 1);
+    for (int added = 0; added < std::min(room, open / 2); ++added)
+      models *= double(open - added) / (added + 1);
     const double passes =
         models * double(newton_.pass.work(node.hi + 1)) / double(newton_.pass.work(node.width + 1));
     return shared_.bounds != Bounds::automatic || passes > tuning::passes_per_relaxation;
@@ -306,27 +318,33 @@ class Tree {
     return true;
   }
 
+  // Whether each larger model is the forced terms and just one more.
+  bool has_one_place(const Node& node) const {
+    if (decisions_.counts_terms && decisions_.terms_left() == 1) return true;
+    return node.hi == node.forced + 1 && (shared_.ranks.is_independent || !terms_.has_rules());
+  }
+
   // A relaxation serves as well if its columns are not many more than those of the models, or if
   // dropping a few of them would end the node.
   bool is_worth_scanning(Node& node) {
-    if (node.hi != node.forced + 1 || node.is_scanned) return false;
-    // Only then is each larger model the forced terms and just one more.
-    if (!shared_.ranks.is_independent && terms_.has_rules()) return false;
+    if (node.is_scanned || !has_one_place(node)) return false;
     if (shared_.bounds != Bounds::automatic) return uses(Bounds::added);
     if (node.open < 2 * (node.forced + 2)) return false;
     if (!node.relaxed) return true;
     if (!is_priced(node)) return false;
     const int dearest = choose(node);
-    return cutoff(node.hi) - node.relaxed->predicted > 2 * node.relaxed->costs[dearest];
+    return target_of(node) - node.relaxed->predicted > 2 * node.relaxed->costs[dearest];
   }
 
-  // Where there is room for one more column, excludes each term that is not worth it.
+  // Where there is room for one more term, excludes each term that is not worth it.
   void scan_last_terms(Node& node) {
     std::vector<int> candidates, unwanted;
     for (int t = 0; t < terms_.count(); ++t)
       if (decisions_.state(t) == Decisions::open) {
-        if (terms_.width(t) == 1) candidates.push_back(t);
-        if (shared_.ranks.redundancy.least_width[t] > 1) unwanted.push_back(t);
+        if (target_with(node, t) < 0)
+          unwanted.push_back(t);
+        else if (node.forced + terms_.width(t) <= node.hi)
+          candidates.push_back(t);
       }
     scanned_.bound = 0;
     relax(scanned_, [](Decisions::State state) { return state == Decisions::in; }, infinity);
@@ -334,7 +352,7 @@ class Tree {
         scanned_.end(), static_cast<int>(candidates.size()),
         [&](int i) { return terms_.columns(candidates[i]); },
         [&](int i, Relaxation& larger) {
-          if (!relaxer_.exceeds(larger, cutoff(node.hi))) return;
+          if (!relaxer_.exceeds(larger, target_with(node, candidates[i]))) return;
           unwanted.push_back(candidates[i]);
           count_pruned(Bounds::added);
         });

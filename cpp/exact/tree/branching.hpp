@@ -61,7 +61,8 @@ inline int most_telling(Workspace& w, const Node& node) {
   // A blurred dependency lends every model below it a column of noise, which weakens the bounds.
   for (int j = 0; !w.blur.columns.empty() && j < node.width; ++j)
     if (node.present(j) && is_blurred(w, node, j)) return j;
-  if (w.preferred >= 0 && !w.terms.has_groups() && node.present(w.preferred)) return w.preferred;
+  if (w.preferred >= 0 && (!w.terms.has_groups() || w.prefers_term) && node.present(w.preferred))
+    return w.preferred;
   if (!node.drop.has_inverse)
     return best_position(w, node, [=](int q) { return load(c + q) * load(c + q) / load(s + q); });
   const auto per_h = [=](Vec x, int q) { return x / (load(h + q) + 1e-300); };

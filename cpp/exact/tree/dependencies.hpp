@@ -23,8 +23,7 @@ inline double* null_holding(const Workspace& w, const Node& node, int j) {
     double* null = node.null(i);
     if (std::abs(null[j]) > (best ? std::abs(best[j]) : 0)) best = null;
   }
-  return best && best[j] * best[j] > w.dispensable * std::max(node.drop.h_diag[j], 1.0) ? best
-                                                                                        : nullptr;
+  return best && has_part(w, node, best, j & -lanes)[j % lanes] ? best : nullptr;
 }
 
 // Whether the candidate has no part in beta or H, as one of each dependency has at first.
@@ -32,9 +31,8 @@ inline bool is_spare(const Node& node, int j) { return node.drop.h_floor[j] == 0
 
 // The lanes, from position q on, of the candidates that this dependency cannot do without.
 inline unsigned holders(const Workspace& w, const Node& node, const double* null, int q) {
-  const Vec part = load(null + q), c = load(node.add.c + q);
-  return ~at_most(part * part, w.dispensable * larger(load(node.drop.h_diag + q), splat(1.0))) &
-         at_most(c, c);
+  const Vec c = has_part(w, node, null, q) ? load(node.add.c + q) : splat(absent);
+  return at_most(c, c);
 }
 
 // Keeps D above H where column j leaves its part to the others of its dependency, in the shares u.
@@ -78,7 +76,7 @@ inline void remove_dependency(Node& node, int j, double* null, const double* u) 
   double *u = w.scratch, *r = u + width;
   const double h = node.drop.h_diag[j], beta = node.drop.beta[j];
   if (h * tuning::least_part_for_dual * tuning::least_part_for_dual > null[j] * null[j])
-    node.dual.exists = false;
+    node.dual.exists = false, node.by_terms = nullptr;
   for (int q = 0; q < width; q += lanes) store(u + q, load(null + q) / null[j]);
   w.work += node.nulls.count * width / 8;
   if (is_spare(node, j)) return remove_candidate(node, j), remove_dependency(node, j, null, u);

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "exact/tree/lone_dependencies.hpp"
 #include "simd/floats.hpp"
@@ -24,6 +25,30 @@ class Diagonal {
   const int m, stride;
   float *K, *d;
 
+  // An entry of a d that is feasible by Gershgorin's circles.
+  float surely_above(int i) const {
+    Floats total{};
+    for (int q = 0; q < m; q += float_lanes) total += magnitude(at(K + i * stride + q));
+    return sum(total) + tuning::starting_room;
+  }
+
+  // Shrinks a feasible d, most where the weight is high. False unless the result is checked to be
+  // feasible, and then it is so with the margin.
+  bool shrink(const float* weight, int sweeps) {
+    const float total = std::accumulate(weight, weight + m, 0.0f);
+    for (int left = sweeps - 1; left >= 0; --left) {
+      if (!factor(true)) return false;
+      sweep(weight, tuning::barrier_weight * (1 + left) * total / m);
+    }
+    return factor(false);
+  }
+  double with_margin(int i) const { return (1 + double(tuning::float_margin) * m) * d[i]; }
+
+  static std::int64_t work_of(int m, int sweeps) {
+    return std::int64_t(sweeps + 1) * m * (m * m + 64 * m + 2000) / 100;
+  }
+
+ private:
   // Factors M as U' diag(pivots) U, and if asked inverts U'. False unless M is positive definite.
   [[gnu::flatten]] bool factor(bool invert) {
     for (int j = 0; j < m; ++j) {
@@ -70,7 +95,6 @@ class Diagonal {
     }
   }
 
- private:
   float *upper, *inverse, *scaled, *pivots;
 };
 
@@ -103,37 +127,30 @@ inline void tighten(Workspace& w, Node& node, const float* importance, int sweep
 
   w.packer.pack(node.drop.h_diag, unit, 1);
   for (int q = 0; q < padded(m); q += lanes) store(unit + q, 1 / root(load(unit + q)));
-  float mean = 0;
   for (int i = 0; i < m; ++i) {
     float* k = diagonal.K + i * diagonal.stride;
     w.packer.pack(node.drop.H.base + std::size_t(position[i]) * width, row, 0);
     narrow((m + lanes - 1) & -lanes, k,
            [&](int q) { return load(row + q) * load(unit + q) * unit[i]; });
-    if (fresh) {  // Gershgorin's circles give a feasible start
-      Floats total{};
-      for (int q = 0; q < m; q += float_lanes) total += magnitude(at(k + q));
-      d[i] = sum(total) + tuning::starting_room;
+    if (fresh) {
+      d[i] = diagonal.surely_above(i);
     } else {
       const double ratio = unit[i] / node.dual.scale[position[i]];
       d[i] = float(ratio * ratio);
     }
     weight[i] = importance ? importance[position[i]] : 1;
-    mean += weight[i];
   }
 
   if (fresh) sweeps = tuning::first_sweeps;
-  bool feasible = true;
-  for (int left = sweeps - 1; left >= 0 && (feasible = diagonal.factor(true)); --left)
-    diagonal.sweep(weight, tuning::barrier_weight * (1 + left) * mean / m);
-  if (feasible && diagonal.factor(false))
+  if (diagonal.shrink(weight, sweeps))
     for (int i = 0; i < m; ++i) {
       const int j = position[i];
-      const double scale = unit[i] / std::sqrt((1 + double(tuning::float_margin) * m) * d[i]);
+      const double scale = unit[i] / std::sqrt(diagonal.with_margin(i));
       node.dual.v[j] *= node.dual.scale[j] / scale;
       node.dual.scale[j] = scale;
     }
   w.arena.release(mark);
-  w.spend(std::int64_t(sweeps + 1) * m * (m * m + 64 * m + 2000) / 100);
+  w.spend(Diagonal::work_of(m, sweeps));
 }
 
 LEAPWISE_END_SIMD

@@ -7,6 +7,7 @@
 #include "exact/tree/easy_sizes.hpp"
 #include "exact/tree/pairs.hpp"
 #include "exact/tree/simple_bound.hpp"
+#include "exact/tree/term_limit.hpp"
 #include "exact/tree/ties_and_rules.hpp"
 #include "exact/tree/wide_nodes.hpp"
 
@@ -52,8 +53,7 @@ inline void bound_other_sizes(Workspace& w, Node& node) {
       w.decisions.exclude(w.term_at(node, j));
   w.count_pruned(w.hopeless);
   node.drop.H.reserve(w.arena, node.width, w.hopeless);
-  if (!follow_decisions(w, node, first, unknown_position)) rebuild(w, node);
-  if (!w.is_estimating) refresh(w, node);
+  follow_exclusions(w, node, first, !w.is_estimating);
   return true;
 }
 
@@ -84,6 +84,11 @@ inline bool examine_node(Workspace& w, Node& node) {
   if (node.all_tie) {
     node.hi = std::min(node.hi, rank_left(w) + w.overcount);
     return node.is_open() && may_hold_a_model(w, node);
+  }
+  if (w.counts_terms) [[unlikely]] {
+    const TermLimit::Outcome outcome = examine_by_terms(w, node);
+    if (outcome == TermLimit::changed) return examine_node(w, node);
+    if (outcome == TermLimit::examined) return look_for_ties(w, node), node.is_open();
   }
 
   solve_easy_sizes(w, node);

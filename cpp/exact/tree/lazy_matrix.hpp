@@ -52,6 +52,14 @@ struct LazyMatrix {
   // Takes what was written to next_slot().
   void push(double scale) { scales[count++] = scale; }
 
+  // Calls use<Count>() with the number of pending updates, which must be at most Most.
+  template <int Most, int Count = 0, class Use>
+  [[gnu::always_inline]] void with_pending(Use use) const {
+    if constexpr (Count < Most)
+      if (count > Count) return with_pending<Most, Count + 1>(use);
+    use.template operator()<Count>();
+  }
+
   // Hands take(q, entries) each vector of row j.
   template <class Take>
   [[gnu::always_inline]] void row(int j, int width, Take take) const {

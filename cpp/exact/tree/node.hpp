@@ -64,6 +64,21 @@ struct DualState {
   FloatCopy K;
 };
 
+struct TermDiagonal;
+
+// What the bounds by term inherit from node to node: see term_limit.hpp and term_dual.hpp.
+struct TermState {
+  double* least_rss;  // by size: the highest bound on the way here
+  // Unless D is null, no model has an RSS below the ceiling less the weights of its terms.
+  const TermDiagonal* diagonal;
+  double ceiling;
+  double* weights;      // by term
+  double* v;            // by column of the triangle
+  double level;         // the length of z at which a term of one column is just worth keeping
+  double column_share;  // how much of that level is a price for each column, not for each term
+  int aim;              // the size whose bound fell furthest short
+};
+
 // Each vector has `width` entries. A candidate keeps its position in them until they are packed.
 struct Node {
   Arena::Mark mark;  // where its own memory begins
@@ -76,7 +91,8 @@ struct Node {
   Deletions drop;
   Dependencies nulls;
   DualState dual;
-  GainState* gains;  // its own, or null if it has H
+  GainState* gains;           // its own, or null if it has H
+  const TermState* by_terms;  // null unless it or an ancestor has been bounded by term
 
   int top() const { return forced + m; }    // the size of F and C together
   int room() const { return hi - forced; }  // the most columns that an open size adds to F

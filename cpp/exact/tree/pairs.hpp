@@ -41,14 +41,7 @@ class PairScreen {
     const int count = list_present(node.add.c, node.width, w.rows);
     if (w.is_estimating) return void(w.work += std::int64_t(work_of_pairs(node)));
     if (!node.add.S.base) return scan_unstored();
-    switch (node.add.S.count) {
-      case 0:
-        return scan_stored<0>(count);
-      case 1:
-        return scan_stored<1>(count);
-      default:
-        return scan_stored<2>(count);
-    }
+    node.add.S.with_pending<most_pending>([&]<int Pending>() { scan_stored<Pending>(count); });
   }
 
   static constexpr int most_pending = 2;

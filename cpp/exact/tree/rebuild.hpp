@@ -322,6 +322,7 @@ inline bool inverse_can_bound(const Workspace& w, const Node& node) {
   node.dual.exists = false;
   node.dual.K = {};
   node.gains = nullptr;
+  node.by_terms = nullptr;
   node.drop.rss = node.drop.least_rss();
   node.drop.slack = 1;
   if (std::ssize(columns) > w.widest_built && !node.drop.has_inverse)

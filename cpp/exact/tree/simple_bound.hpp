@@ -16,12 +16,8 @@ inline void compute_drop_costs(Workspace& w, const Node& node) {
     const Vec beta = load(node.drop.beta + q);
     Vec delta =
         beta * beta / larger(load(node.drop.h_diag + q), load(node.drop.h_floor + q) + 1e-300);
-    for (int i = 0; i < node.nulls.count; ++i) {
-      const Vec part = load(node.null(i) + q);
-      delta = part * part > w.dispensable * larger(load(node.drop.h_diag + q), splat(1.0))
-                  ? 0 * beta
-                  : delta;
-    }
+    for (int i = 0; i < node.nulls.count; ++i)
+      delta = has_part(w, node, node.null(i), q) ? 0 * beta : delta;
     store(cost + q, delta);
   }
   if (!w.terms.has_groups()) return;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "exact/tree/dependencies.hpp"
+#include "exact/tree/known_spans.hpp"
 #include "exact/tree/rebuild.hpp"
 #include "exact/tree/storage.hpp"
 
@@ -61,6 +62,13 @@ LEAPWISE_BEGIN_SIMD
   for (int j = 0; j < node.width; ++j)
     if (node.present(j) && !(node.add.s_diag[j] > w.small_pivot))
       positions.push_back(j), columns.push_back(node.column[j]);
+  const auto is_in_basis = [&](int column) {
+    return w.decisions.state(w.terms.of_column(column)) == Decisions::in &&
+           std::ranges::find(columns, column) == columns.end();
+  };
+  if (w.counts_terms &&
+      std::ranges::all_of(columns, [&](int j) { return is_known_to_span(w, j, is_in_basis); }))
+    return std::ranges::all_of(positions, [&](int j) { return exclude_column(w, node, j); });
   const int first = eliminate_forced(w, columns, w.triangle);
   if (w.factor.rank() != node.forced) return false;
   for (int i = 0; i < std::ssize(positions); ++i)
@@ -113,10 +121,18 @@ inline bool is_blurred(const Workspace& w, const Node& node, int j) {
          node.drop.h_diag[j] * clear_squares > 1;
 }
 
+// For a node that will be finished by closed forms, which read only S.
+inline void discard_inverse(Node& node) {
+  node.drop.has_inverse = node.dual.exists = false;
+  node.nulls.count = 0;
+}
+
 // False if the rules allow no model with the term at this position.
 inline bool include_term(Workspace& w, Node& node, int position) {
   const int first = w.decisions.length();
   if (!w.decisions.include(w.term_at(node, position))) return false;
+  if (w.counts_terms && w.blur.columns.empty() && w.decisions.terms_left() <= 2)
+    discard_inverse(node);
   if (is_blurred(w, node, position) || !follow_decisions(w, node, first, position))
     rebuild(w, node);
   return true;
@@ -179,6 +195,12 @@ inline void refresh(Workspace& w, Node& node) {
       is_shared ? node.m < tuning::unsharing_share * node.width : is_sparse || !S.base;
   if (helps && price <= spent && tuning::bytes_per_stored_entry * entries <= w.memory)
     pack(w, node);
+}
+
+// Takes out the terms that have been excluded since there were `first` decisions.
+inline void follow_exclusions(Workspace& w, Node& node, int first, bool may_pack) {
+  if (!follow_decisions(w, node, first, unknown_position)) rebuild(w, node);
+  if (may_pack) refresh(w, node);
 }
 
 LEAPWISE_END_SIMD

@@ -43,8 +43,9 @@ inline void exclude_spanned_terms(Workspace& w, const Node& node) {
     if (width <= room) widest = std::max(widest, width);
     rivals |= !w.terms.rivals(term).empty();
   });
-  // Enough single columns fill every gap.
-  if (singles >= widest && !rivals && w.cutoff(node.lo) < infinity && w.cutoff(node.hi) < infinity)
+  // Enough single columns fill every gap, and the bounds by term see what their number allows.
+  if (singles >= widest && !rivals && (!w.counts_terms || node.by_terms) &&
+      w.cutoff(node.lo) < infinity && w.cutoff(node.hi) < infinity)
     return;
   const auto reachable = w.decisions.reachable(w.widths, room);
   close_sizes(node, [&](int size) { return !reachable[size - node.forced]; });
@@ -58,12 +59,8 @@ inline void exclude_spanned_terms(Workspace& w, const Node& node) {
       w.decisions.exclude(term);
   });
   if (w.decisions.length() == first) return false;
-  if (room <= 2) {  // the easy sizes need no H
-    node.drop.has_inverse = node.dual.exists = false;
-    node.nulls.count = 0;
-  }
-  if (!follow_decisions(w, node, first, unknown_position)) rebuild(w, node);
-  if (room > 2) refresh(w, node);
+  if (room <= 2) discard_inverse(node);
+  follow_exclusions(w, node, first, room > 2);
   return true;
 }
 

@@ -28,21 +28,11 @@ inline PassedTriples room_for_triples(const Workspace& w, const Node& node, doub
 
 inline constexpr int most_pending_in_triples = 3;
 
-// Calls use<Pending>() with the number of pending updates of S.
-template <class Use>
-inline auto with_pending(const Node& node, Use use) {
-  const int count = node.add.S.count;
-  return count == 0   ? use.template operator()<0>()
-         : count == 1 ? use.template operator()<1>()
-         : count == 2 ? use.template operator()<2>()
-                      : use.template operator()<most_pending_in_triples>();
-}
-
 // Incomplete if there are so many strong pairs that screening all the triples would be quicker.
 inline PassedTriples screen_strong_pairs(Workspace& w, const Node& node, const double* chosen) {
   StrongPairs screen(w, node, chosen, node.add.rss - w.cutoff(node.forced + 3));
   if (!screen.is_usable) return {{}, 0, false};
-  with_pending(node, [&]<int Pending>() { screen.fill<Pending>(); });
+  node.add.S.with_pending<most_pending_in_triples>([&]<int Pending>() { screen.fill<Pending>(); });
   const double each = tuning::work_per_strong_pair + 2.0 * node.width / float_lanes;
   const double budget = std::min<double>(work_of_triples(screen.rows), tuning::work_per_batch);
   const int most = int(budget / each), count = screen.find(most);
@@ -68,7 +58,8 @@ inline PassedTriples screen_all_triples(Workspace& w, const Node& node, const do
   const auto row = [base = node.add.S.base, width = node.width](int, std::size_t j) {
     return base + j * width;
   };
-  with_pending(node, [&]<int Pending>() { screen.template fill<Pending>(T, 0, T.end, row); });
+  node.add.S.with_pending<most_pending_in_triples>(
+      [&]<int Pending>() { screen.template fill<Pending>(T, 0, T.end, row); });
   screen.scan(T, T, screen.take_factors(w.arena), passed);
   return passed;
 }

@@ -37,10 +37,21 @@ inline constexpr int triple_units = 20;
 // A candidate is screened out only if its weight is below the least by this share.
 inline constexpr double weight_margin = 1e-9;
 
+// The relative error allowed for in the dual bound by term. A column takes part in it only if its
+// pivot within its term is so many times the floor below which H has lost its digits.
+inline constexpr double term_margin = 1e-6, floors_in_basis_pivot = 1e4;
+// The relative error allowed for in the screen of pairs of terms. It serves terms whose pivots are
+// all above the second, where each leaves the other more than the third share of its squares.
+inline constexpr double pair_margin = 1e-6, least_screened_pivot = 1e-5, least_screened_rest = 0.02;
+
 // Memory against speed.
 
 // Up to so many candidates, a piece starts with S stored, and with H if that can bound anything.
 inline constexpr int widest_built = 128;
+// Where terms are limited, that is the most terms instead, as long as the columns are at most this.
+inline constexpr double widest_built_by_terms = 1500;
+// The sets of columns that are remembered to span any one column.
+inline constexpr int most_spanning_sets = 32;
 // The bytes for the products of all the columns of wide data, which the threads share.
 inline constexpr double shared_bytes = 4.5e8;
 // The bytes for the matrices of the nodes of all threads, and the least that each thread gets. Tall
@@ -179,6 +190,19 @@ inline constexpr int level_iterations = 12;
 inline constexpr float level_tolerance = 1.5f, most_level_fall = 0.4f, most_level_rise = 0.6f;
 // All entries of v move at once, and so overshoot unless their steps are divided by this.
 inline constexpr float damping = 1.4f;
+
+// The dual bound by term. It shares the constants above that have no counterpart here.
+
+inline constexpr double stale_term_age = 0.7, least_term_importance = 0.2;
+inline constexpr int cold_term_steps = 8;
+inline constexpr double term_level_tolerance = 0.1;  // in terms
+inline constexpr double least_hopeless_term_share = 0.05;
+// How fast the price of a column rises while the relaxed model is too wide, and its limit as a
+// share of the level. A higher limit serves the smallest sizes, at the expense of all the others.
+inline constexpr double column_share_rate = 0.5, most_column_share = 0.4;
+// In choosing a term to branch on: what its gain counts beside its drop cost, if it has no part in
+// a dependency and if it has.
+inline constexpr double weight_of_term_gain = 0.1, weight_of_dependent_gain = 1;
 
 // Trials of the dual bound: see dual_trials.hpp.
 

@@ -19,9 +19,10 @@ inline double work_below(const Workspace& w, const Node& node) {
 }
 
 // These bounds are far stronger for one size than for several, so the sizes are searched in turn.
+// That does not hold where it is the number of terms that limits a model.
 inline bool branches_on_size(const Workspace& w, const Node& node) {
   return node.gains && node.lo < node.hi && node.m > w.widest_built && !node.all_tie &&
-         !w.overcount;
+         !w.overcount && !w.is_short_of_terms(node);
 }
 
 inline double work_of_inverse(const Workspace& w, const Node& node) {

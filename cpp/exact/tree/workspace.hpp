@@ -43,7 +43,14 @@ struct Workspace : Meter {
   // Tests that force a bound of wide nodes get such nodes, and their rare paths, at any width.
   const bool is_testing =
       shared.bounds == Bounds::perspective || shared.bounds == Bounds::dominance;
-  const int widest_built = is_testing && triangle.p % 3 ? 0 : tuning::widest_built;
+  // The number of terms is limited, and that says more than the largest size does.
+  const bool counts_terms =
+      terms.limits_count() && terms.has_groups() && terms.max_terms() < board.max_size;
+  const int widest_built =
+      is_testing && triangle.p % 3 ? 0
+      : counts_terms ? int(std::min(tuning::widest_built_by_terms,
+                                    1.0 * tuning::widest_built * triangle.p / terms.count()))
+                     : tuning::widest_built;
   // The bytes that this thread's nodes may take for their matrices.
   const double memory =
       std::max(tuning::own_bytes / runtime.threads,
@@ -55,10 +62,11 @@ struct Workspace : Meter {
   int least_size = 0, most_size = 0;        // of the piece
   bool walks_alone = runtime.threads == 1;  // no other thread has a piece
   bool use_dual = shared.bounds != Bounds::simple;
-  bool has_relaxed = false;  // the node just examined left its coefficients in `relaxed`
-  int hopeless = 0;          // or how many candidates it left out of `worth_keeping`
-  int preferred = -1;        // or else the position that its bounds would branch on, if any
-  int widest_inverted = 0;   // the most candidates for which a node has found H worth its price
+  bool has_relaxed = false;   // the node just examined left its coefficients in `relaxed`
+  int hopeless = 0;           // or how many candidates it left out of `worth_keeping`
+  int preferred = -1;         // or else the position that its bounds would branch on, if any
+  bool prefers_term = false;  // that position stands for its whole term
+  int widest_inverted = 0;    // the most candidates for which a node has found H worth its price
   // Whether to scan triples, whether in single precision, and whether by their strong pairs.
   Backoff triples, single_triples, strong_pairs;
   Backoff perspective;     // whether to try that bound
@@ -81,8 +89,19 @@ struct Workspace : Meter {
   int* const dependency_lists = arena.take<int>(4 * widest);
   float* const dual_scratch = arena.take<float>(9 * (widest + 8));
 
+  // By column: see known_spans.hpp. It is empty where it would not serve, or could not be trusted.
+  std::vector<std::vector<std::vector<int>>> spanning_sets{
+      counts_terms && blur.in_doubt.empty() && blur.columns.empty() && !overcount
+          ? std::size_t(triangle.p)
+          : 0};
+
   int term_at(const Node& node, int j) const { return terms.of_column(node.column[j]); }
   bool is_open(int term) const { return decisions.state(term) == Decisions::open; }
+
+  // Whether it is the number of terms, and not the size, that limits what the node can add.
+  bool is_short_of_terms(const Node& node) const {
+    return counts_terms && node.room() > decisions.terms_left();
+  }
 
   void count_pruned(int count) {
     if (shared.bounds != Bounds::automatic) commons.pruned += count;
@@ -112,6 +131,12 @@ struct Workspace : Meter {
     return cutoff(size) * node.drop.slack - node.drop.rss;
   }
 };
+
+// The lanes, from position q on, of the candidates that have a part in this dependency.
+inline auto has_part(const Workspace& w, const Node& node, const double* null, int q) {
+  const Vec part = load(null + q);
+  return part * part > w.dispensable * larger(load(node.drop.h_diag + q), splat(1.0));
+}
 
 // Calls visit(term, positions) for each term among the candidates.
 template <class Visit>
