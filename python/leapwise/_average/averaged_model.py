@@ -2,7 +2,7 @@
 
 import math
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, overload
 
@@ -25,6 +25,7 @@ from leapwise._results import (
     t_quantile,
     with_interval,
 )
+from leapwise._studies import largest_rows
 from leapwise._support import Floats, Frozen, Ints, read_only
 
 if TYPE_CHECKING:
@@ -218,4 +219,6 @@ class AveragedModel(Frozen, Displayed):
 
     def _describe(self) -> Description:
         title = f"Averaged model for {self.coding.response}, {self.claim}"
-        return Description(title, [Grid.of({"column": self.names, **self.figures(0.95)})])
+        keep = largest_rows(np.append([np.inf] * self.coding.intercept, abs(self.scaled_slopes)))
+        table = Grid.of({"column": self.names, **self.figures(0.95)})
+        return Description(title, [replace(table, keep=keep)])

@@ -7,10 +7,12 @@ from functools import cached_property
 import numpy as np
 
 from leapwise._core.average import ModelSpace
-from leapwise._display import Description, Grid, GridColumn, column, number
+from leapwise._display import SHORT_ROWS, Description, Grid, GridColumn, column, number
 from leapwise._results import Model, Subsets, deciding_criterion, rows_used
 from leapwise._support import Floats, read_only
 from leapwise._weights import Shares, Summed, WeightScheme, ranked
+
+_TERMS_WIDTH = 75  # about the characters that a line of the table has left for the terms
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -62,7 +64,11 @@ class LikeliestModels(Subsets):
         if math.isfinite(together := float(self.weight.sum())):
             notes.append(f"Together they have {100 * together:.3g}% of the weight.")
         title += f": {rows_used(self.problem)}"
-        return Description(title, [self.grid(len(self))], notes, abridged=True)
+        table = self.grid(len(self))
+        # A model of many terms takes several lines.
+        lines = np.cumsum([len(cell) // _TERMS_WIDTH + 1 for cell in table.columns[-1].cells])
+        keep = range(max(int((lines <= SHORT_ROWS).sum()), 1))
+        return Description(title, [replace(table, keep=keep)], notes)
 
 
 def likeliest_of(scheme: WeightScheme, space: ModelSpace, summed: Summed) -> LikeliestModels:

@@ -1,12 +1,13 @@
 """The printout of an average."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from leapwise._display import Description, Grid, GridColumn, column, fixed, number
+from leapwise._display import SHORT_ROWS, Description, Grid, GridColumn, column, fixed, number
 from leapwise._results import about_data, rows_used
-from leapwise._support import advice, counted, listed
+from leapwise._support import Floats, advice, counted, listed
 
 if TYPE_CHECKING:
     from leapwise._average.result import Average
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 # With more columns than this, those of terms below the least inclusion are left out.
 _MOST_IN_FULL, _LEAST_INCLUSION = 60, 0.05
 _MODELS_SHOWN = 5
+_FIGURES = ("coef", "std_err", "lower", "upper")
 _AT_LIMIT = 0.05  # with this much weight on max_size, the limit is said to matter
 
 
@@ -43,7 +45,8 @@ def describe_average(found: "Average") -> Description:
         "choice of model."
     )
     caption = "The likeliest models:" if found.top.proved else "The likeliest models met:"
-    return Description(title, [coefficients, found.top.grid(_MODELS_SHOWN, caption)], notes, lead)
+    models = replace(found.top.grid(_MODELS_SHOWN, caption), keep=())
+    return Description(title, [replace(coefficients, short=_by_term(found)), models], notes, lead)
 
 
 def _coefficients(found: "Average") -> tuple[Grid, int]:
@@ -56,15 +59,37 @@ def _coefficients(found: "Average") -> tuple[Grid, int]:
     if len(order) > _MOST_IN_FULL:
         order = order[: max(int((inclusion >= _LEAST_INCLUSION).sum()), _MODELS_SHOWN)]
     names, figures = found.names, found.figures()
-    columns = [
-        column("column", [names[j] for j in order.tolist()]),
-        GridColumn("inclusion", fixed(inclusion[order].tolist(), 4)),
-    ]
-    if error.any():
-        columns.append(GridColumn("error", fixed(error[order].tolist(), 4)))
-    for name in ("coef", "std_err", "lower", "upper"):
+    columns = [column("column", [names[j] for j in order.tolist()])]
+    columns += _inclusions(inclusion[order], error[order])
+    for name in _FIGURES:
         columns.append(GridColumn(name, [number(x, 4) for x in figures[name][order].tolist()]))
     return Grid(columns), len(names) - len(order)
+
+
+def _by_term(found: "Average") -> Grid:
+    """The short form: a row for each of the likeliest terms, with a slope if it has only one."""
+    shares, terms = found.shares, found.problem.terms
+    order = np.argsort(-shares.inclusion.round(12), kind="stable")[:SHORT_ROWS]
+    widths = np.bincount(terms.of_column)[order].tolist()
+    rows = np.unique(terms.of_column, return_index=True)[1][order] + found.problem.coding.intercept
+    names = [
+        terms.names[term] + f" ({width:,} columns)" * (width > 1)
+        for term, width in zip(order.tolist(), widths, strict=True)
+    ]
+    columns = [column("term", names), *_inclusions(shares.inclusion[order], shares.error[order])]
+    figures = found.figures()
+    for name in _FIGURES:
+        pairs = zip(figures[name][rows].tolist(), widths, strict=True)
+        columns.append(GridColumn(name, [number(x, 4) * (width == 1) for x, width in pairs]))
+    likely = f"; {int((shares.inclusion > 0.5).sum()):,} have an inclusion over a half:"
+    return Grid(
+        columns, f"The likeliest {len(order)} of {counted(len(terms.names), 'term')}{likely}"
+    )
+
+
+def _inclusions(inclusion: Floats, error: Floats) -> list[GridColumn]:
+    figures = {"inclusion": inclusion} | ({"error": error} if error.any() else {})
+    return [GridColumn(name, fixed(values.tolist(), 4)) for name, values in figures.items()]
 
 
 def _sizes(found: "Average") -> list[str]:

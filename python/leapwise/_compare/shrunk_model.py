@@ -18,6 +18,7 @@ from leapwise._results import (
     rows_used,
     smeared,
 )
+from leapwise._studies import largest_rows
 from leapwise._support import Floats, Frozen
 
 if TYPE_CHECKING:
@@ -74,7 +75,9 @@ class ShrunkModel(Frozen, Displayed):
         problem, coef = self.problem, self.coef
         tuning = ", ".join(f"{name} {number(value)}" for name, value in self.tuning.items())
         title = f"{self.method} of {problem.coding.response}: {tuning}, {rows_used(problem)}"
-        return Description(title, [Grid.of({"": coef.index, "coef": coef})])
+        sizes = np.abs(self.slopes) * problem.triangle.scale[:-1]
+        keep = largest_rows(np.append([np.inf] * problem.triangle.intercept, sizes))
+        return Description(title, [replace(Grid.of({"": coef.index, "coef": coef}), keep=keep)])
 
 
 def predictions(triangle: Triangle, slopes: Floats, X: Floats) -> Floats:

@@ -10,7 +10,7 @@ from leapwise._studies.held_out import HeldOut, held_out
 from leapwise._studies.inference import SplitInference, split_inference
 from leapwise._studies.procedure_validation import ProcedureValidation
 from leapwise._studies.request import StudyRequest
-from leapwise._studies.result import StudyResult
+from leapwise._studies.result import StudyResult, largest_rows
 from leapwise._studies.sample import Sample, at_ridge
 from leapwise._studies.scoring import SCORINGS, Scoring, row_se
 from leapwise._studies.selection import stability_selection

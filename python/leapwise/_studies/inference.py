@@ -9,7 +9,7 @@ from leapwise._design import Options
 from leapwise._display import Description, Grid
 from leapwise._results import GlmSolution, Model, as_part, at_limit, overdispersion
 from leapwise._studies.request import StudyRequest
-from leapwise._studies.result import StudyResult
+from leapwise._studies.result import StudyResult, largest_rows
 from leapwise._studies.sample import Sample
 from leapwise._studies.study import open_study
 from leapwise._studies.subset_choice import SubsetChoice
@@ -96,7 +96,9 @@ class SplitInference(StudyResult):
         else:
             lines += overdispersion(self.model)
         subject = f"Inference after the {self.search} search"
-        return self._description(subject, [Grid.of_frame(self.table)], lines)
+        table = self.table
+        grid = replace(Grid.of_frame(table), keep=largest_rows(-table["p_value"].to_numpy()))
+        return self._description(subject, [grid], lines)
 
 
 def split_inference(

@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-from leapwise._display import Description, Displayed, Grid
+import numpy as np
+
+from leapwise._display import SHORT_ROWS, Description, Displayed, Grid
 from leapwise._problem import Problem
 from leapwise._results import about_data, rows_used
 from leapwise._splits import Splits
@@ -12,6 +14,11 @@ from leapwise._support import Floats, Frozen, Ints, advice, counted
 
 if TYPE_CHECKING:
     import pandas as pd
+
+
+def largest_rows(values: Floats) -> list[int]:
+    """The rows of a table of coefficients that its short form shows, in order. NaN comes last."""
+    return np.sort(np.argsort(-values, kind="stable")[:SHORT_ROWS]).tolist()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -62,7 +69,7 @@ class StudyResult(Frozen, Displayed):
         ]
 
     def _description(
-        self, subject: str, tables: Sequence[Grid], notes: Sequence[str], abridged: bool = False
+        self, subject: str, tables: Sequence[Grid], notes: Sequence[str]
     ) -> Description:
         """With the lines on the rows and the splits first, and any warnings before the notes."""
         problem, plan, done = self.problem, self.splits.plan, len(self.splits)
@@ -85,4 +92,4 @@ class StudyResult(Frozen, Displayed):
                 + " left the best models found so far."
             )
         title = f"{subject} for {problem.coding.response}"
-        return Description(title, tables, [*warnings, *notes], lead, abridged=abridged)
+        return Description(title, tables, [*warnings, *notes], lead)

@@ -1,13 +1,13 @@
 """The result of `stability_selection`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 from leapwise import _plots
-from leapwise._display import Description, Grid
+from leapwise._display import SHORT_ROWS, Description, Grid
 from leapwise._results import Model
 from leapwise._studies.result import StudyResult
 from leapwise._studies.term_sets import percent
@@ -115,4 +115,6 @@ class StabilitySelection(StudyResult):
                 )
             )
         subject = f"Stability selection by the {self.search} search"
-        return self._description(subject, [Grid.of(table, caption)], notes)
+        return self._description(
+            subject, [replace(Grid.of(table, caption), keep=range(SHORT_ROWS))], notes
+        )

@@ -1,23 +1,26 @@
 """The result of `stability`."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 from leapwise import _plots
-from leapwise._display import Description, Grid
+from leapwise._display import SHORT_ROWS, Description, Grid
 from leapwise._runtime import require_memory
 from leapwise._splits import RandomPlan
 from leapwise._studies.fits import SparseSlopes
 from leapwise._studies.result import StudyResult
 from leapwise._studies.term_sets import Packed, names_in, pair_counts, percent, term_counts
-from leapwise._support import Floats, Ints, advice, counted, one_of
+from leapwise._support import Floats, Ints, advice, counted, listed, one_of
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _SHOWN_TERMS, _SHOWN_MODELS = 30, 5  # more would make the printout longer than a screen
+_FEW_SIZES, _FEW_TERMS, _FEW_SLOPES = 5, 14, 6  # the rows of a short printout
+_USUAL = 0.9  # a long printout names the terms that this share of the models hold
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -183,10 +186,11 @@ class Stability(StudyResult):
         slopes, names = self._slopes(columns), self.problem.terms.columns
         low, middle, high = np.quantile(slopes, [0.025, 0.5, 0.975], axis=0)
         figures = {"2.5%": low, "median": middle, "97.5%": high, "mean": slopes.mean(axis=0)}
-        return Grid.of(
+        table = Grid.of(
             figures | {"column": [names[j] for j in columns.tolist()]},
             "Their slopes, with 0 where the term is out:",
         )
+        return replace(table, keep=range(_FEW_SLOPES))
 
     def _describe(self) -> Description:
         plan, names, shares = self.splits.plan, self.problem.terms.names, self._shares()
@@ -203,7 +207,14 @@ class Stability(StudyResult):
             ),
             Grid.of(models | {"share": percent(models["share"])}, "The commonest of those models:"),
         ]
+        commonest = np.sort(np.argsort(-counts, kind="stable")[:_FEW_SIZES]).tolist()
+        kept: list[Sequence[int]] = [commonest, range(_FEW_TERMS), ()]
+        tables = [replace(table, keep=keep) for table, keep in zip(tables, kept, strict=True)]
         notes = [f"The mean size chosen is {self.sizes.mean():.2f}."]
+        if len(names) > SHORT_ROWS:
+            usual = [names[t] for t in self._commonest(np.count_nonzero(shares >= _USUAL)).tolist()]
+            notes[0] += f" The commonest model is {models['share'][0]:.1%} of them all."
+            notes.append(f"In at least {_USUAL:.0%} of the models: {listed(usual, _FEW_TERMS)}.")
         if self.ridges is not None:
             chosen = zip(*np.unique(self.ridges, return_counts=True), strict=True)
             each = ", ".join(f"{ridge:g} in {count:,}" for ridge, count in chosen)

@@ -10,7 +10,7 @@ import numpy as np
 
 from leapwise import _plots
 from leapwise._core.resample import KeptSearch
-from leapwise._display import Description, Grid, number
+from leapwise._display import SHORT_ROWS, Description, Grid, number
 from leapwise._problem import Problem, ridge_of
 from leapwise._results import Model, Scale, Subsets, at_limit, require_no_family
 from leapwise._runtime import Job
@@ -28,6 +28,10 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _SHOWN_RIDGES = 7  # more columns would not fit the page
+_FIRST, _NEAR = (
+    6,
+    3,
+)  # the sizes that a short printout shows at its start, and to each side of a mark
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -295,6 +299,10 @@ class Validation(StudyResult):
         return "mse" if self.problem.likelihood is None else "deviance"
 
     @property
+    def _least(self) -> str:
+        return "greatest" if self.scoring == "auc" else "least"
+
+    @property
     def _best(self) -> int:
         return int(self.error.argmin())
 
@@ -317,8 +325,9 @@ class Validation(StudyResult):
         marks = {self.size_1se: "smallest within 1 se", self.best_size: "least error"}
         sizes = np.unique(self.sizes)
         chosen = [marks.get(size, "") for size in sizes.tolist()]
+        keep = _telling_rows(len(sizes), sizes.searchsorted(list(marks)))
         if self.ridges is None:
-            return Grid.of({"size": sizes, **self._columns(), "": chosen})
+            return replace(Grid.of({"size": sizes, **self._columns(), "": chosen}), keep=keep)
         errors = np.full((len(sizes), len(self._tried)), np.nan)
         errors[sizes.searchsorted(self.sizes), np.searchsorted(self._tried, self.ridges)] = (
             self.error
@@ -330,14 +339,15 @@ class Validation(StudyResult):
         if len(shown) < len(self._tried):
             caption += f", for the {len(shown)} ridges nearest the best"
         columns = {f"{ridge:.6g}": errors[:, i] for i, ridge in shown}
-        return Grid.of({"size": sizes, **columns, "": chosen}, caption + ":")
+        return replace(Grid.of({"size": sizes, **columns, "": chosen}, caption + ":"), keep=keep)
 
-    def _ridge_notes(self) -> list[str]:
-        best, tried = self._best, self._tried
+    def _best_notes(self) -> list[str]:
+        best, tried, least = self._best, self._tried, self._least
+        ridges = [f" and ridge {r:g}" * bool(tried) for r in (self.best_ridge, self.ridge_1se)]
         notes = [
-            f"The least {self.scoring} is {number(self.error[best])} (se {number(self.se[best])}), "
-            f"at size {self.best_size} and ridge {self.best_ridge:g}. The smallest model within "
-            f"1 se has size {self.size_1se} and ridge {self.ridge_1se:g}."
+            f"The {least} {self.scoring} is {number(self._scoring.shown(self.error[best]))} "
+            f"(se {number(self.se[best])}), at size {self.best_size}{ridges[0]}. The smallest "
+            f"model within 1 se has size {self.size_1se}{ridges[1]}."
         ]
         if len(tried) > 1 and self.best_ridge == tried[-1]:
             notes.append("That is the greatest ridge that was tried, so a greater may do better.")
@@ -356,7 +366,7 @@ class Validation(StudyResult):
     def _describe(self) -> Description:
         best, choice = self.best_size, "size and ridge" if self._tried else "size"
         lines = self._scale_notes(self._scoring.scale)
-        lines += self._ridge_notes() if self._tried else []
+        lines += self._best_notes() if self._tried or len(self.sizes) > SHORT_ROWS else []
         lines += self._model_notes(f"Size {best}, searched again on all rows")
         lines += at_limit(self.problem, best)
         if self.nested_error is not None:
@@ -365,10 +375,15 @@ class Validation(StudyResult):
                 f"{number(self._scoring.shown(self.nested_error))}."
             )
         elif len(self.sizes) > 1:
-            least = "greatest" if self.scoring == "auc" else "least"
             lines.append(
-                f"The {least} {self.scoring} is optimistic, as the {choice} "
+                f"The {self._least} {self.scoring} is optimistic, as the {choice} "
                 f"{'were' if self._tried else 'was'} chosen by it; "
                 + advice("{python:cross_validate(nested=True)} allows for that.")
             )
-        return self._description(self._title(), [self._grid()], lines, True)
+        return self._description(self._title(), [self._grid()], lines)
+
+
+def _telling_rows(count: int, marked: Ints) -> list[int]:
+    """Those that a short printout shows: the first few, the last, and those near a mark."""
+    near = (marked[:, None] + np.arange(-_NEAR, _NEAR + 1)).clip(0, count - 1)
+    return np.union1d(near, [*range(min(_FIRST, count)), count - 1]).tolist()
