@@ -8,8 +8,9 @@ from typing import Any, NoReturn
 
 from leapwise._analysis import BY_VALIDATION, REPEATS, SEARCHES, SECONDS
 from leapwise._command.spelling import as_flag
-from leapwise._design import FAMILIES
+from leapwise._design import FAMILIES, UNSEEN
 from leapwise._problem import CRITERIA, RIDGE_CRITERIA
+from leapwise._results import SCALES
 from leapwise._studies import SCORINGS
 from leapwise._support import __version__, check_writable
 from leapwise._weights import TOLERANCE
@@ -18,6 +19,7 @@ _EXAMPLES = """examples:
   leapwise --example
   leapwise homes.csv --response price --exclude street,owner
   leapwise homes.csv --formula "log(price) ~ ." --cv 10 --report homes.html
+  leapwise panel.csv --response wage --max-terms 5 --min-count 10 --cluster person
   leapwise patients.csv --response outcome --family binomial
   leapwise homes.csv --response price --average
   leapwise homes.csv --response price --save model.json
@@ -33,7 +35,9 @@ ONLY_FOR = {
 READING = ("names", "header", "sheet", "separator", "decimal", "encoding", "na")
 _STUDIES = ("cv", "repeats", "bootstrap", "expected_false")
 AVERAGING = ("g", "model_prior", "tolerance")
-_WITH_MODEL = ("model", "predict", "output", "interval", "level", "json", *READING)
+ROBUST = ("cov", "cluster", "lags")
+_PREDICTING = ("output", "interval", "unseen")
+_WITH_MODEL = ("model", "predict", *_PREDICTING, "scale", "level", "json", "full", *READING)
 
 
 class UsageError(Exception):
@@ -60,6 +64,7 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
         ("search", _search),
         ("choosing a model", _choice),
         ("averaging over all the models", _averaging),
+        ("the model's standard errors", _errors),
         ("output", _output),
         ("reading files", _reading),
     ):
@@ -101,6 +106,7 @@ def _data(add: Any) -> None:
     add("--include", **names, help="terms that every model holds, separated by commas")
     add("--exclude", **names, help="terms to leave out")
     add("--factor", **names, help="columns to read as categories")
+    add("--min-count", type=int, metavar="N", help="merge each factor's levels with fewer rows")
     add("--weights", metavar="NAME", help="the column of precision weights")
     add("--frequencies", metavar="NAME", help="the column of how often each row counts")
     add(
@@ -116,6 +122,7 @@ def _search(add: Any) -> None:
     add("--search", choices=SEARCHES, default="exact", help="default: exact, the best of each size")
     add("--min-size", type=int, metavar="K", help="the fewest slopes")
     add("--max-size", type=int, metavar="K", help="the most slopes")
+    add("--max-terms", type=int, metavar="K", help="the most terms, each factor counting as one")
     add(
         "--ridge",
         type=_ridges,
@@ -195,13 +202,42 @@ def _averaging(add: Any) -> None:
     add("--tolerance", type=float, metavar="T", help=f"the error allowed (default: {TOLERANCE})")
 
 
+def _errors(add: Any) -> None:
+    add(
+        "--cov",
+        type=lambda text: text.upper() if text.upper().startswith("HC") else text.lower(),
+        choices=("classical", "HC0", "HC1", "HC2", "HC3"),
+        help="errors that allow each row its own variance; HC3 is the usual choice",
+    )
+    add(
+        "--cluster",
+        action="append",
+        metavar="NAMES",
+        help="one or two columns within whose values the rows may be correlated",
+    )
+    add("--lags", type=int, metavar="L", help="Newey-West errors, for rows in time order")
+
+
 def _output(add: Any) -> None:
+    add("--full", action="store_true", help="print everything, however long")
     add("--json", action="store_true", help="print one JSON object in place of tables")
     add("--report", metavar="OUT.html", help="write a self-contained page with plots")
     add("--save", metavar="MODEL.json", help="write the chosen model, or the average")
     add("--model", metavar="MODEL.json", help="use a saved model in place of a search")
     add("--predict", metavar="NEW", help="predict the rows of this file")
     add("--output", metavar="OUT.csv", help="where the predictions go (default: stdout)")
+    add(
+        "--scale",
+        choices=SCALES,
+        help="with a left side such as log(y): response gives predictions and test errors in the "
+        "units of y, and link as log(y) (default: response for predictions, link for errors)",
+    )
+    add(
+        "--unseen",
+        choices=UNSEEN,
+        help="for a level that the model never saw: an error (the default), the average over the "
+        "levels that it knows, or no prediction",
+    )
     add("--interval", choices=("confidence", "prediction"), help="add one to each prediction")
     add("--level", type=float, default=0.95, help="the coverage of intervals (default: 0.95)")
 
@@ -277,7 +313,13 @@ def _check_together(given: argparse.Namespace, parser: argparse.ArgumentParser) 
     used = [name for name, value in vars(given).items() if value != parser.get_default(name)]
     if sum(name in used for name in ("file", "example", "model")) != 1:
         raise UsageError("give one of FILE, --example and --model; new rows go after --predict")
-    for first, second in (("response", "formula"), ("names", "header"), ("repeats", "bootstrap")):
+    for first, second in (
+        ("response", "formula"),
+        ("names", "header"),
+        ("repeats", "bootstrap"),
+        ("cluster", "lags"),
+        ("full", "json"),
+    ):
         if first in used and second in used:
             raise UsageError(f"give {as_flag(first)} or {as_flag(second)}, not both")
     for name in used:
@@ -285,15 +327,24 @@ def _check_together(given: argparse.Namespace, parser: argparse.ArgumentParser) 
             raise UsageError(f"{as_flag(name)} has no use with --model, which searches nothing")
         if given.search not in (searches := ONLY_FOR.get(name, SEARCHES)):
             raise UsageError(f"{as_flag(name)} needs --search {' or '.join(searches)}")
-        if name in ("output", "interval") and "predict" not in used:
+        if name in _PREDICTING and "predict" not in used:
             raise UsageError(f"{as_flag(name)} is for predictions, so it needs --predict")
         if name in AVERAGING and not given.average:
             raise UsageError(f"{as_flag(name)} is for averaging, so it needs --average")
         if given.search == "ols" and name in ("criterion", "size", "average", *_STUDIES):
             raise UsageError(f"{as_flag(name)} has no use with --search ols, which selects nothing")
     studies = {*_STUDIES, "report"}.intersection(used) or given.criterion in BY_VALIDATION
-    if given.ridge and "interval" in used:
-        raise UsageError("--interval holds only for least squares, so it cannot go with --ridge")
+    if given.ridge and (names := [name for name in used if name in ("interval", *ROBUST)]):
+        raise UsageError(
+            f"{as_flag(names[0])} holds only for least squares, so it cannot go with --ridge"
+        )
+    for name in {"cluster", "lags"}.intersection(used):
+        if given.cov not in (None, "HC0", "HC1"):
+            raise UsageError(f"{as_flag(name)} goes with --cov HC0 or HC1, or with none")
+    if "scale" in used and not (studies or isinstance(given.ridge, list) or "predict" in used):
+        raise UsageError(
+            "--scale is for predictions and test errors, so it needs --predict or --cv"
+        )
     if given.family in ("binomial", "poisson") and given.interval == "prediction":
         raise UsageError(f"--family {given.family} has only --interval confidence")
     for name in ("groups", "scoring"):

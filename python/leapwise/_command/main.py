@@ -49,4 +49,5 @@ def _say(message: str, code: int) -> int:
 
 
 def _warn(message: Warning | str, *_: object, **__: object) -> None:
-    _say(f"warning: {message}", 0)
+    text = message if isinstance(message, str) else message_of(message)
+    _say(f"warning: {in_flags(text)}", 0)

@@ -10,12 +10,22 @@ from leapwise._analysis import BY_VALIDATION, REPEATS, SECONDS, Analysis, Analys
 from leapwise._command.arguments import AVERAGING, ONLY_FOR, READING, UsageError
 from leapwise._command.files import ReadingOptions, read_file, table_of_frame
 from leapwise._command.source import Source, source_of
-from leapwise._formula import read_formula
+from leapwise._formula import mentions, read_formula
 from leapwise._studies import SEARCHES as RESAMPLED
 from leapwise._support import cited
 from leapwise._tables import as_frame, cleaned, matched
 
-_AS_GIVEN = ("min_size", "max_size", "ridge", "sigma2", "threads", "missing", *ONLY_FOR)
+_AS_GIVEN = (
+    "min_size",
+    "max_size",
+    "max_terms",
+    "min_count",
+    "ridge",
+    "sigma2",
+    "threads",
+    "missing",
+    *ONLY_FOR,
+)
 _OF_FAMILY = ("family", "dispersion")
 _WEIGHTING = ("weights", "frequencies", "trials")
 _COLUMNS = ("response", *_WEIGHTING, "groups")
@@ -24,6 +34,7 @@ _COLUMNS = ("response", *_WEIGHTING, "groups")
 def reading_of(given: Namespace, wanted: Iterable[str] = ()) -> ReadingOptions:
     """`wanted` are columns that the file should have, beside those that the options name."""
     labels = [*(given.factor or ()), *_split_names(given.factor), given.groups]
+    labels += [*(given.cluster or ()), *_split_names(given.cluster)]
     expected = [*wanted, given.response, *re.findall(r"[^\W\d][\w.]*", given.formula or "")]
     return ReadingOptions(
         **{option: vars(given)[option] for option in READING},
@@ -44,7 +55,7 @@ def read_source(given: Namespace) -> Source:
         raise UsageError(f"give --formula, or --response with one of {cited(known, 12)}")
     columns = _named_columns(given, known)
     file.require(columns.values())
-    factors = _split_names(given.factor, known)
+    factors = _split_names([*(given.factor or ()), *(given.cluster or ())], known)
     factors += [name for key, name in columns.items() if key == "groups"]
     terms = _split_names([*(given.include or ()), *(given.exclude or ())], known)
     return source_of(file, factors, [*columns.values(), *terms], given.formula or "")
@@ -71,11 +82,25 @@ def analysis_of(given: Namespace, source: Source) -> Analysis:
     for name in (*columns.values(), *_candidates(given, source)):
         if name not in options["exclude"]:
             source.columns[name].refuse_if_unclear(name, source.file)
+    # A column of clusters is no candidate, unless it is asked for.
+    asked = {*columns.values(), *options["include"], *options["exclude"]}
+    clusters = _split_names(given.cluster, source.columns)
+    unasked = [n for n in clusters if n not in asked and not mentions(given.formula or "", n)]
+    frame = frame.drop(columns=unasked) if unasked else frame
     X, y = (frame, columns["response"]) if given.formula is None else (given.formula, frame)
     analysis = Analysis(X, y, _settings(given, columns.get("groups"), options))
     if given.missing is None and frame.isna().any(axis=None) and _lack_only_response(analysis):
         analysis.options["missing"] = "drop"
     return analysis
+
+
+def robust_errors(given: Namespace, source: Source) -> dict[str, Any]:
+    """The keywords of `Model.summary` that were given."""
+    clusters = [source.frame[name] for name in _split_names(given.cluster, source.columns)]
+    if len(clusters) > 2:
+        raise UsageError(f"--cluster takes one or two columns, not {len(clusters)}")
+    robust = {"cov": given.cov, "cluster": clusters or None, "lags": given.lags}
+    return {key: value for key, value in robust.items() if value is not None}
 
 
 def _candidates(given: Namespace, source: Source) -> list[str]:

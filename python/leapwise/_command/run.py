@@ -11,17 +11,19 @@ from dataclasses import replace
 from leapwise._analysis import Analysis
 from leapwise._average import AveragedModel, is_saved_average, load_average
 from leapwise._command.files import FileTable, read_file
-from leapwise._command.output import CommandResult, as_json, as_tables
-from leapwise._command.predicting import as_csv, inputs_of, predict
-from leapwise._command.preparing import analysis_of, read_source, reading_of
+from leapwise._command.outcome import CommandResult
+from leapwise._command.predicting import as_csv, inputs_of, predict, scale_of, subject_of
+from leapwise._command.preparing import analysis_of, read_source, reading_of, robust_errors
+from leapwise._command.record import as_json
 from leapwise._command.source import Source
+from leapwise._command.tables import as_tables
 from leapwise._report import page_html
-from leapwise._results import Model, load_model
+from leapwise._results import Model, back_transform_for, load_model
 from leapwise._support import SearchTooLarge, counted, optional_module, write_atomically
 
 
 def run(given: Namespace) -> None:
-    outcome = CommandResult()
+    outcome = CommandResult(given.level)
     csv_on_stdout = given.predict is not None and given.output is None and not given.json
     try:
         _work(given, outcome)
@@ -35,7 +37,11 @@ def run(given: Namespace) -> None:
     finally:
         if outcome.results or outcome.status == "complete":
             first_look = given.argv == ["--example"]
-            text = as_json(outcome, given.level) if given.json else as_tables(outcome, first_look)
+            text = (
+                as_json(outcome)
+                if given.json
+                else as_tables(outcome, first_look=first_look, full=given.full)
+            )
             print(text, file=sys.stderr if csv_on_stdout else sys.stdout, flush=True)
 
 
@@ -51,10 +57,16 @@ def _work(given: Namespace, outcome: CommandResult) -> None:
         outcome.source = source = read_source(given)
         new = _read_new(given, source.columns)
         outcome.analysis = analysis = analysis_of(given, source)
+        robust = robust_errors(given, source)
+        if given.scale == "response":
+            back_transform_for(analysis.design().coding, given.scale)
         try:
             model = analysis.run()
         finally:
-            outcome.model = analysis.model
+            outcome.model = None if robust else analysis.model  # never with other errors than asked
+        if robust:
+            outcome.robust_summary = model.summary(**analysis.rows, **robust, level=given.level)
+            outcome.model = model
         if analysis.average is not None:
             model = analysis.average.averaged
         if given.save is not None:
@@ -97,17 +109,11 @@ def _write_report(given: Namespace, analysis: Analysis, source: Source) -> None:
 def _write_predictions(
     given: Namespace, outcome: CommandResult, model: Model | AveragedModel, new: FileTable
 ) -> None:
-    outcome.predictions = predictions = predict(model, new, given.interval, given.level)
+    scale, unseen = scale_of(model, given.scale), given.unseen or "error"
+    predictions = predict(model, new, given.interval, given.level, scale=scale, unseen=unseen)
+    outcome.predictions, outcome.predicted = predictions, subject_of(inputs_of(model)[0], scale)
     rows = counted(len(predictions), "row")
-    coding = inputs_of(model)[0]
-    subject, labels = coding.response, coding.outcome.levels
-    if coding.family == "binomial":
-        subject = (
-            f"the probability that {subject} is {labels[1]!r}"
-            if labels
-            else f"the probability of {subject}"
-        )
-    said = f"Predicted {subject} for {rows} of {new.described}"
+    said = f"Predicted {outcome.predicted} for {rows} of {new.described}"
     said += " by the average of the models" * isinstance(model, AveragedModel)
     if given.output is not None:
         text = as_csv(new, predictions)
@@ -119,4 +125,5 @@ def _write_predictions(
         sys.stdout.buffer.flush()
     outcome.written.append(said)
     if blank := int(predictions["fit"].isna().sum()):
-        outcome.written.append(f"No prediction for {counted(blank, 'row')}, for want of a value")
+        lacking = "a value" + " or of a known level" * (unseen == "nan")
+        outcome.written.append(f"No prediction for {counted(blank, 'row')}, for want of {lacking}")

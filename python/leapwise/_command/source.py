@@ -19,7 +19,7 @@ _LEFT_OUT = {
     "row names": "no name, so taken for row names",
 }
 _HEADINGS = {"factor": "Factors", "unclear": "Text", "labels": "Text"}
-_MOST_NAMED = 300  # columns of each kind; the rest are counted
+_MOST_NAMED, _FEW_NAMED = 300, 4  # columns of each kind; the rest are counted
 
 
 @dataclass(frozen=True)
@@ -39,9 +39,10 @@ class Source:
             facts.append(fact)
         return facts
 
-    def describe(self) -> Description:
+    def describe(self, briefly: bool = False) -> Description:
+        """`briefly` counts the columns of each kind, and names a few that may be a surprise."""
         groups: dict[str, list[str]] = {}
-        for fact in self.facts():
+        for fact in (facts := self.facts()):
             kind, details = fact["kind"], []
             if fact["left_out"]:
                 kind, details = "left out", [_LEFT_OUT[kind]]
@@ -52,10 +53,19 @@ class Source:
             entry = fact["name"] + f" ({'; '.join(details)})" * bool(details)
             groups.setdefault(_HEADINGS.get(kind, kind.capitalize()), []).append(entry)
         shape = f"{counted(len(self.frame), 'row')}, {counted(len(self.columns), 'column')}"
-        return Description(
-            f"Read {self.file.name}: {'; '.join([shape, *self.file.form])}",
-            lead=[f"{kind}: {listed(names, _MOST_NAMED)}" for kind, names in groups.items()],
+        title = f"Read {self.file.name}: {'; '.join([shape, *self.file.form])}"
+        if not briefly:
+            lines = [f"{kind}: {listed(names, _MOST_NAMED)}" for kind, names in groups.items()]
+            return Description(title, lead=lines)
+        left_out = groups.pop("Left out", [])
+        lines = [". ".join(f"{kind}: {len(names):,}" for kind, names in groups.items()) + "."]
+        gaps = sorted(
+            (f for f in facts if f["missing"] and not f["left_out"]), key=lambda f: -f["missing"]
         )
+        missing = [f"{fact['name']} ({fact['missing']:,})" for fact in gaps]
+        for heading, names in (("Left out", left_out), ("Missing values", missing)):
+            lines[0] += f" {heading}: {listed(names, _FEW_NAMED)}." * bool(names)
+        return Description(title, lead=lines)
 
 
 def source_of(

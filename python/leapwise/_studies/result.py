@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 def largest_rows(values: Floats) -> list[int]:
     """The rows of a table of coefficients that its short form shows, in order. NaN comes last."""
-    return np.sort(np.argsort(-values, kind="stable")[:SHORT_ROWS]).tolist()
+    return sorted(np.argsort(-values, kind="stable")[:SHORT_ROWS].tolist())
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -69,7 +69,11 @@ class StudyResult(Frozen, Displayed):
         ]
 
     def _description(
-        self, subject: str, tables: Sequence[Grid], notes: Sequence[str]
+        self,
+        subject: str,
+        tables: Sequence[Grid],
+        notes: Sequence[str],
+        short_notes: Sequence[str] | None = None,
     ) -> Description:
         """With the lines on the rows and the splits first, and any warnings before the notes."""
         problem, plan, done = self.problem, self.splits.plan, len(self.splits)
@@ -91,5 +95,6 @@ class StudyResult(Frozen, Displayed):
                 + cause
                 + " left the best models found so far."
             )
+        brief = None if short_notes is None else [*warnings, *short_notes]
         title = f"{subject} for {problem.coding.response}"
-        return Description(title, tables, [*warnings, *notes], lead)
+        return Description(title, tables, [*warnings, *notes], lead, short_notes=brief)

@@ -212,7 +212,7 @@ class Stability(StudyResult):
         tables = [replace(table, keep=keep) for table, keep in zip(tables, kept, strict=True)]
         notes = [f"The mean size chosen is {self.sizes.mean():.2f}."]
         if len(names) > SHORT_ROWS:
-            usual = [names[t] for t in self._commonest(np.count_nonzero(shares >= _USUAL)).tolist()]
+            usual = [names[t] for t in self._commonest(int((shares >= _USUAL).sum())).tolist()]
             notes[0] += f" The commonest model is {models['share'][0]:.1%} of them all."
             notes.append(f"In at least {_USUAL:.0%} of the models: {listed(usual, _FEW_TERMS)}.")
         if self.ridges is not None:

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _SHOWN_RIDGES = 7  # more columns would not fit the page
+_FEW_TERMS = 8  # that a short printout names
 _FIRST, _NEAR = (
     6,
     3,
@@ -353,21 +354,28 @@ class Validation(StudyResult):
             notes.append("That is the greatest ridge that was tried, so a greater may do better.")
         return notes
 
-    def _model_notes(self, start: str) -> list[str]:
+    def _model_notes(self, start: str, most: int | None = None) -> list[str]:
         if self._model is None:
             return []
         unproved = self.search == "exact" and not self._model.proved
-        return [f"{start}{' and NOT PROVED' * unproved}: {listed(self._model.terms)}."]
+        return [
+            f"{start}{' and NOT PROVED' * unproved}: {listed(self._model.terms, most or len(self._model.terms))}."
+        ]
 
     def _title(self) -> str:
         kind = "Validation" if len(self.splits.plan) == 1 else "Cross-validation"
         return f"{kind} of {self._subject}"
 
     def _describe(self) -> Description:
+        return self._description(
+            self._title(), [self._grid()], self._notes(), self._notes(_FEW_TERMS)
+        )
+
+    def _notes(self, most_terms: int | None = None) -> list[str]:
         best, choice = self.best_size, "size and ridge" if self._tried else "size"
         lines = self._scale_notes(self._scoring.scale)
         lines += self._best_notes() if self._tried or len(self.sizes) > SHORT_ROWS else []
-        lines += self._model_notes(f"Size {best}, searched again on all rows")
+        lines += self._model_notes(f"Size {best}, searched again on all rows", most_terms)
         lines += at_limit(self.problem, best)
         if self.nested_error is not None:
             lines.append(
@@ -380,10 +388,10 @@ class Validation(StudyResult):
                 f"{'were' if self._tried else 'was'} chosen by it; "
                 + advice("{python:cross_validate(nested=True)} allows for that.")
             )
-        return self._description(self._title(), [self._grid()], lines)
+        return lines
 
 
 def _telling_rows(count: int, marked: Ints) -> list[int]:
     """Those that a short printout shows: the first few, the last, and those near a mark."""
     near = (marked[:, None] + np.arange(-_NEAR, _NEAR + 1)).clip(0, count - 1)
-    return np.union1d(near, [*range(min(_FIRST, count)), count - 1]).tolist()
+    return sorted({*near.ravel().tolist(), *range(min(_FIRST, count)), count - 1})

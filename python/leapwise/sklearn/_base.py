@@ -35,6 +35,7 @@ class SubsetEstimator(SelectorMixin, BaseEstimator):  # type: ignore[misc]
     fit_intercept: bool = True
     min_size: int = 0
     max_size: int | None = None
+    max_terms: int | None = None
     include: Names | None = None
     exclude: Names | None = None
     term_groups: Mapping[str, Names] | None = None
@@ -103,7 +104,9 @@ class SubsetEstimator(SelectorMixin, BaseEstimator):  # type: ignore[misc]
     def _fit(self, X: Any, y: Any, sample_weight: Any, **options: Any) -> Self:
         self._unseen()
         X, y, names = self._read(X, y)
-        options |= {name: getattr(self, name) for name in (*_RULES, "min_size", "threads")}
+        options |= {
+            name: getattr(self, name) for name in (*_RULES, "min_size", "max_terms", "threads")
+        }
         features = np.arange(len(names))
         if self.exclude is not None:
             features = features[kept_columns(names, cast(Options, options))]

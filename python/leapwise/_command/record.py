@@ -1,72 +1,24 @@
-"""What the command prints: tables for people, or one JSON object for programs."""
+"""What the command prints for programs: one JSON object."""
 
 import json
 import math
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from leapwise._analysis import BY_VALIDATION, Analysis, choice
 from leapwise._average import Average, AveragedModel
-from leapwise._command.source import Source
-from leapwise._command.spelling import in_flags
-from leapwise._display import Description, as_text, description_of
-from leapwise._results import Model, Subsets
+from leapwise._command.outcome import CommandResult
+from leapwise._results import Subsets, Summary
 from leapwise._search import Steps
 from leapwise._studies import Stability, StabilitySelection, Validation
 
 FORMAT, VERSION = "leapwise-result", 1
-_NEXT = (
-    "Next: leapwise --example --cv 10, or leapwise YOURS.csv --response NAME, or leapwise --help",
-)
 
 
-@dataclass
-class CommandResult:
-    """Filled in as the work goes, and printed however it ends."""
-
-    status: str = "failed"
-    source: Source | None = None
-    analysis: Analysis | None = None
-    model: Model | None = None
-    loaded_average: AveragedModel | None = None
-    predictions: pd.DataFrame | None = None
-    written: list[str] = field(default_factory=list)  # a sentence for each file
-
-    @property
-    def results(self) -> dict[str, Any]:
-        names = ("search", "validation", "stability", "selection", "average")
-        results = {name: getattr(self.analysis, name, None) for name in names}
-        return {name: result for name, result in results.items() if result is not None}
-
-
-def as_tables(outcome: CommandResult, first_look: bool) -> str:
-    """A first look fits a screen: it names the model, and says what to try next."""
-    parts = [description_of(result) for result in outcome.results.values()]
-    if outcome.model is not None and first_look:
-        parts.append(Description(f"The best model by bic: {outcome.model.formula}", notes=_NEXT))
-    elif outcome.model is not None:
-        summary, analysis = description_of(outcome.model.summary()), outcome.analysis
-        if analysis is not None and analysis.settings.criterion in BY_VALIDATION:
-            summary = replace(summary, lead=[choice(analysis), *summary.lead])
-        parts.append(summary)
-    if outcome.loaded_average is not None:
-        parts.append(description_of(outcome.loaded_average))
-    parts = [
-        replace(part, lead=[*map(in_flags, part.lead)], notes=[*map(in_flags, part.notes)])
-        for part in parts
-    ]
-    if outcome.source is not None:
-        parts.insert(0, outcome.source.describe())
-    if outcome.written:
-        parts.append(Description(outcome.written[0], lead=outcome.written[1:]))
-    return "\n\n".join(map(as_text, parts))
-
-
-def as_json(outcome: CommandResult, level: float) -> str:
+def as_json(outcome: CommandResult) -> str:
+    level = outcome.level
     record: dict[str, Any] = {"format": FORMAT, "version": VERSION, "status": outcome.status}
     if (source := outcome.source) is not None:
         record["data"] = {
@@ -83,12 +35,12 @@ def as_json(outcome: CommandResult, level: float) -> str:
         "average": lambda average: _average(average, level),
     }
     record |= {name: writers[name](result) for name, result in outcome.results.items()}
-    if outcome.model is not None:
-        record["model"] = _model(outcome.model, level)
+    if outcome.summary is not None:
+        record["model"] = _model(outcome.summary, level)
     if outcome.loaded_average is not None:
         record["average"] = _averaged(outcome.loaded_average, level)
     if outcome.predictions is not None:
-        record["predictions"] = outcome.predictions
+        record |= {"predicted": outcome.predicted, "predictions": outcome.predictions}
     return json.dumps(_plain(record), indent=2, allow_nan=False)
 
 
@@ -110,7 +62,7 @@ def _validation(study: Validation) -> dict[str, Any]:
     table = study.table.reset_index()
     return {
         **_splits(study),
-        **_fields(study, "scoring best_size best_ridge size_1se ridge_1se"),
+        **_fields(study, "scoring scale best_size best_ridge size_1se ridge_1se"),
         "table": table,
     }
 
@@ -148,15 +100,15 @@ def _average(average: Average, level: float) -> dict[str, Any]:
     }
 
 
-def _model(model: Model, level: float) -> dict[str, Any]:
-    table, figures = model.summary(level=level).table, dict[str, Any]()
+def _model(summary: Summary, level: float) -> dict[str, Any]:
+    model, table, figures = summary.model, summary.table, dict[str, Any]()
     names = "ridge objective rss sigma r2 edf gcv"
     if model.problem.likelihood is not None:
         names = "family deviance null_deviance dispersion pearson_dispersion separated aic bic"
         labels = model.problem.coding.outcome.levels
-        figures = {"event": labels and labels[1], "level": level}
+        figures = {"event": labels and labels[1], "level": level, "errors": summary.errors}
     elif not model.ridge:
-        figures = _fields(model, "adj_r2 aic bic") | {"level": level}
+        figures = _fields(model, "adj_r2 aic bic") | {"level": level, "errors": summary.errors}
     return {
         **_fields(model, f"formula terms size proved n {names}"),
         **figures,
