@@ -43,6 +43,14 @@ class AveragedModel(Frozen, Displayed):
     """The part of an `Average` that predicts, which is what `save` and `load_average` keep.
 
     It holds no rows, and only the terms that some model with weight holds.
+
+    Examples
+    --------
+    >>> import leapwise as lw
+    >>> homes = lw.load_example()
+    >>> formula = "Sale_Price ~ Gr_Liv_Area + Year_Built + Year_Sold"
+    >>> lw.average(formula, homes).averaged.predict(homes.head(2)).round().tolist()
+    [183.0, 112.0]
     """
 
     coding: Coding

@@ -22,6 +22,7 @@ from leapwise._support import (
     SearchTooLarge,
     advice,
     duration,
+    lists_options,
     one_of,
     real_number,
     whole_number,
@@ -40,6 +41,7 @@ Method = Literal["auto", "exact", "sample"]
 _MOST_LISTED = 10_000  # every task and every chain keeps a list of this length
 
 
+@lists_options("ridge")
 def average(
     X: Any,
     y: Any = None,
@@ -87,7 +89,7 @@ def average(
     checkpoint, executor
         As in `best_subsets`, for an exact sum.
     **options
-        The keywords that every search takes, such as `max_size`, `include` and `family`.
+        The keywords under Other Parameters.
 
     Raises
     ------
@@ -98,6 +100,7 @@ def average(
 
     Examples
     --------
+    >>> import leapwise as lw
     >>> avg = lw.average("Sale_Price ~ Gr_Liv_Area + Year_Built + Year_Sold", lw.load_example())
     >>> avg.exact, avg.model.terms
     (True, ('Gr_Liv_Area', 'Year_Built'))

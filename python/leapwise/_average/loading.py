@@ -23,6 +23,15 @@ def load_average(path: str | os.PathLike[str]) -> AveragedModel:
     ------
     ValueError
         If the file is damaged, is not a saved average, or comes from a newer version.
+
+    Examples
+    --------
+    >>> import leapwise as lw
+    >>> homes = lw.load_example()
+    >>> formula = "Sale_Price ~ Gr_Liv_Area + Year_Built + Year_Sold"
+    >>> lw.average(formula, homes).save("average.json")
+    >>> lw.load_average("average.json").predict(homes.head(2)).round().tolist()
+    [183.0, 112.0]
     """
     fields = read_average(path)
     return (AveragedGlm if fields["coding"].family else AveragedModel)(**fields)

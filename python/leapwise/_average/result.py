@@ -37,6 +37,14 @@ class Average(Frozen, Displayed):
         all the models.
     averaged : AveragedModel
         The part that predicts, and holds no rows.
+
+    Examples
+    --------
+    >>> import leapwise as lw
+    >>> homes = lw.load_example()
+    >>> formula = "Sale_Price ~ Gr_Liv_Area + Year_Built + Year_Sold"
+    >>> lw.average(formula, homes).inclusion.round(2).tolist()
+    [1.0, 1.0, 0.03]
     """
 
     problem: Problem

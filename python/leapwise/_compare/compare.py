@@ -29,7 +29,7 @@ from leapwise._studies import (
     open_study,
     row_se,
 )
-from leapwise._support import Floats, Ints, one_of, optional_module
+from leapwise._support import FAMILY_KEYWORDS, Floats, Ints, lists_options, one_of, optional_module
 
 _NAMED: dict[str, Method] = {
     "ols": Ols(),
@@ -45,6 +45,7 @@ _BLAS = SharedSetting()
 _LEAST_SHARE = 0.2
 
 
+@lists_options(*FAMILY_KEYWORDS)
 def compare(
     X: Any,
     y: Any = None,
@@ -92,6 +93,14 @@ def compare(
     Returns
     -------
     Comparison
+
+    Examples
+    --------
+    >>> import leapwise as lw
+    >>> homes = lw.load_example()
+    >>> formula = "Sale_Price ~ Gr_Liv_Area + Year_Built + Year_Sold"
+    >>> lw.compare(formula, homes, methods=["ols", lw.BestSubset(size=1)], repeats=3).best
+    'ols'
     """
     refuse_family(options, "compare")
     chosen = _read_methods(_NAMED if methods is None else methods)

@@ -25,6 +25,15 @@ class Comparison(StudyResult):
         The row positions of each split.
     unproved : numpy.ndarray
         The splits in which `time_limit` or `gap` left an exact search unproved.
+
+    Examples
+    --------
+    >>> import leapwise as lw
+    >>> homes = lw.load_example()
+    >>> formula = "Sale_Price ~ Gr_Liv_Area + Year_Built + Year_Sold"
+    >>> found = lw.compare(formula, homes, methods=["ols", "stepwise"], repeats=3)
+    >>> found.errors.shape, found.table.columns.tolist()
+    ((3, 2), ['mse', 'variance', 'difference', 'se'])
     """
 
     methods: tuple[str, ...]

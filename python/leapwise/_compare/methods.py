@@ -65,6 +65,14 @@ class BestSubset(SubsetChoice, Method):
         With folds: the size of least error, or the smallest within one standard error of it.
     ridge : float or list of float, optional
         By default the `ridge` of the call. The folds choose among a list, together with the size.
+
+    Examples
+    --------
+    >>> import leapwise as lw
+    >>> homes = lw.load_example()
+    >>> formula = "Sale_Price ~ Gr_Liv_Area + Year_Built + Year_Sold"
+    >>> lw.cross_validate(formula, homes, search=lw.BestSubset(size=1)).model.terms
+    ('Gr_Liv_Area',)
     """
 
     def __call__(self, training: TrainingSet) -> Fitted:
@@ -90,6 +98,14 @@ class Stepwise(StepwiseChoice, Method):
     ----------
     criterion, direction, start, p_enter, p_remove, f_enter, f_remove
         As in `stepwise`.
+
+    Examples
+    --------
+    >>> import leapwise as lw
+    >>> homes = lw.load_example()
+    >>> formula = "Sale_Price ~ Gr_Liv_Area + Year_Built + Year_Sold"
+    >>> lw.cross_validate(formula, homes, search=lw.Stepwise(p_enter=0.01)).model.terms
+    ('Gr_Liv_Area', 'Year_Built')
     """
 
     def __call__(self, training: TrainingSet) -> Fitted:

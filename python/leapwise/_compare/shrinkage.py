@@ -90,6 +90,15 @@ class Ridge(Shrinkage):
         As in scikit-learn's `Ridge` after `StandardScaler`. By default it is tuned.
     cv : int
         The folds that tune it, within the training set.
+
+    Examples
+    --------
+    >>> import leapwise as lw
+    >>> homes = lw.load_example()
+    >>> formula = "Sale_Price ~ Gr_Liv_Area + Year_Built + Year_Sold"
+    >>> found = lw.compare(formula, homes, methods={"own": lw.Ridge(alpha=10)}, repeats=2)
+    >>> found.models["own"].tuning
+    {'alpha': 10}
     """
 
     alpha: float | None = None
@@ -115,6 +124,15 @@ class Lasso(Shrinkage):
         As in scikit-learn's `Lasso` after `StandardScaler`. By default it is tuned.
     cv : int
         The folds that tune it, within the training set.
+
+    Examples
+    --------
+    >>> import leapwise as lw
+    >>> homes = lw.load_example()
+    >>> formula = "Sale_Price ~ Gr_Liv_Area + Year_Built + Year_Sold"
+    >>> found = lw.compare(formula, homes, methods={"own": lw.Lasso(alpha=5)}, repeats=2)
+    >>> float(abs(found.models["own"].coef["Year_Sold"]))
+    0.0
     """
 
     alpha: float | None = None
@@ -193,6 +211,15 @@ class PCR(Components):
         By default it is tuned.
     cv : int
         The folds that tune it, within the training set.
+
+    Examples
+    --------
+    >>> import leapwise as lw
+    >>> homes = lw.load_example()
+    >>> formula = "Sale_Price ~ Gr_Liv_Area + Year_Built + Year_Sold"
+    >>> found = lw.compare(formula, homes, methods={"own": lw.PCR(components=2)}, repeats=2)
+    >>> found.models["own"].tuning
+    {'components': 2}
     """
 
     components: int | None = None
@@ -215,6 +242,15 @@ class PLS(Components):
         By default it is tuned, up to 50.
     cv : int
         The folds that tune it, within the training set.
+
+    Examples
+    --------
+    >>> import leapwise as lw
+    >>> homes = lw.load_example()
+    >>> formula = "Sale_Price ~ Gr_Liv_Area + Year_Built + Year_Sold"
+    >>> found = lw.compare(formula, homes, methods={"own": lw.PLS(components=2)}, repeats=2)
+    >>> found.models["own"].tuning
+    {'components': 2}
     """
 
     components: int | None = None

@@ -35,6 +35,15 @@ class ShrunkModel(Frozen, Displayed):
         Its `alpha` or number of `components`.
     slopes : numpy.ndarray
         One for each candidate column, in the data's units.
+
+    Examples
+    --------
+    >>> import leapwise as lw
+    >>> homes = lw.load_example()
+    >>> formula = "Sale_Price ~ Gr_Liv_Area + Year_Built + Year_Sold"
+    >>> found = lw.compare(formula, homes, methods={"own": lw.Ridge(alpha=10)}, repeats=2)
+    >>> found.models["own"].predict(homes).shape
+    (2930,)
     """
 
     problem: Problem

@@ -14,7 +14,7 @@ from leapwise._studies.sample import Sample
 from leapwise._studies.study import open_study
 from leapwise._studies.subset_choice import SubsetChoice
 from leapwise._studies.training import TrainingSet
-from leapwise._support import Floats, Ints, counted, coverage, listed
+from leapwise._support import Floats, Ints, counted, coverage, listed, lists_options
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -32,6 +32,14 @@ class SplitInference(StudyResult):
         The same terms, fitted on the other rows with no ridge.
     splits : sequence of one (train, test)
         The rows that selected, and those that estimated.
+
+    Examples
+    --------
+    >>> import leapwise as lw
+    >>> homes = lw.load_example()
+    >>> formula = "Sale_Price ~ Gr_Liv_Area + Year_Built + Year_Sold"
+    >>> lw.split_inference(formula, homes, size=1).table.columns.tolist()
+    ['coef', 'std_err', 't', 'p_value', 'lower', 'upper']
     """
 
     selected: Model
@@ -101,6 +109,7 @@ class SplitInference(StudyResult):
         return self._description(subject, [grid], lines)
 
 
+@lists_options()
 def split_inference(
     X: Any,
     y: Any = None,
@@ -139,6 +148,14 @@ def split_inference(
     Returns
     -------
     SplitInference
+
+    Examples
+    --------
+    >>> import leapwise as lw
+    >>> homes = lw.load_example()
+    >>> formula = "Sale_Price ~ Gr_Liv_Area + Year_Built + Year_Sold"
+    >>> lw.split_inference(formula, homes, criterion="bic").terms
+    ('Gr_Liv_Area', 'Year_Built')
     """
     level, plain = coverage(level), SubsetChoice(size, criterion, cv)
     if not isinstance(search, str) or search == "stepwise":

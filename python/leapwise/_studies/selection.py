@@ -20,6 +20,7 @@ from leapwise._support import (
     Bools,
     advice,
     counted,
+    lists_options,
     one_of,
     read_only,
     real_number,
@@ -34,6 +35,7 @@ _USUAL_THRESHOLD = 0.9
 _MOST_EXACT_SUBSETS = 1e8
 
 
+@lists_options()
 def stability_selection(
     X: Any,
     y: Any = None,
@@ -79,6 +81,13 @@ def stability_selection(
     Returns
     -------
     StabilitySelection
+
+    Examples
+    --------
+    >>> import leapwise as lw
+    >>> homes = lw.load_example()
+    >>> lw.stability_selection("log(Sale_Price) ~ .", homes, repeats=10).terms
+    ('Gr_Liv_Area', 'Year_Built')
     """
     allowed = real_number("expected_false", expected_false, 0, 1e300)
     one_of("assumption", assumption, ASSUMPTIONS)

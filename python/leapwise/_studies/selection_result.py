@@ -41,6 +41,14 @@ class StabilitySelection(StudyResult):
         What the bound assumes.
     splits : sequence of (train, test)
         The half samples are the training rows.
+
+    Examples
+    --------
+    >>> import leapwise as lw
+    >>> homes = lw.load_example()
+    >>> stable = lw.stability_selection("log(Sale_Price) ~ .", homes, repeats=10)
+    >>> stable.size, stable.expected_false <= 1
+    (2, True)
     """
 
     size: int
@@ -53,7 +61,8 @@ class StabilitySelection(StudyResult):
     @property
     def inclusion(self) -> "pd.Series[float]":
         """For each term, the share of the half samples that selected it."""
-        return self.paths.iloc[-1].rename("inclusion")
+        last: pd.Series[float] = self.paths.iloc[-1]
+        return last.rename("inclusion")
 
     @property
     def paths(self) -> "pd.DataFrame":

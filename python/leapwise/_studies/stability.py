@@ -17,11 +17,12 @@ from leapwise._studies.request import StudyRequest
 from leapwise._studies.stability_result import Stability
 from leapwise._studies.study import Study, open_study
 from leapwise._studies.term_sets import Packed
-from leapwise._support import Bools, Floats, Ints, advice, flag, read_only
+from leapwise._support import Bools, Floats, Ints, advice, flag, lists_options, read_only
 
 _FEWER_RESULTS = advice("lower {repeats} or {max_size}")
 
 
+@lists_options()
 def stability(
     X: Any,
     y: Any = None,
@@ -71,6 +72,15 @@ def stability(
     Returns
     -------
     Stability
+
+    Examples
+    --------
+    >>> import leapwise as lw
+    >>> homes = lw.load_example()
+    >>> formula = "Sale_Price ~ Gr_Liv_Area + Year_Built + Year_Sold"
+    >>> study = lw.stability(formula, homes, bootstrap=True, repeats=10, criterion="bic")
+    >>> study.inclusion.idxmin()
+    'Year_Sold'
     """
     bootstrap = flag("bootstrap", bootstrap)
     if sum(given is not None for given in (cv, test, train)) + bootstrap > 1:

@@ -39,6 +39,15 @@ class Stability(StudyResult):
         The row positions of every split, repeat after repeat.
     unproved : numpy.ndarray
         The splits in which `time_limit` or `gap` left some size unproved.
+
+    Examples
+    --------
+    >>> import leapwise as lw
+    >>> homes = lw.load_example()
+    >>> formula = "Sale_Price ~ Gr_Liv_Area + Year_Built + Year_Sold"
+    >>> study = lw.stability(formula, homes, repeats=3, cv=4)
+    >>> len(study.sizes), float(study.inclusion["Gr_Liv_Area"])
+    (3, 1.0)
     """
 
     _subject: str

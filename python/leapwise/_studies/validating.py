@@ -29,7 +29,7 @@ from leapwise._studies.sample import at_ridge
 from leapwise._studies.study import Study, open_study
 from leapwise._studies.training import AllRows
 from leapwise._studies.validation import Validation
-from leapwise._support import Floats, Ints, advice, flag, read_only
+from leapwise._support import Floats, Ints, advice, flag, lists_options, read_only
 
 # For the `searches` of several splits, and again for their coefficients. More would keep those of
 # larger studies, and cost memory.
@@ -39,6 +39,7 @@ _SHARED_FIELDS = tuple(field.name for field in fields(StudyResult))
 _FEWER_ERRORS = advice("use fewer folds, or lower {max_size}")
 
 
+@lists_options()
 def validate(
     X: Any,
     y: Any = None,
@@ -72,6 +73,14 @@ def validate(
     -------
     Validation
         Its standard errors come from the losses of the test rows.
+
+    Examples
+    --------
+    >>> import leapwise as lw
+    >>> homes = lw.load_example()
+    >>> study = lw.validate("log(Sale_Price) ~ .", homes, test=0.25, max_size=3)
+    >>> study.best_size, len(study.splits[0].test)
+    (3, 732)
     """
     request = StudyRequest.of(
         search, gap, time_limit, options, criterion=criterion, scoring=scoring, scale=scale
@@ -80,6 +89,7 @@ def validate(
         return _validate(study, request, study.reader.single(test, train, 1 / 3), nested=False)
 
 
+@lists_options()
 def cross_validate(
     X: Any,
     y: Any = None,
@@ -134,12 +144,26 @@ def cross_validate(
     executor : dask.distributed.Client or concurrent.futures.Executor, optional
         Runs the splits.
     **options
-        The keywords that every search takes. Weights also weight the test error. `ridge` may be a
+        The keywords under Other Parameters. Weights also weight the test error. `ridge` may be a
         list, and is then chosen together with the size.
 
     Returns
     -------
     Validation
+
+    Examples
+    --------
+    >>> import leapwise as lw
+    >>> homes = lw.load_example()
+    >>> formula = "log(Sale_Price) ~ Gr_Liv_Area + Year_Built + Year_Sold"
+    >>> lw.cross_validate(formula, homes).size_1se
+    2
+
+    The error in thousands of dollars, and not in logarithms:
+
+    >>> study = lw.cross_validate(formula, homes, scale="response", scoring="mae")
+    >>> round(study.error.min())
+    30
     """
     nested = flag("nested", nested)
     request = StudyRequest.of(

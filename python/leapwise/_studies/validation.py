@@ -61,6 +61,17 @@ class Validation(StudyResult):
     nested_sizes, nested_ridges : numpy.ndarray or None
         With `nested=True`, the size and the listed ridge that each split chose from its training
         rows alone. A procedure always has `nested_sizes`.
+
+    Examples
+    --------
+    >>> import leapwise as lw
+    >>> homes = lw.load_example()
+    >>> formula = "Sale_Price ~ Gr_Liv_Area + Year_Built + Year_Sold"
+    >>> study = lw.cross_validate(formula, homes, cv=5)
+    >>> study.size_1se, study.table.columns.tolist()
+    (2, ['mse', 'se', 'train_mse'])
+    >>> study.predictions(homes).shape
+    (2930, 4)
     """
 
     _subject: str

@@ -75,8 +75,12 @@ class BestSubsetClassifier(SubsetClassifier, ByBestSubset):
         Take the model of least deviance with at most this many features, and ignore `criterion`.
     criterion, gap, time_limit, fit_intercept
         As in `BestSubsetRegressor`.
-    min_size, max_size, include, exclude, term_groups, requires, at_most_one, threads
+    min_size, max_size, max_terms, include, exclude, term_groups, requires, at_most_one
         As in every search.
+    min_count, threads
+        Likewise.
+    unseen : {"average", "error"}
+        For a level that the fit never saw: the mean over the levels that it saw, or an error.
 
     Attributes
     ----------
@@ -87,6 +91,16 @@ class BestSubsetClassifier(SubsetClassifier, ByBestSubset):
     intercept_ : numpy.ndarray of shape (1,)
     support_, size_, model_
         As in `BestSubsetRegressor`.
+
+    Examples
+    --------
+    >>> import leapwise as lw
+    >>> from leapwise.sklearn import BestSubsetClassifier
+    >>> homes = lw.load_example()
+    >>> X, y = homes[["Gr_Liv_Area", "Year_Built", "Year_Sold"]], homes["Sale_Price"]
+    >>> fitted = BestSubsetClassifier().fit(X, y > 200)
+    >>> fitted.get_feature_names_out().tolist()
+    ['Gr_Liv_Area', 'Year_Built']
     """
 
 
@@ -100,8 +114,12 @@ class BestSubsetClassifierCV(SubsetClassifier, ByValidation):
         What ranks the sizes, as in `cross_validate`.
     cv, rule, search, random_state, gap, time_limit, fit_intercept
         As in `BestSubsetRegressorCV`. A count makes stratified folds.
-    min_size, max_size, include, exclude, term_groups, requires, at_most_one, threads
+    min_size, max_size, max_terms, include, exclude, term_groups, requires, at_most_one
         As in every search.
+    min_count, threads
+        Likewise.
+    unseen : {"average", "error"}
+        For a level that the fit never saw: the mean over the levels that it saw, or an error.
 
     Attributes
     ----------
@@ -109,6 +127,16 @@ class BestSubsetClassifierCV(SubsetClassifier, ByValidation):
         The errors of every size.
     classes_, coef_, intercept_, support_, size_, model_
         As in `BestSubsetClassifier`.
+
+    Examples
+    --------
+    >>> import leapwise as lw
+    >>> from leapwise.sklearn import BestSubsetClassifierCV
+    >>> homes = lw.load_example()
+    >>> X, y = homes[["Gr_Liv_Area", "Year_Built", "Year_Sold"]], homes["Sale_Price"]
+    >>> fitted = BestSubsetClassifierCV(cv=3, max_size=2).fit(X, y > 200)
+    >>> fitted.get_feature_names_out().tolist()
+    ['Gr_Liv_Area', 'Year_Built']
     """
 
     scoring: Any = "deviance"
@@ -126,12 +154,26 @@ class StepwiseClassifier(SubsetClassifier, BySteps):
     direction, start, criterion, p_enter, p_remove, f_enter, f_remove
         As in `stepwise`.
     fit_intercept : bool
-    min_size, max_size, include, exclude, term_groups, requires, at_most_one, threads
+    min_size, max_size, max_terms, include, exclude, term_groups, requires, at_most_one
         As in every search.
+    min_count, threads
+        Likewise.
+    unseen : {"average", "error"}
+        For a level that the fit never saw: the mean over the levels that it saw, or an error.
 
     Attributes
     ----------
     steps_ : Steps
     classes_, coef_, intercept_, support_, size_, model_
         As in `BestSubsetClassifier`.
+
+    Examples
+    --------
+    >>> import leapwise as lw
+    >>> from leapwise.sklearn import StepwiseClassifier
+    >>> homes = lw.load_example()
+    >>> X, y = homes[["Gr_Liv_Area", "Year_Built", "Year_Sold"]], homes["Sale_Price"]
+    >>> fitted = StepwiseClassifier(p_enter=0.01).fit(X, y > 200)
+    >>> fitted.get_feature_names_out().tolist()
+    ['Gr_Liv_Area', 'Year_Built']
     """

@@ -34,8 +34,12 @@ class BestSubsetRegressor(SubsetRegressor, ByBestSubset):
     gap, time_limit : float, optional
         As in `best_subsets`. `model_.proved` says whether the choice was proved.
     fit_intercept : bool
-    min_size, max_size, include, exclude, term_groups, requires, at_most_one, threads
+    min_size, max_size, max_terms, include, exclude, term_groups, requires, at_most_one
         As in every search.
+    min_count, threads
+        Likewise.
+    unseen : {"average", "error"}
+        For a level that the fit never saw: the mean over the levels that it saw, or an error.
 
     Attributes
     ----------
@@ -47,6 +51,16 @@ class BestSubsetRegressor(SubsetRegressor, ByBestSubset):
     size_ : int
     model_ : Model
         For diagnostics and, with no ridge, standard errors and intervals.
+
+    Examples
+    --------
+    >>> import leapwise as lw
+    >>> from leapwise.sklearn import BestSubsetRegressor
+    >>> homes = lw.load_example()
+    >>> X, y = homes[["Gr_Liv_Area", "Year_Built", "Year_Sold"]], homes["Sale_Price"]
+    >>> fitted = BestSubsetRegressor().fit(X, y)
+    >>> fitted.get_feature_names_out().tolist()
+    ['Gr_Liv_Area', 'Year_Built']
     """
 
     ridge: float = 0.0
@@ -73,8 +87,12 @@ class BestSubsetRegressorCV(SubsetRegressor, ByValidation):
     gap, time_limit : float, optional
         As in `cross_validate`.
     fit_intercept : bool
-    min_size, max_size, include, exclude, term_groups, requires, at_most_one, threads
+    min_size, max_size, max_terms, include, exclude, term_groups, requires, at_most_one
         As in every search.
+    min_count, threads
+        Likewise.
+    unseen : {"average", "error"}
+        For a level that the fit never saw: the mean over the levels that it saw, or an error.
 
     Attributes
     ----------
@@ -84,6 +102,16 @@ class BestSubsetRegressorCV(SubsetRegressor, ByValidation):
         The ridge of the fit.
     coef_, intercept_, support_, size_, model_
         As in `BestSubsetRegressor`.
+
+    Examples
+    --------
+    >>> import leapwise as lw
+    >>> from leapwise.sklearn import BestSubsetRegressorCV
+    >>> homes = lw.load_example()
+    >>> X, y = homes[["Gr_Liv_Area", "Year_Built", "Year_Sold"]], homes["Sale_Price"]
+    >>> fitted = BestSubsetRegressorCV(rule="1se").fit(X, y)
+    >>> fitted.get_feature_names_out().tolist()
+    ['Gr_Liv_Area', 'Year_Built']
     """
 
     ridge: float | Sequence[float] = 0.0
@@ -103,12 +131,26 @@ class StepwiseRegressor(SubsetRegressor, BySteps):
     direction, start, criterion, p_enter, p_remove, f_enter, f_remove
         As in `stepwise`.
     fit_intercept : bool
-    min_size, max_size, include, exclude, term_groups, requires, at_most_one, threads
+    min_size, max_size, max_terms, include, exclude, term_groups, requires, at_most_one
         As in every search.
+    min_count, threads
+        Likewise.
+    unseen : {"average", "error"}
+        For a level that the fit never saw: the mean over the levels that it saw, or an error.
 
     Attributes
     ----------
     steps_ : Steps
     coef_, intercept_, support_, size_, model_
         As in `BestSubsetRegressor`.
+
+    Examples
+    --------
+    >>> import leapwise as lw
+    >>> from leapwise.sklearn import StepwiseRegressor
+    >>> homes = lw.load_example()
+    >>> X, y = homes[["Gr_Liv_Area", "Year_Built", "Year_Sold"]], homes["Sale_Price"]
+    >>> fitted = StepwiseRegressor().fit(X, y)
+    >>> fitted.get_feature_names_out().tolist()
+    ['Gr_Liv_Area', 'Year_Built']
     """
