@@ -1,5 +1,6 @@
 """The entry point, where every failure becomes one line and an exit code."""
 
+import errno
 import io
 import os
 import sys
@@ -31,16 +32,22 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _say("interrupted", INTERRUPTED)
     except SearchTooLarge as error:
         return _say(in_flags(message_of(error)), TOO_LARGE)
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # for the flush at exit
-        return PIPE_CLOSED
     except OSError as error:
+        if _is_closed_pipe(error):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # for the flush at exit
+            return PIPE_CLOSED
         return _say(f"{error.filename}: {error.strerror}" if error.filename else str(error), FAILED)
     except (ValueError, TypeError, ImportError, TooLittleMemory) as error:
         return _say(in_flags(message_of(error)), FAILED)
     except MemoryError:
         return _say("out of memory; use fewer rows, columns or levels", FAILED)
     return 0
+
+
+def _is_closed_pipe(error: OSError) -> bool:
+    """Windows reports one as an invalid argument."""
+    on_windows = os.name == "nt" and error.errno == errno.EINVAL and not error.filename
+    return on_windows or isinstance(error, BrokenPipeError)
 
 
 def _say(message: str, code: int) -> int:

@@ -5,9 +5,12 @@ their place: it is already weighted and scaled, and its height does not grow wit
 """
 
 import math
+import sys
 import warnings
 from abc import abstractmethod
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from functools import partial
 from types import ModuleType
 
 import numpy as np
@@ -29,6 +32,14 @@ _WIDE_LASSO_GRID = np.logspace(0, -2, 101)  # smaller penalties would interpolat
 # How far the lasso may miss the conditions for a minimum. Less would call on descent more often.
 _LASSO_SLACK = 1e-3
 _QUIET = SharedSetting()
+
+
+def _without_warnings() -> AbstractContextManager[object]:
+    """The filters are the whole process's, but on free-threaded Python each thread's own."""
+    ignoring = partial(warnings.catch_warnings, action="ignore", category=UserWarning)
+    if getattr(sys.flags, "context_aware_warnings", False):
+        return ignoring()
+    return _QUIET.held(ignoring)
 
 
 def _sklearn(module: str) -> ModuleType:
@@ -64,7 +75,7 @@ class Shrinkage(Method):
         triangle = training.problem.triangle
         value = getattr(self, self._parameter)
         # Paths warn when they meet dependent columns or an exact fit, both ordinary here.
-        with _QUIET.held(lambda: warnings.catch_warnings(action="ignore", category=UserWarning)):
+        with _without_warnings():
             if value is None:
                 grid = self._grid(triangle)
                 errors = np.zeros(len(grid))
