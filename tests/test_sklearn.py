@@ -3,6 +3,7 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, PredefinedSplit
@@ -172,3 +173,19 @@ def test_sparse_dummies_from_an_earlier_step(kind, homes):
     assert own[-1].size_
     np.testing.assert_allclose(own.predict(X), dense.predict(X))
     np.testing.assert_array_equal(own.transform(X).toarray(), dense.transform(X))
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_fixed_effects_and_a_limit_on_terms(kind, cars):
+    X, y = cars[0][["cyl", "hp", "qsec", "wt", "drat"]], cars[1]
+    fitted = kind(absorb="cyl", exclude="hp", max_terms=1, max_size=9).fit(X, y)
+    dummies = pd.get_dummies(X[["wt", "cyl"]], columns=["cyl"])
+    plain = LinearRegression().fit(dummies, y)
+    assert fitted.get_feature_names_out().tolist() == ["wt"]
+    np.testing.assert_allclose(fitted.coef_, [0, 0, 0, plain.coef_[0], 0])
+    np.testing.assert_allclose(
+        pickle.loads(pickle.dumps(fitted)).predict(X), plain.predict(dummies)
+    )
+    assert fitted.predict(X.assign(cyl=5)).mean() == pytest.approx(y.mean())
+    with pytest.raises(TypeError, match="columns of a frame"):
+        fitted.fit(X.to_numpy(), y)

@@ -31,10 +31,6 @@ def describe_average(found: "Average") -> Description:
         lead.append(f"Beforehand, each term has a chance of {scheme.model_prior:g}.")
     coefficients, hidden = _coefficients(found)
     notes = [*found.shares.accuracy(problem.terms.names), *_sizes(found)]
-    if hidden:
-        notes.append(
-            f"Not shown: {counted(hidden, 'column')} with an inclusion under {_LEAST_INCLUSION}."
-        )
     if found.separated:
         notes.append(
             f"SEPARATED: {listed(found.separated, 8)}. Some likely models give these no finite "
@@ -46,7 +42,9 @@ def describe_average(found: "Average") -> Description:
     )
     caption = "The likeliest models:" if found.top.proved else "The likeliest models met:"
     models = replace(found.top.grid(_MODELS_SHOWN, caption), keep=())
-    return Description(title, [replace(coefficients, short=_by_term(found)), models], notes, lead)
+    tables = [replace(coefficients, short=_by_term(found)), models]
+    rest = f"Not shown: {counted(hidden, 'column')} with an inclusion under {_LEAST_INCLUSION}."
+    return Description(title, tables, [rest] * bool(hidden) + notes, lead, short_notes=notes)
 
 
 def _coefficients(found: "Average") -> tuple[Grid, int]:

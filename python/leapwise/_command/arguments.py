@@ -19,7 +19,7 @@ _EXAMPLES = """examples:
   leapwise --example
   leapwise homes.csv --response price --exclude street,owner
   leapwise homes.csv --formula "log(price) ~ ." --cv 10 --report homes.html
-  leapwise panel.csv --response wage --max-terms 5 --min-count 10 --cluster person
+  leapwise panel.csv --response wage --absorb person,year --cluster person
   leapwise patients.csv --response outcome --family binomial
   leapwise homes.csv --response price --average
   leapwise homes.csv --response price --save model.json
@@ -106,6 +106,7 @@ def _data(add: Any) -> None:
     add("--include", **names, help="terms that every model holds, separated by commas")
     add("--exclude", **names, help="terms to leave out")
     add("--factor", **names, help="columns to read as categories")
+    add("--absorb", **names, help="columns whose fixed effects are in every model; a:b joins two")
     add("--min-count", type=int, metavar="N", help="merge each factor's levels with fewer rows")
     add("--weights", metavar="NAME", help="the column of precision weights")
     add("--frequencies", metavar="NAME", help="the column of how often each row counts")
@@ -338,6 +339,8 @@ def _check_together(given: argparse.Namespace, parser: argparse.ArgumentParser) 
         raise UsageError(
             f"{as_flag(names[0])} holds only for least squares, so it cannot go with --ridge"
         )
+    if given.absorb and given.interval:
+        raise UsageError("predictions with --absorb have no --interval")
     for name in {"cluster", "lags"}.intersection(used):
         if given.cov not in (None, "HC0", "HC1"):
             raise UsageError(f"{as_flag(name)} goes with --cov HC0 or HC1, or with none")

@@ -33,8 +33,8 @@ _COLUMNS = ("response", *_WEIGHTING, "groups")
 
 def reading_of(given: Namespace, wanted: Iterable[str] = ()) -> ReadingOptions:
     """`wanted` are columns that the file should have, beside those that the options name."""
-    labels = [*(given.factor or ()), *_split_names(given.factor), given.groups]
-    labels += [*(given.cluster or ()), *_split_names(given.cluster)]
+    labels = [*(given.factor or ()), *(given.cluster or ()), *(given.absorb or ())]
+    labels += [*_split_names(labels), *_absorbed_columns(given), given.groups]
     expected = [*wanted, given.response, *re.findall(r"[^\W\d][\w.]*", given.formula or "")]
     return ReadingOptions(
         **{option: vars(given)[option] for option in READING},
@@ -56,6 +56,7 @@ def read_source(given: Namespace) -> Source:
     columns = _named_columns(given, known)
     file.require(columns.values())
     factors = _split_names([*(given.factor or ()), *(given.cluster or ())], known)
+    factors += _absorbed_columns(given, known)
     factors += [name for key, name in columns.items() if key == "groups"]
     terms = _split_names([*(given.include or ()), *(given.exclude or ())], known)
     return source_of(file, factors, [*columns.values(), *terms], given.formula or "")
@@ -78,23 +79,27 @@ def analysis_of(given: Namespace, source: Source) -> Analysis:
     options |= {
         key: _split_names(vars(given)[key], source.columns) for key in ("include", "exclude")
     }
+    if given.absorb:
+        options["absorb"] = [":".join(parts) for parts in _absorbed(given, source.columns)]
     options |= {"intercept": not given.no_intercept, "split_factors": given.split_factors}
     for name in (*columns.values(), *_candidates(given, source)):
         if name not in options["exclude"]:
             source.columns[name].refuse_if_unclear(name, source.file)
     # A column of clusters is no candidate, unless it is asked for.
     asked = {*columns.values(), *options["include"], *options["exclude"]}
+    asked.update(_absorbed_columns(given, source.columns))
     clusters = _split_names(given.cluster, source.columns)
     unasked = [n for n in clusters if n not in asked and not mentions(given.formula or "", n)]
     frame = frame.drop(columns=unasked) if unasked else frame
     X, y = (frame, columns["response"]) if given.formula is None else (given.formula, frame)
-    analysis = Analysis(X, y, _settings(given, columns.get("groups"), options))
+    settings = _settings(given, columns.get("groups"), options, _errors(given, source))
+    analysis = Analysis(X, y, settings)
     if given.missing is None and frame.isna().any(axis=None) and _lack_only_response(analysis):
         analysis.options["missing"] = "drop"
     return analysis
 
 
-def robust_errors(given: Namespace, source: Source) -> dict[str, Any]:
+def _errors(given: Namespace, source: Source) -> dict[str, Any]:
     """The keywords of `Model.summary` that were given."""
     clusters = [source.frame[name] for name in _split_names(given.cluster, source.columns)]
     if len(clusters) > 2:
@@ -119,7 +124,9 @@ def _lack_only_response(analysis: Analysis) -> bool:
     return design.n_dropped in (design.dropped.get(name) for name in design.coding.outcome.sources)
 
 
-def _settings(given: Namespace, groups: str | None, options: dict[str, Any]) -> AnalysisSettings:
+def _settings(
+    given: Namespace, groups: str | None, options: dict[str, Any], errors: dict[str, Any]
+) -> AnalysisSettings:
     criterion, cv, repeats, seconds = given.criterion, given.cv, given.repeats, given.time_limit
     if cv is None and isinstance(given.ridge, list):
         cv = "auto"
@@ -145,8 +152,20 @@ def _settings(given: Namespace, groups: str | None, options: dict[str, Any]) -> 
         given.expected_false,
         given.scoring,
         averaging if given.average else None,
+        scale="response" if given.scale == "response" else None,
+        errors=errors,
         assess=given.report is not None,
     )
+
+
+def _absorbed(given: Namespace, known: Collection[str] = ()) -> list[list[str]]:
+    """The columns of each factor of `--absorb`."""
+    names = _split_names(given.absorb, known)
+    return [[name] if name in known else _split_names(name.split(":"), known) for name in names]
+
+
+def _absorbed_columns(given: Namespace, known: Collection[str] = ()) -> list[str]:
+    return [name for parts in _absorbed(given, known) for name in parts]
 
 
 def _split_names(given: Sequence[str] | None, known: Collection[str] = ()) -> list[str]:

@@ -13,7 +13,7 @@ from leapwise._average import AveragedModel, is_saved_average, load_average
 from leapwise._command.files import FileTable, read_file
 from leapwise._command.outcome import CommandResult
 from leapwise._command.predicting import as_csv, inputs_of, predict, scale_of, subject_of
-from leapwise._command.preparing import analysis_of, read_source, reading_of, robust_errors
+from leapwise._command.preparing import analysis_of, read_source, reading_of
 from leapwise._command.record import as_json
 from leapwise._command.source import Source
 from leapwise._command.tables import as_tables
@@ -57,7 +57,7 @@ def _work(given: Namespace, outcome: CommandResult) -> None:
         outcome.source = source = read_source(given)
         new = _read_new(given, source.columns)
         outcome.analysis = analysis = analysis_of(given, source)
-        robust = robust_errors(given, source)
+        robust = analysis.settings.errors
         if given.scale == "response":
             back_transform_for(analysis.design().coding, given.scale)
         try:

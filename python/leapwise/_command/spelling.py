@@ -7,7 +7,8 @@ _OPTIONS = (
     "min_size max_size n_best within time_limit gap threads p_enter p_remove f_enter f_remove "
     "direction sigma2 missing include exclude search criterion size cv repeats seed checkpoint "
     "ridge expected_false split_factors family trials dispersion scoring average g model_prior "
-    "tolerance interval scale unseen min_count max_terms cov cluster lags frequencies"
+    "tolerance interval scale unseen min_count max_terms cov cluster lags frequencies "
+    "absorb"
 )
 _OTHERS = {
     "": "",

@@ -1,7 +1,7 @@
 """From a table and rules to a design, and the coding of new rows."""
 
 from leapwise._core import Terms
-from leapwise._design.absorbing import less_effects
+from leapwise._design.absorbing import absorbed_sources, less_effects
 from leapwise._design.blocks import Block, Blocks, Part, width_of
 from leapwise._design.cells import FactorCells
 from leapwise._design.chunks import chunk_design

@@ -109,9 +109,12 @@ class Coding:
         return np.flatnonzero(np.isin(self.of_column, terms))
 
     def levels(self, terms: Sequence[int]) -> dict[str, tuple[str, ...]]:
-        """For each column that a factor among these terms is computed from, the factor's levels."""
+        """For each column behind a fixed effect or a factor among these terms, its levels."""
         parts = (part for block in self._blocks_of(terms).coded.values() for part in block)
-        return {name: v.levels for v, _ in parts if v.levels for name in v.sources}
+        levels = {name: v.levels for v, _ in parts if v.levels for name in v.sources}
+        for factor in self.absorbed.factors if self.absorbed else ():
+            levels |= dict(zip(factor.sources, map(tuple, factor.labels), strict=True))
+        return levels
 
     def shares_of(self, factors: tuple[str, ...]) -> Floats:
         """One entry of `shares`."""
@@ -123,18 +126,24 @@ class Coding:
         return self.shares[factors]
 
     def columns(
-        self, new: Any, terms: Sequence[int], rows: Ints | None = None, unseen: str = "error"
+        self,
+        new: Any,
+        terms: Sequence[int],
+        rows: Ints | None = None,
+        unseen: str = "error",
+        borrow: bool = False,
     ) -> tuple[Floats, Floats | None]:
         """The columns of these terms in column order, and the offset. Missing values give NaN.
 
         Any fixed effects are taken off the columns, and those of the response join the offset.
+        With `borrow`, the columns may be a read-only view of an array that `new` is.
         """
         one_of("unseen", unseen, UNSEEN)
         blocks = self._blocks_of(terms)
         sources = self._sources(blocks)
         table = as_new_rows("the new data", new, sources, self.inputs)
         table.require(sources)
-        bulk = table.read_bulk(plain := blocks.plain, rows)
+        bulk = table.read_bulk(plain := blocks.plain, rows, borrow)
         if len(bulk.names) < len(plain):
             blocks = blocks.plain_only(bulk.names)
         variables = dict.fromkeys(v for block in blocks.coded.values() for v, _ in block)
@@ -187,7 +196,7 @@ class Coding:
         index = check_index("y", y, table.index)
         weighting = Weighting.read(given, table, index)
         names = list(dict.fromkeys([*sources, *filter(table.__contains__, self.incomplete)]))
-        complete = set(table.read_bulk(names).names)
+        complete = set(table.finite(names))
         names = [name for name in names if name not in complete]
         columns = [*weighting.named(given)]
         if y is not None and (labels := self.outcome.levels):

@@ -41,7 +41,7 @@ class Residuals:
         self.weights = ones if seen.weights is None else seen.weights
         self.frequencies = ones if seen.frequencies is None else seen.frequencies
         self.count = float(len(ones) if seen.frequencies is None else seen.frequencies.sum())
-        self.X, offset = coding.columns(data, terms, seen.rows)
+        self.X, offset = coding.columns(data, terms, seen.rows, borrow=True)
         self._data = data
         self._compute(offset)
 

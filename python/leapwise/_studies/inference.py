@@ -105,8 +105,12 @@ class SplitInference(StudyResult):
             lines += overdispersion(self.model)
         subject = f"Inference after the {self.search} search"
         table = self.table
-        grid = replace(Grid.of_frame(table), keep=largest_rows(-table["p_value"].to_numpy()))
-        return self._description(subject, [grid], lines)
+        clearest = table.iloc[largest_rows(-table["p_value"].to_numpy())]
+        caption = f"The {len(clearest)} of {len(table):,} coefficients of least p-value:"
+        short = Grid.of_frame(clearest, caption) if len(clearest) < len(table) else None
+        grid = replace(Grid.of_frame(table), short=short)
+        chosen = f"Chosen on {counted(self.selected.n, 'row')}: {listed(self.terms, 6)}."
+        return self._description(subject, [grid], lines, [chosen, *lines[1:]])
 
 
 @lists_options()

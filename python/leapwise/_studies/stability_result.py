@@ -1,6 +1,5 @@
 """The result of `stability`."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -19,7 +18,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _SHOWN_TERMS, _SHOWN_MODELS = 30, 5  # more would make the printout longer than a screen
-_FEW_SIZES, _FEW_TERMS, _FEW_SLOPES = 5, 14, 6  # the rows of a short printout
+_FEW_TERMS, _FEW_SLOPES = 18, 6  # the rows of a short printout
+_QUARTILES = {"min": 0, "25%": 0.25, "median": 0.5, "75%": 0.75, "max": 1}
 _USUAL = 0.9  # a long printout names the terms that this share of the models hold
 
 
@@ -190,46 +190,61 @@ class Stability(StudyResult):
             "terms": [names_in(subsets[i], names) for i in order],
         }
 
+    def _size_grid(self) -> Grid:
+        sizes, counts = np.unique(self.sizes, return_counts=True)
+        unit = "repeats" if len(self.sizes) == len(self._errors) else "splits"
+        table = Grid.of({"size": sizes, unit: counts, "share": percent(counts / len(self.sizes))})
+        if len(sizes) <= len(_QUARTILES):
+            return table
+        ends = np.quantile(self.sizes, list(_QUARTILES.values()), method="nearest")[:, None]
+        return replace(table, short=Grid.of(dict(zip(_QUARTILES, ends, strict=True)), "Sizes:"))
+
+    def _term_grid(self, most: int) -> Grid:
+        names, order = self.problem.terms.names, self._commonest(most)
+        which = " of the chosen size" * (self._tried is not None)
+        some = f" ({len(order)} of {len(names):,} terms)" * (len(order) < len(names))
+        shares = percent(self._shares()[order])
+        return Grid.of(
+            {"inclusion": shares, "term": [names[t] for t in order.tolist()]},
+            f"Terms in the {counted(len(self._subsets), 'training-set model')}{which}{some}:",
+        )
+
     def _spread(self) -> Grid:
-        columns = self._commonest_columns(_SHOWN_TERMS)
+        """Its short form leaves out factors, as one would fill it."""
+        columns, terms = self._commonest_columns(_SHOWN_TERMS), self.problem.terms
+        every = self._commonest_columns(len(terms.columns))
+        single = every[np.bincount(terms.of_column)[terms.of_column[every]] == 1][:_FEW_SLOPES]
+        short = self._spread_of(single if len(single) else columns[:_FEW_SLOPES], "Some of their")
+        return replace(self._spread_of(columns, "Their"), short=short)
+
+    def _spread_of(self, columns: Ints, whose: str) -> Grid:
         slopes, names = self._slopes(columns), self.problem.terms.columns
         low, middle, high = np.quantile(slopes, [0.025, 0.5, 0.975], axis=0)
         figures = {"2.5%": low, "median": middle, "97.5%": high, "mean": slopes.mean(axis=0)}
-        table = Grid.of(
+        return Grid.of(
             figures | {"column": [names[j] for j in columns.tolist()]},
-            "Their slopes, with 0 where the term is out:",
+            f"{whose} slopes, with 0 where the term is out:",
         )
-        return replace(table, keep=range(_FEW_SLOPES))
 
     def _describe(self) -> Description:
         plan, names, shares = self.splits.plan, self.problem.terms.names, self._shares()
-        sizes, counts = np.unique(self.sizes, return_counts=True)
-        order, models = self._commonest(_SHOWN_TERMS), self._models(_SHOWN_MODELS)
-        unit = "repeats" if len(self.sizes) == len(self._errors) else "splits"
-        which = " of the chosen size" * (self._tried is not None)
-        some = f" ({len(order)} of {len(names):,} terms)" * (len(order) < len(names))
-        tables = [
-            Grid.of({"size": sizes, unit: counts, "share": percent(counts / len(self.sizes))}),
-            Grid.of(
-                {"inclusion": percent(shares[order]), "term": [names[t] for t in order.tolist()]},
-                f"Terms in the {counted(len(self._subsets), 'training-set model')}{which}{some}:",
-            ),
-            Grid.of(models | {"share": percent(models["share"])}, "The commonest of those models:"),
-        ]
-        commonest = np.sort(np.argsort(-counts, kind="stable")[:_FEW_SIZES]).tolist()
-        kept: list[Sequence[int]] = [commonest, range(_FEW_TERMS), ()]
-        tables = [replace(table, keep=keep) for table, keep in zip(tables, kept, strict=True)]
+        models = self._models(_SHOWN_MODELS)
+        shown = Grid.of(
+            models | {"share": percent(models["share"])}, "The commonest of those models:"
+        )
+        terms = replace(self._term_grid(_SHOWN_TERMS), short=self._term_grid(_FEW_TERMS))
+        tables = [self._size_grid(), terms, replace(shown, keep=())]
         notes = [f"The mean size chosen is {self.sizes.mean():.2f}."]
         if len(names) > SHORT_ROWS:
             usual = [names[t] for t in self._commonest(int((shares >= _USUAL).sum())).tolist()]
             notes[0] += f" The commonest model is {models['share'][0]:.1%} of them all."
-            notes.append(f"In at least {_USUAL:.0%} of the models: {listed(usual, _FEW_TERMS)}.")
+            notes.append(f"In at least {_USUAL:.0%} of the models: {listed(usual, 10)}.")
         if self.ridges is not None:
             chosen = zip(*np.unique(self.ridges, return_counts=True), strict=True)
             each = ", ".join(f"{ridge:g} in {count:,}" for ridge, count in chosen)
             notes.append(f"The ridge chosen is {each} of the repeats.")
         if isinstance(plan, RandomPlan) and plan.scheme == "bootstrap":
-            tables[2:2] = [self._spread()] if self._coefs is not None and len(order) else []
+            tables[2:2] = [self._spread()] if self._coefs is not None and shares.any() else []
             notes.append(
                 "The bootstrap measures the noise of sampling: how other rows might choose."
             )

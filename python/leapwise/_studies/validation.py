@@ -29,10 +29,8 @@ if TYPE_CHECKING:
 
 _SHOWN_RIDGES = 7  # more columns would not fit the page
 _FEW_TERMS = 8  # that a short printout names
-_FIRST, _NEAR = (
-    6,
-    3,
-)  # the sizes that a short printout shows at its start, and to each side of a mark
+# The sizes that it shows at its start, and to each side of a mark.
+_FIRST, _NEAR = 6, 3
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -369,9 +367,8 @@ class Validation(StudyResult):
         if self._model is None:
             return []
         unproved = self.search == "exact" and not self._model.proved
-        return [
-            f"{start}{' and NOT PROVED' * unproved}: {listed(self._model.terms, most or len(self._model.terms))}."
-        ]
+        terms = listed(self._model.terms, most) if most else listed(self._model.terms)
+        return [f"{start}{' and NOT PROVED' * unproved}: {terms}."]
 
     def _title(self) -> str:
         kind = "Validation" if len(self.splits.plan) == 1 else "Cross-validation"

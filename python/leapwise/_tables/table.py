@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from leapwise._support import Floats, Ints, cited
+from leapwise._support import Floats, Ints, cited, read_only
 from leapwise._tables.arrays import DOUBLE, Matrix, epsilon_of, is_boolean
 from leapwise._tables.column import Column, take
 from leapwise._tables.dtypes import read_column
@@ -104,16 +104,23 @@ class Table:
             return self.matrix
         return frame.numbers(None) if all(map(frame.holds_numbers, frame.typical)) else None
 
-    def read_bulk(self, names: Sequence[str], rows: Ints | None = None) -> Bulk:
+    def read_bulk(
+        self, names: Sequence[str], rows: Ints | None = None, borrow: bool = False
+    ) -> Bulk:
         """These rows of those among the columns that are finite and are quicker to read together.
 
-        The caller reads the others one by one, and so finds what is wrong with them.
+        The caller reads the others one by one, and so finds what is wrong with them. With `borrow`,
+        a run of an array's columns is not copied, and is read-only.
         """
         frame, matrix = self.frame, self.matrix
         if matrix is not None:
-            at = np.array(self.positions(names), dtype=np.intp)
-            # take is much the faster along rows, but copies an array of any other layout first.
-            matrix = matrix.take(at, 1) if matrix.flags.c_contiguous else matrix[:, at]
+            at = self.positions(names)
+            if borrow and at and at == list(range(at[0], at[0] + len(at))):
+                matrix = read_only(matrix[:, at[0] : at[0] + len(at)])
+            else:
+                # take is much the faster along rows, but copies any other layout first.
+                some = np.array(at, dtype=np.intp)
+                matrix = matrix.take(some, 1) if matrix.flags.c_contiguous else matrix[:, some]
         elif frame is not None and self.n <= _MOST_BULK_ROWS and len(names) >= _FEWEST_BULK_COLUMNS:
             plain = frame.by_type(frame.holds_numbers)
             found = {self.names[j]: j for j in self.positions(names) if plain[j]}
@@ -125,6 +132,15 @@ class Table:
             return Bulk(names, matrix)
         whole: Any = finite.all(axis=0)
         return Bulk(list(compress(names, whole.tolist())), matrix[:, whole])
+
+    def finite(self, names: Sequence[str]) -> Sequence[str]:
+        """Those of the columns that `read_bulk` would give, without a copy where all are finite."""
+        if self.matrix is not None and 4 * len(names) > len(self.names):
+            self.require(names)
+            with np.errstate(over="ignore", invalid="ignore"):
+                if np.isfinite(self.matrix.sum()):
+                    return names
+        return self.read_bulk(names).names
 
     def is_boolean(self, name: str) -> bool:
         """Whether the column holds true and false, although it is read as 1 and 0."""

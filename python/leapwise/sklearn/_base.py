@@ -10,7 +10,15 @@ from sklearn.base import BaseEstimator, is_classifier
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from leapwise._design import Incomplete, Names, Options, TwoLabels, kept_columns, make_design
+from leapwise._design import (
+    Incomplete,
+    Names,
+    Options,
+    TwoLabels,
+    absorbed_sources,
+    kept_columns,
+    make_design,
+)
 from leapwise._results import Model, average_new_cells, columns_of
 from leapwise._support import Bools, Floats, Ints, one_of, whole_number
 from leapwise._tables import (
@@ -66,13 +74,14 @@ class SubsetEstimator(SelectorMixin, BaseEstimator):  # type: ignore[misc]
             X = validate_data(self, _unmasked(X), reset=False, accept_sparse=("csr", "csc"))
             return np.asarray(X @ coef + self.intercept_)
         terms = np.unique(self._coding.term_of_block).tolist()
-        columns = self._coding.columns(X, terms, unseen=self._unseen())[0]
-        if len(rows := np.flatnonzero(np.isnan(columns).any(axis=1))):
+        columns, effects = self._coding.columns(X, terms, unseen=self._unseen())
+        effects = np.zeros(len(columns)) if effects is None else effects
+        if len(rows := np.flatnonzero(np.isnan(columns).any(axis=1) | np.isnan(effects))):
             raise ValueError(f"X has missing values (NaN), first in row {rows[0]}; {_FILL_IN}")
         link = np.asarray(columns @ coef[self._chosen] + self.intercept_)
         if self._has_factors and self.unseen == "average":
             average_new_cells(link, self.model_, columns)
-        return link
+        return np.asarray(link + effects)
 
     def _unseen(self) -> str:
         return one_of("unseen", self.unseen, ("average", "error"))
@@ -107,9 +116,7 @@ class SubsetEstimator(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         options |= {
             name: getattr(self, name) for name in (*_RULES, "min_size", "max_terms", "threads")
         }
-        features = np.arange(len(names))
-        if self.exclude is not None:
-            features = features[kept_columns(names, cast(Options, options))]
+        features = _candidates(X, names, cast(Options, options))
         weights = by_position("sample_weight", sample_weight)
         options |= {
             "intercept": self.fit_intercept,
@@ -164,7 +171,8 @@ class SubsetEstimator(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         given = {name: getattr(self, name, None) for name in ("size", "max_size")}
         limits = [whole_number(name, size) for name, size in given.items() if size is not None]
         if limits and min(limits) > features:  # but a factor has several
-            rules: Any = {name: options[name] for name in (*_RULES, "intercept", "frequencies")}
+            keys = (*_RULES, "intercept", "frequencies", "absorb")
+            rules: Any = {key: options[key] for key in keys if key in options}
             limits.append(len(make_design(X, y, rules).terms.columns))
         return min(limits, default=None)
 
@@ -182,6 +190,21 @@ class SubsetEstimator(SelectorMixin, BaseEstimator):  # type: ignore[misc]
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "coef_")
+
+
+def _candidates(X: Any, names: Sequence[str], options: Options) -> Ints:
+    """The positions of the features that are neither absorbed nor excluded."""
+    features = np.arange(len(names))
+    if options.get("absorb") is not None:
+        if (table := as_frame("X", X)) is None:
+            raise TypeError(
+                "absorb names the columns of a frame; in a pipeline, keep the names with "
+                "set_output(transform='pandas')"
+            )
+        absorbed = [name for factor in absorbed_sources(options, table) for name in factor]
+        features = np.delete(features, table.positions(absorbed))
+        names = [names[j] for j in features.tolist()]
+    return features if options.get("exclude") is None else features[kept_columns(names, options)]
 
 
 def _unmasked(values: Any) -> Any:

@@ -2,20 +2,27 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 from sklearn.base import RegressorMixin
 
+from leapwise._design import Names
 from leapwise._results import Model
 from leapwise._support import Floats
 from leapwise.sklearn._base import SubsetEstimator
 from leapwise.sklearn._choosing import ByBestSubset, BySteps, ByValidation
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class SubsetRegressor(RegressorMixin, SubsetEstimator):  # type: ignore[misc]
+    absorb: Names | None = None
+
     def predict(self, X: Any) -> Floats:
         """Predict from a frame, matched by name, or from an array with all the features."""
         return self._linear_predictor(X)
+
+    def _fit(self, X: Any, y: Any, sample_weight: Any, **options: Any) -> Self:
+        return super()._fit(X, y, sample_weight, absorb=self.absorb, **options)
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -36,7 +43,7 @@ class BestSubsetRegressor(SubsetRegressor, ByBestSubset):
     fit_intercept : bool
     min_size, max_size, max_terms, include, exclude, term_groups, requires, at_most_one
         As in every search.
-    min_count, threads
+    absorb, min_count, threads
         Likewise.
     unseen : {"average", "error"}
         For a level that the fit never saw: the mean over the levels that it saw, or an error.
@@ -89,7 +96,7 @@ class BestSubsetRegressorCV(SubsetRegressor, ByValidation):
     fit_intercept : bool
     min_size, max_size, max_terms, include, exclude, term_groups, requires, at_most_one
         As in every search.
-    min_count, threads
+    absorb, min_count, threads
         Likewise.
     unseen : {"average", "error"}
         For a level that the fit never saw: the mean over the levels that it saw, or an error.
@@ -133,7 +140,7 @@ class StepwiseRegressor(SubsetRegressor, BySteps):
     fit_intercept : bool
     min_size, max_size, max_terms, include, exclude, term_groups, requires, at_most_one
         As in every search.
-    min_count, threads
+    absorb, min_count, threads
         Likewise.
     unseen : {"average", "error"}
         For a level that the fit never saw: the mean over the levels that it saw, or an error.
