@@ -41,6 +41,7 @@ autosummary_filename_map = {  # `Stepwise` and `stepwise` are one file on Window
 }
 autodoc_typehints = "none"  # the docstrings give the types in words
 autodoc_member_order = "groupwise"
+INTERNAL = re.compile(r"(Subset|Stepwise)Choice\.|Moments\.triangle|Subsets\.of_path")
 napoleon_google_docstring = False
 napoleon_custom_sections = [("Attributes", "params_style")]
 napoleon_use_param = False
@@ -81,11 +82,14 @@ def adapt_page(app, name, source):
         source[0] = re.sub(rf"(?<=\]\(){target}", on_site, source[0])
 
 
-def skip_foreign_member(app, what, name, member, skip, options):
-    """Leave out what a class inherits from Python or scikit-learn."""
+def skip_member(app, what, name, member, skip, options):
+    """Leave out what comes from Python or scikit-learn, and what only the package itself calls."""
     function = getattr(member, "fget", getattr(member, "func", member))
     module = getattr(function, "__module__", None) or ""
-    return True if what == "class" and not module.startswith("leapwise") else None
+    hidden = not module.startswith("leapwise") or INTERNAL.match(
+        getattr(function, "__qualname__", "")
+    )
+    return True if what == "class" and hidden else None
 
 
 def hide_constructor(app, what, name, value, options, signature, returns):
@@ -98,5 +102,5 @@ def hide_constructor(app, what, name, value, options, signature, returns):
 def setup(app):
     app.add_lexer("output", TextLexer)
     app.connect("source-read", adapt_page)
-    app.connect("autodoc-skip-member", skip_foreign_member)
+    app.connect("autodoc-skip-member", skip_member)
     app.connect("autodoc-process-signature", hide_constructor)
