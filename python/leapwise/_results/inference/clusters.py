@@ -7,13 +7,12 @@ import numpy as np
 from leapwise._results.residuals import Residuals
 from leapwise._support import Ints, counted, keyword
 from leapwise._tables import (
-    Labels,
     Table,
     as_array,
     as_frame,
     as_vector,
     check_index,
-    read_column,
+    read_levels,
     take,
 )
 
@@ -71,17 +70,13 @@ def _read(way: Any, rows: Residuals, table: Table) -> Clusters:
             keyword("cluster")
             + f" has {counted(len(values), 'value')}, but the data has {counted(table.n, 'row')}"
         )
-    if isinstance(values, np.ndarray | pd.Series | pd.api.extensions.ExtensionArray):
-        # This takes dates too, and whole numbers that are too long for floating point.
+    if isinstance(values, np.ndarray | pd.Series):  # this spares sorting and naming the levels
         codes = pd.factorize(values)[0]
-    elif str(values.dtype).startswith(("Int", "UInt", "Date")):  # the same, from polars
-        codes = pd.factorize(values.rank("dense").to_numpy())[0]
     else:
-        column = read_column("cluster", values)
-        codes = column.codes if isinstance(column, Labels) else pd.factorize(column)[0]
+        codes = read_levels("cluster", values).codes
     codes = take(codes, rows.seen.rows)
     described = keyword("cluster") + (f" {name!r}" if name else "")
-    if missing := np.count_nonzero(codes < 0):
+    if missing := int(np.count_nonzero(codes < 0)):
         raise ValueError(
             described + f" is missing in {counted(missing, 'row')} of the fit: fill those in, or "
             "fit without them"

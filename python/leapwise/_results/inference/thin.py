@@ -49,10 +49,10 @@ class RowCounts(NamedTuple):
     odd: Floats  # the rows that differ from its usual value; NaN or large unless they are few
 
 
-def row_counts(rows: Residuals) -> RowCounts:
-    """Exact counts, whatever the weights and the values."""
+def row_counts(rows: Residuals) -> RowCounts | None:
+    """Exact counts, whatever the weights and the values, or None where the moments must do."""
     if rows.model.problem.coding.absorbed:  # whose columns are no longer 0 and 1
-        return _from_moments(rows.model)
+        return None
     X, odd = rows.X, np.full(rows.X.shape[1], np.nan)
     if len(X) > 2 * _FEW:
         usual = np.sort(X[: 2 * _FEW + 1], axis=0)[_FEW]
