@@ -66,6 +66,19 @@ def test_few_distinct_residuals_frequencies_and_an_offset(table):
     assert_allclose(model.predict(few, scale="response"), (left ** (1 / 0.3)).mean(axis=1), 1e-10)
 
 
+@pytest.mark.parametrize(("power", "tolerance"), [(0.3, 1e-6), (0.7, 1e-4), (2, 1e-2)])
+def test_a_fit_that_comes_within_a_residual_of_zero(power, tolerance):
+    """There the back-transform has a kink, and the values that stand for the residuals are near."""
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame({"x": (x := rng.uniform(size=6000)), "y": rng.gamma(0.7, 1 + 5 * x)})
+    fit, test = smf.ols(f"I(y**{power}) ~ x", rows[20:]).fit(), np.arange(20)
+    expected = duan(fit, rows[:20], lambda z: np.maximum(z, 0) ** (1 / power))
+    study = lw.validate(f"y**{power} ~ x", rows, test=test, scale="response")
+    assert_allclose(study.predictions(rows)[1][:20], expected, tolerance)
+    training = study.searches[0].model(1).predict(rows[20:], scale="response")
+    assert_allclose(study.train_mse[1], np.mean((rows.y[20:] - training) ** 2), 1e-6)
+
+
 @pytest.mark.parametrize("left", ["np.log(y)", "np.sqrt(y)", "I(1 / np.sqrt(y))"])
 def test_intervals(table, left):
     formula, new, inverse = f"{left} ~ a + g", table.head(6), INVERSES[left]
@@ -108,7 +121,7 @@ def test_no_pickle_or_file_holds_the_rows(table, tmp_path):
     assert many.a.to_numpy()[:8].tobytes() not in pickle.dumps(study)
     assert pickle.loads(pickle.dumps(study)).model.predict(table, scale="response").min() > 30
     found.best().save(tmp_path / "m.json")
-    assert len(json.loads((tmp_path / "m.json").read_text())["smearing"]["nodes"]) <= 50
+    assert len(json.loads((tmp_path / "m.json").read_text())["smearing"]["nodes"]) <= 66
     loaded = lw.load_model(tmp_path / "m.json")
     for lacking in (pickle.loads(pickle.dumps(found)).best(), loaded.drop("a")):
         with pytest.raises(ValueError, match=r"summary of the residuals.*Fit it again"):

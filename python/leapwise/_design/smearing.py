@@ -14,11 +14,13 @@ from leapwise._formula import BackTransform
 from leapwise._support import Floats, Ints
 from leapwise._tables import take
 
-# Where no few values are exact, so many match twice as many moments of the residuals. More would be
-# closer where `fit + e` comes near 0, and would slow each prediction.
-MAX_NODES = 48
+# Where no few values are exact, the sorted residuals are cut into so many runs, and each run has so
+# many values. More would be closer where `fit + e` comes near 0, and would slow each prediction.
+_RUNS, _NODES_PER_RUN = 8, 8
+_MOST_EXACT = 16  # the highest degree of a polynomial that gets values of its own
 # Residuals that are within this share of their range of some values have no others.
 _SETTLED = 1e-12
+_GRID = 4096  # points to interpolate between
 _CELLS_AT_ONCE = 1 << 20  # of residuals. More would save calls, and cost memory.
 
 
@@ -40,8 +42,9 @@ class Smearing(NamedTuple):
             top = logs.max(axis=1, keepdims=True)
             node = top + np.log(np.exp(logs - top) @ shares)[:, None]
             return cls(node * back.outer.slope, np.ones_like(node))
-        count = min(back.degree // 2 + 1 if back.degree else MAX_NODES, MAX_NODES)
-        nodes, shares = _gauss_rule(residuals, shares, min(count, n))
+        if back.degree and back.degree <= _MOST_EXACT:
+            return cls(*_gauss_rule(residuals, shares, back.degree // 2 + 1))
+        nodes, shares = _by_runs(residuals, shares)
         if back.power < 0:  # the extremes have no share, but show where the mean is infinite
             ends = residuals.min(axis=1), residuals.max(axis=1)
             return cls(np.column_stack([nodes, *ends]), np.pad(shares, ((0, 0), (0, 2))))
@@ -49,11 +52,30 @@ class Smearing(NamedTuple):
 
     def mean(self, back: BackTransform, fit: Floats) -> Floats:
         """For fits as models by rows. It is NaN where a negative power gives no finite mean."""
+        if self.nodes.shape[1] == 1:
+            return back.inverse(fit + self.nodes)
         total = np.zeros(fit.shape)
         with np.errstate(invalid="ignore"):
             for node, share in zip(self.nodes.T, self.shares.T, strict=True):
                 total += share[:, None] * back.inverse(fit + node[:, None], extended=True)
         return total
+
+    def near_mean(self, back: BackTransform, fit: Floats) -> Floats:
+        """The same to about six digits, by interpolation where that is much quicker."""
+        is_quick = self.nodes.shape[1] < _RUNS * _NODES_PER_RUN
+        if is_quick or fit.shape[1] <= _GRID or back.power < 0:
+            return self.mean(back, fit)
+        grid = np.linspace(fit.min(axis=1), fit.max(axis=1), _GRID, axis=1)
+        return np.array(list(map(np.interp, fit, grid, self.mean(back, grid))))
+
+
+def _by_runs(values: Floats, shares: Floats) -> tuple[Floats, Floats]:
+    """A Gauss rule for each run of each row of `values`, which also suits a curve with a kink."""
+    (models, n), order = values.shape, values.argsort(axis=1)
+    spare = (0, 0), (0, -n % _RUNS)  # copies of the greatest, with no share, fill the last runs
+    runs = np.pad(np.take_along_axis(values, order, 1), spare, "edge").reshape(models * _RUNS, -1)
+    nodes, own = _gauss_rule(runs, np.pad(shares[order], spare).reshape(runs.shape), _NODES_PER_RUN)
+    return nodes.reshape(models, -1), own.reshape(models, -1)
 
 
 def _gauss_rule(values: Floats, shares: Floats, count: int) -> tuple[Floats, Floats]:
@@ -62,9 +84,11 @@ def _gauss_rule(values: Floats, shares: Floats, count: int) -> tuple[Floats, Flo
     Lanczos' recurrence gives the tridiagonal matrix whose eigenvalues are the nodes, as in Golub
     and Welsch (1969).
     """
-    unit = np.abs(values).max(axis=1, keepdims=True)
-    scaled, matrix = values / np.where(unit > 0, unit, 1), np.zeros((len(values), count, count))
-    now = np.broadcast_to(np.sqrt(shares), values.shape)
+    low, total = values.min(axis=1, keepdims=True), shares.sum(axis=-1, keepdims=True)
+    unit = values.max(axis=1, keepdims=True) - low
+    scaled = (values - low) / np.where(unit > 0, unit, 1)
+    now = np.broadcast_to(np.sqrt(shares / np.where(total > 0, total, 1)), values.shape)
+    matrix = np.zeros((len(values), count, count))
     before, length = np.zeros_like(now), np.zeros((len(values), 1))
     for k in range(count):
         after = scaled * now - length * before
@@ -75,7 +99,7 @@ def _gauss_rule(values: Floats, shares: Floats, count: int) -> tuple[Floats, Flo
         before, now = now, after / np.where(length > 0, length, np.inf)
         matrix[:, k + 1 : k + 2, k] = length
     nodes, vectors = np.linalg.eigh(matrix)
-    return nodes * unit, vectors[:, 0] ** 2
+    return low + nodes * unit, total * vectors[:, 0] ** 2
 
 
 @dataclass(frozen=True, eq=False)

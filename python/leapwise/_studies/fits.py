@@ -39,5 +39,12 @@ def predicted(
     """
     slopes = SparseSlopes.of(fits, split, models)
     used = np.unique(slopes.columns)
-    x = X[np.ix_(rows, used if held is None else held.searchsorted(used))]
-    return np.asarray(slopes.dense(used) @ x.T + fits.intercepts[split, models, None])
+    at, intercepts = (
+        used if held is None else held.searchsorted(used),
+        fits.intercepts[split, models],
+    )
+    if 2 * len(rows) > len(X):  # whole columns are much quicker to copy than scattered values
+        values = (slopes.dense(used) @ X[:, at].T).take(rows, axis=1)
+    else:
+        values = slopes.dense(used) @ X[np.ix_(rows, at)].T
+    return np.asarray(values + intercepts[:, None])

@@ -46,23 +46,21 @@ class SplitErrors(NamedTuple):
         return (models[first : first + step] for first in range(0, len(models), step))
 
     def _on_response(self, models: Ints, scoring: Scoring, back: BackTransform) -> Floats:
-        train, test = self.train, self.test
-        training = left, fit = self._left_side(models, train)
-        smearing = Smearing.of(back, left - fit, self.sample.weight(train))
+        train, test, weight = self.train, self.test, self.sample.weight(self.train)
+        left, fit = self._left_side(models, train)
+        smearing = Smearing.of(back, left - fit, weight)
+        train_misses = smearing.near_mean(back, fit) - back.inverse(left)
+        train_mse = np.square(train_misses, out=train_misses) @ (weight / weight.sum())
 
-        def own_scale(left: Floats, fit: Floats) -> tuple[Floats, Floats]:
-            means = smearing.mean(back, fit)
-            if lost := int(np.isnan(means).any(axis=0).sum()):
-                raise ValueError(
-                    f"in some split, {no_finite_mean(back, lost)}: use a logarithm, or leave out "
-                    + advice("{scale}", scale="response")
-                )
-            return back.inverse(left), means
-
-        tested = own_scale(*self._left_side(models, test))
-        loss, se = self._scored(scoring, test, *tested)
-        mse = self._scored(SQUARED, test, *tested)[0]
-        return np.stack([loss, se, mse, self._scored(SQUARED, train, *own_scale(*training))[0]])
+        left, fit = self._left_side(models, test)
+        y, means = back.inverse(left), smearing.mean(back, fit)
+        if lost := int(np.isnan(means).any(axis=0).sum()):
+            raise ValueError(
+                f"in some split, {no_finite_mean(back, lost)}: use a logarithm, or leave out "
+                + advice("{scale}", scale="response")
+            )
+        loss, se = self._scored(scoring, test, y, means)
+        return np.stack([loss, se, self._scored(SQUARED, test, y, means)[0], train_mse])
 
     def _left_side(self, models: Ints, rows: Ints) -> tuple[Floats, Floats]:
         """As observed, and as each model fits it."""
