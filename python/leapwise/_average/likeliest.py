@@ -1,8 +1,10 @@
 """The likeliest models of an average, as a kind of `Subsets`."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -23,7 +25,13 @@ class LikeliestModels(Subsets):
     log_weights: Floats = field(default_factory=lambda: np.zeros(0))
     shares: Shares | None = None
 
-    def best(self, criterion: str | float | None = None) -> Model:
+    def __iter__(self) -> Iterator[Model]:
+        for row, proved in enumerate(self.selection.proved.tolist()):
+            yield self._model(row, proved, f"in place {row + 1} by {self.label}")
+
+    def best(self, criterion: str | float | None = None, *rows: Any, **keywords: Any) -> Model:
+        if rows or keywords or criterion == "press":  # which claims no more than it compared
+            return super().best(criterion, *rows, **keywords)
         if criterion is None:
             claim = f"the likeliest by {self.label}"
             return self._model(0, bool(self.selection.proved[0]), claim)
