@@ -59,7 +59,7 @@ def require_smearing(back: BackTransform, smearing: Smearing | None) -> Smearing
         raise ValueError(
             advice("{scale} needs a summary of the residuals, ", scale="response")
             + "which this model lacks. It was saved by leapwise 0.1, or it was made from a result "
-            "that had been saved or pickled, and so had no rows. Fit it again, and save the very "
+            "that kept no rows, such as a pickled search. Fit it again, and save the very "
             "model that is to predict"
         )
     return smearing

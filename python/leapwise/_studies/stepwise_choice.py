@@ -35,9 +35,11 @@ class StepwiseChoice:
 
     @property
     def inner_folds(self) -> int:
+        """For the studies' own use: 0, since steps need no folds within a training set."""
         return 0
 
     def step_rule(self) -> StepRule:
+        """For the studies' own use: the test that each step must pass."""
         return rule_of(
             self.direction or "both",
             self.criterion,

@@ -64,6 +64,7 @@ class SubsetChoice:
 
     @property
     def inner_folds(self) -> int:
+        """For the studies' own use: the folds within a training set, or 0 if it uses none."""
         return (self.cv or DEFAULT_FOLDS) if self.size is None and self.criterion is None else 0
 
     def describe(self, problem: Problem, job: Job, settings: StudySettings) -> str:
