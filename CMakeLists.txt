@@ -35,6 +35,12 @@ if(MSVC)  # clang-cl, which takes Microsoft's options, and to which -Wall means 
 endif()
 target_compile_options(leapwise_settings INTERFACE
   ${warnings} -Wshadow ${arithmetic} $<$<BOOL:${LEAPWISE_WERROR}>:-Werror>)
+if(CMAKE_CXX_COMPILER_ID MATCHES "Clang")  # a region of simd/region.hpp may hold only types
+  target_compile_options(leapwise_settings INTERFACE -Wno-pragma-clang-attribute)
+endif()
+if(WIN32)
+  target_compile_definitions(leapwise_settings INTERFACE NOMINMAX WIN32_LEAN_AND_MEAN)
+endif()
 if(CMAKE_CXX_SIMULATE_ID STREQUAL "MSVC")
   # The first allows getenv. Without the second, locking a mutex crashes if another package has
   # loaded an older copy of Microsoft's C++ library.

@@ -10,10 +10,6 @@
 #if defined(_OPENMP)
 #include <omp.h>
 #elif defined(_WIN32)
-#define WIN32_LEAN_AND_MEAN
-#ifndef NOMINMAX
-#define NOMINMAX
-#endif
 #include <windows.h>
 #elif defined(__linux__)
 #include <sched.h>

@@ -4,9 +4,12 @@
 #include <condition_variable>
 #include <exception>
 #include <latch>
+#include <list>
 #include <mutex>
 #include <utility>
-#include <vector>
+
+#include "runtime/thread.hpp"
+
 #ifdef _OPENMP
 #include <omp.h>
 #endif
@@ -88,8 +91,7 @@ void Runtime::parallel(int count, const std::function<void(int)>& work) {
   };
 
   std::latch room(1), prepared(count);
-  std::vector<std::thread> team;
-  team.reserve(count);
+  std::list<Thread> team;
   int kept = count;
   try {
     for (int member = 0; member < count; ++member)
@@ -109,7 +111,7 @@ void Runtime::parallel(int count, const std::function<void(int)>& work) {
   }
   members = kept;
   members.notify_all();
-  for (; std::ssize(team) > kept; team.pop_back()) team.back().join();
+  while (std::ssize(team) > kept) team.pop_back();
   prepared.count_down(count - kept);
   room.count_down();
   if (kept == 0) take_part();
@@ -118,7 +120,7 @@ void Runtime::parallel(int count, const std::function<void(int)>& work) {
     return all_ended.wait_for(lock, poll_interval / 4, [&] { return ended == kept; });
   };
   while (!wait()) stopped();
-  for (std::thread& member : team) member.join();
+  team.clear();
   if (failure) std::rethrow_exception(failure);
 }
 

@@ -78,9 +78,9 @@ void Ranking::put_in_order() {
   const double near = entries_[0].high + within_;
   const bool windowed = within_ > 0 && near > last;
   limit_ = std::max(last, near);
-  const auto discard = [&](auto unwanted) {
+  const auto discard = [&](auto is_unwanted) {
     std::erase_if(entries_, [&](const Entry& e) {
-      if (!unwanted(e)) return false;
+      if (!is_unwanted(e)) return false;
       index_.erase(e.model.terms);
       return true;
     });

@@ -57,13 +57,32 @@ void test_calls_run_side_by_side() {
   CHECK(runtime.threads == 2 && both.try_wait());
 }
 
+// Each level writes to a page of its own.
+int pages_of_stack(int count) {
+  volatile char page[4096] = {1};
+  const int below = count > 1 ? pages_of_stack(count - 1) : 0;
+  return below + page[0];
+}
+
+void test_threads_have_room_for_deep_recursion() {
+  Runtime(2).parallel(2, [](int) { CHECK(pages_of_stack(1000) == 1000); });
+}
+
 #ifdef __GLIBC__
-void test_work_is_done_where_no_thread_can_be_created() {
-  pthread_attr_t usual, impossible;
+template <class Test>
+void with_default_stack(std::size_t bytes, Test test) {
+  pthread_attr_t usual, changed;
   pthread_getattr_default_np(&usual);
-  pthread_attr_init(&impossible);
-  pthread_attr_setstacksize(&impossible, std::size_t(1) << 60);
-  pthread_setattr_default_np(&impossible);
+  pthread_attr_init(&changed);
+  pthread_attr_setstacksize(&changed, bytes);
+  pthread_setattr_default_np(&changed);
+  test();
+  pthread_setattr_default_np(&usual);
+  pthread_attr_destroy(&usual);
+  pthread_attr_destroy(&changed);
+}
+
+void test_work_is_done_where_no_thread_can_be_created() {
   const std::thread::id caller = std::this_thread::get_id();
   int total = 0;
   Runtime(3).parallel(3, [&](int i) {
@@ -71,9 +90,6 @@ void test_work_is_done_where_no_thread_can_be_created() {
     total += 1 << i;
   });
   CHECK(total == 7);
-  pthread_setattr_default_np(&usual);
-  pthread_attr_destroy(&usual);
-  pthread_attr_destroy(&impossible);
 }
 #endif
 
@@ -102,8 +118,10 @@ int main() {
   test_parts_share_what_is_left_of_a_budget();
   test_only_clearly_large_work_is_refused();
 #ifdef __GLIBC__
-  test_work_is_done_where_no_thread_can_be_created();
+  with_default_stack(std::size_t(1) << 60, test_work_is_done_where_no_thread_can_be_created);
+  with_default_stack(512 << 10, test_threads_have_room_for_deep_recursion);  // as on macOS
 #endif
+  test_threads_have_room_for_deep_recursion();
   test_calls_run_side_by_side();
   test_nested_work_runs_once_each();
   test_the_caller_polls_and_stops_its_parts();
