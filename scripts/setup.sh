@@ -19,11 +19,53 @@ enter() {
   add 'pip>=25.1' # for dependency groups
 }
 
-add() { (cd "$root" && python -m pip install --quiet --no-compile "$@" >&2); }
+# .ci/run installs everything once, and then says so to the scripts that it calls.
+is_complete() { [ "${LEAPWISE_COMPLETE_VENV:-}" = "$venv" ]; }
+
+add() { is_complete || (cd "$root" && python -m pip install --quiet --no-compile "$@" >&2); }
 
 # Builds and installs the clone. The build folder is kept, so only what changed is compiled again.
 install_clone() {
+  is_complete && return
   echo "Building leapwise in $venv; the first time takes a few minutes." >&2
   add --group build
   add --no-build-isolation --config-settings build-dir="$build" "$@"
+}
+
+# Installs the Debian packages that follow the first argument, unless that command is already there.
+apt_add() {
+  command -v "$1" >/dev/null && return
+  local as_root=(env DEBIAN_FRONTEND=noninteractive)
+  [ "$(id -u)" = 0 ] || as_root=(sudo "${as_root[@]}")
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" apt-get install -qq --no-install-recommends "${@:2}" >&2
+}
+
+use_ccache() {
+  apt_add ccache ccache
+  export CMAKE_CXX_COMPILER_LAUNCHER=ccache CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1
+}
+
+# Installs from conda-forge into a folder, unless it exists: conda_add FOLDER PACKAGE...
+# CONDA_SUBDIR may name another platform.
+conda_add() {
+  [ -d "$1" ] && return
+  local conda
+  conda=$(command -v micromamba || command -v mamba || command -v conda) ||
+    { echo "This needs micromamba, mamba or conda: install one of them" >&2; exit 1; }
+  "$conda" create --quiet --yes --prefix "$1" --override-channels -c conda-forge "${@:2}"
+}
+
+# Prints the requirements of the build, the package and its extras, one a line.
+requirements() {
+  python - "$root/pyproject.toml" <<'PYTHON'
+import sys, tomllib
+
+with open(sys.argv[1], "rb") as file:
+    settings = tomllib.load(file)
+project = settings["project"]
+extras = project["optional-dependencies"].values()
+for names in settings["build-system"]["requires"], project["dependencies"], *extras:
+    print(*(name for name in names if ">=" in name), sep="\n")
+PYTHON
 }
