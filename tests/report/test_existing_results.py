@@ -48,6 +48,7 @@ SEARCHES = {
     "columns": lambda d: lw.best_subsets(d, "y", exclude=["w", "a"], max_terms=1, intercept=False),
     "ridge": lambda d: lw.best_subsets(PLAIN, d, ridge=0.2, max_size=3),
     "rare levels": lambda d: lw.best_subsets(PLAIN, d, min_count=17, include="g"),
+    "fixed effects": lambda d: lw.best_subsets("y ~ a + b + c", d, absorb="g"),
     "steps": lambda d: lw.stepwise(PLAIN, d, p_enter=0.2, p_remove=0.3, start=["d"]),
 }
 

@@ -68,6 +68,8 @@ class Analysis:
     def run(self) -> Model:
         """Do the work, and return the final model."""
         settings = self.settings
+        if self.model is None and settings.criterion in BY_VALIDATION and settings.cv is None:
+            raise ValueError(f"criterion={settings.criterion!r} needs folds, but cv is None")
         budget = budget_of(settings.time_limit, time.monotonic())
         if settings.search == "ols":
             self.model = (glm if settings.family else ols)(self.X, self.y, **self.options)

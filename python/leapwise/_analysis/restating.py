@@ -69,6 +69,8 @@ def _candidates(problem: Problem, rows: Mapping[str, Any], terms: Sequence[int])
     for key in WEIGHTING:
         if (given := rows.get(key)) is not None or getattr(coding, key):
             options[key] = getattr(coding, key) if given is None else given
+    if coding.absorbed:
+        options["absorb"] = [factor.name for factor in coding.absorbed.factors]
     variables = (v for block in coding.blocks.coded.values() for v, _ in block)
     if least := max((v.min_count for v in variables if not v.own_min_count), default=0):
         options["min_count"] = least
@@ -91,7 +93,9 @@ def _candidates(problem: Problem, rows: Mapping[str, Any], terms: Sequence[int])
     # Hierarchy decides how interactions are coded, and adds to the rules, so both ways are tried.
     for hierarchy in (True, False):
         design = make_design(X, y, tried := options | {"hierarchy": hierarchy})
-        if regrouping := _regrouping(design.terms, problem.terms, terms, options.get("exclude", [])):
+        if regrouping := _regrouping(
+            design.terms, problem.terms, terms, options.get("exclude", [])
+        ):
             design = make_design(X, y, tried := tried | regrouping)
         if _is_same(design.terms, problem.terms, terms):
             break

@@ -81,8 +81,6 @@ class AnalysisSettings:
                 "cross-validation can choose the size of an exact, forward, swap or backward "
                 f"search, but not of {search!r}"
             )
-        if self.criterion in BY_VALIDATION and self.cv is None:
-            raise ValueError(f"criterion={self.criterion!r} needs folds, but cv is None")
 
     def _check_average(self) -> None:
         for name in self.average or ():

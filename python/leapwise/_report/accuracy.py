@@ -87,6 +87,7 @@ def cards(findings: Findings) -> Iterator[tuple[str, str, str]]:
     yield f"Average error {where}", amount(own.mean), f"{remark} {amount(blind.mean)}."
     share = explained(rows)
     remark = f"Of the variation in {rows.response} from row to row."
+    remark += " This counts what the baselines explain." * bool(findings.problem.coding.absorbed)
     yield f"Explained {where}", "None" if share < 0 else percent(share), remark
 
 

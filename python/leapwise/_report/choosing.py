@@ -13,7 +13,7 @@ from leapwise._report.figures import figure, height_for
 from leapwise._report.findings import Findings
 from leapwise._report.markup import Html, folded, paragraph, side_by_side, table
 from leapwise._report.studies import studies
-from leapwise._report.wording import MINUS, amounts, brief, percent, series
+from leapwise._report.wording import MINUS, amounts, brief, fixed_effects_of, percent, series
 from leapwise._results import Subsets, deciding_criterion
 from leapwise._search import Steps
 from leapwise._studies import ProcedureValidation, SplitInference, Validation
@@ -73,6 +73,9 @@ def _rules(findings: Findings) -> Iterator[str]:
         yield f"This is a linear regression of {problem.coding.response}."
     else:
         yield f"This is a {problem.likelihood.distribution.kind} regression."
+    if levels := fixed_effects_of(model):
+        yield f"Every model has a fixed effect, which is a separate baseline, for {levels}."
+        yield "So the effects of the predictors come only from differences within those."
     if problem.coding.offsets:
         offsets = series([offset.name for offset in problem.coding.offsets])
         yield f"It allows for {offsets}, whose effect is taken as known."
@@ -187,9 +190,10 @@ def _models(found: Subsets, findings: Findings) -> Html:
         changes.append(", ".join(moves) or "none")
         before = held
     explained = r_squared(found.problem, found.deviance[shown])
+    within = ", within the fixed effects" * bool(found.problem.coding.absorbed)
     columns = {
         "Size": [str(size) for size in found.sizes[shown]],
-        "Explained in its own rows": [percent(share, 1) for share in explained],
+        f"Explained in its own rows{within}": [percent(share, 1) for share in explained],
         rule.definition.label: amounts(found.criterion(_argument(rule))[shown], 6),
         "Proved": ["yes" if proved else "no" for proved in found.selection.proved[shown]],
         "Predictors, as changes from the line above": changes,

@@ -3,6 +3,7 @@
 import base64
 import io
 import re
+import threading
 import warnings
 from collections.abc import Callable
 from typing import Any
@@ -23,6 +24,7 @@ _STYLE: Any = {
     "axes.spines.top": False,
     "axes.spines.right": False,
 }
+_DRAWING = threading.RLock()  # since the style and the filters of warnings are the whole process's
 _MOST_VECTOR_POINTS = 300  # more are drawn as pixels, which are less sharp but keep the page small
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
@@ -51,7 +53,7 @@ def _image(
     import matplotlib as mpl  # an extra, which `import leapwise` must not load
     from matplotlib.figure import Figure
 
-    with mpl.rc_context(_STYLE), warnings.catch_warnings():
+    with _DRAWING, mpl.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
         canvas = Figure(figsize=size, layout="constrained")
         axes = canvas.subplots(*grid, squeeze=False).ravel()

@@ -1,6 +1,7 @@
 """The section on the data: the correlations, the response against some columns, and each column."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,7 @@ _BARS = 20  # of a histogram
 
 def overview(findings: Findings, source: Description | None) -> Iterator[str]:
     """`source` says how the file was read."""
-    problem, coding = findings.problem, findings.problem.coding
+    problem, coding = findings.problem, replace(findings.problem.coding, offsets=(), absorbed=None)
     sources = (name for each in findings.effects for name in coding.sources([each.term]))
     own = list(dict.fromkeys(sources))
     names = list(dict.fromkeys([*own, *coding.sources(range(len(problem.terms.names)))]))
@@ -79,9 +80,10 @@ def _correlated(findings: Findings) -> list[int]:
 def _correlations(findings: Findings, terms: Sequence[int]) -> Html:
     others = findings.names(term for term in terms if term not in findings.model.term_numbers)
     caption = (
-        "Which columns move together (blue) or in opposite ways (orange). Near 1 or \N{MINUS SIGN}1, one could "
-        "stand in for the other."
+        "Which columns move together (blue) or in opposite ways (orange). Near either end of the "
+        "scale, one could stand in for the other."
     )
+    caption += " The fixed effects are taken out first." * bool(findings.problem.coding.absorbed)
     caption += f" Not in the model: {series(others, _MOST_CORRELATED)}." * bool(others)
     return figure(
         caption, lambda ax: plot_correlations(findings.problem, terms, ax), 4.3, longest_name=20

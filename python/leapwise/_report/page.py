@@ -15,7 +15,7 @@ from leapwise._report.overview import overview
 from leapwise._report.predictors import predictors
 from leapwise._report.sureness import GRADES, Sureness, sureness_of
 from leapwise._report.technical import technical
-from leapwise._report.wording import event_of, series
+from leapwise._report.wording import event_of, fixed_effects_of, series
 from leapwise._support import counted
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
@@ -90,6 +90,8 @@ def _lead(findings: Findings) -> Iterator[str]:
     else:
         chief = series(names[: _MOST_NAMED - 2])
         yield f"The model predicts {what} from {len(names):,} predictors, chiefly {chief}."
+    if levels := fixed_effects_of(model):
+        yield f"It also has a separate baseline for {levels}."
     rows = counted(model.n, "row")
     if model.selected and not problem.searched:
         candidates = counted(len(problem.terms.names), "candidate")

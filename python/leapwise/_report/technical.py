@@ -78,8 +78,11 @@ def _fit(findings: Findings) -> Iterator[str]:
     if not model.ridge:
         yield f"The standard errors are {findings.summary.errors}."
     if model.family == "gaussian":
+        r2 = f"an R² of {model.r2:.3f}"
+        if findings.problem.coding.absorbed:
+            r2 = f"a within R² of {model.r2:.3f}, or {model.overall_r2:.3f} with its fixed effects"
         yield (
-            f"On its own {counted(model.n, 'row')} the model has an R² of {model.r2:.3f}, and a "
+            f"On its own {counted(model.n, 'row')} the model has {r2}, and a "
             f"residual standard error of {amount(model.sigma, 4)}."
         )
     else:

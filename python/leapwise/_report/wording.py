@@ -74,6 +74,13 @@ def event_of(model: Model) -> str:
     return f"{coding.response} is {(coding.outcome.levels or (0, 1))[1]}"
 
 
+def fixed_effects_of(model: Model) -> str:
+    """Such as "each of the 48 values of state"; empty if nothing is absorbed."""
+    absorbed = model.problem.coding.absorbed
+    counts = absorbed.counts() if absorbed else {}
+    return " and ".join(f"each of the {n:,} values of {name}" for name, n in counts.items())
+
+
 def term_names(model: Model) -> dict[str, str]:
     """The page's name for each term that is a factor made by `C`: that of its column."""
     blocks = model.problem.coding.blocks.coded.values()
