@@ -106,3 +106,10 @@ def test_a_kind_that_cannot_be_drawn_says_why(mtcars):
         lw.ols("mpg ~ wt", mtcars).plot("roc")
     with pytest.raises(ValueError, match="cross_validate"):
         lw.glm("am ~ wt", mtcars, family="binomial").plot(mtcars, "predicted")
+
+
+def test_levels_are_set_against_the_commonest_where_the_reference_is_rare(mtcars, ax):
+    cars = mtcars.assign(g=["a", *"bcb" * 10, "b"])
+    drawn = drawn_intervals(lw.ols("mpg ~ wt + g", cars).summary(cars, cov="HC1").plot(ax=ax))
+    fit = smf.ols("mpg ~ wt + C(g, Treatment('b'))", cars).fit(cov_type="HC1", use_t=True)
+    assert_allclose([drawn["g: a vs b"], drawn["g: c vs b"]], with_intervals(fit).iloc[1:3])

@@ -63,3 +63,11 @@ def test_a_study_that_never_picks_a_term_draws(data, ax, kind):
     study = lw.stability(*data, bootstrap=True, criterion=1e6, repeats=3)
     assert not study.plot(kind, ax=ax).get_yticklabels()
     assert "(none)" in repr(study)
+
+
+def test_the_response_is_drawn_against_its_out_of_fold_predictions(mtcars, ax):
+    study = lw.cross_validate("log(mpg) ~ wt + hp + qsec", mtcars, cv=4)
+    points = study.plot("predicted", mtcars, ax=ax).lines[0].get_xydata()
+    predicted = study.predictions(mtcars, scale="response")[study.best_size]
+    np.testing.assert_allclose(points, np.column_stack([predicted, mtcars.mpg]))
+    assert ax.get_ylabel() == "observed mpg"

@@ -35,7 +35,7 @@ from leapwise._support import SearchTooLarge
 from leapwise._tables import take
 
 
-def _is_auto(cv: Any) -> bool:
+def is_auto(cv: Any) -> bool:
     return isinstance(cv, str) and cv == "auto"
 
 
@@ -141,7 +141,7 @@ class Analysis:
 
     def _validate(self, seconds: float | None) -> Validation | None:
         cv = self.settings.cv
-        cv = self._folds if _is_auto(cv) else cv
+        cv = self._folds if is_auto(cv) else cv
         if cv is None:
             return None
         return cross_validate(self.X, self.y, cv=cv, time_limit=seconds, **self._study())
@@ -191,7 +191,7 @@ class Analysis:
         """With the choice made again in each training set if it can be, and otherwise refitted."""
         settings, model, validation = self.settings, self.model, self.validation
         assert model is not None
-        if isinstance(validation, ProcedureValidation) and self._reuses_splits:
+        if isinstance(validation, ProcedureValidation):
             return Assessment.of(validation, self.rows, True, True)
         # A ridge that all the rows chose for a given size is a choice that no procedure repeats.
         if self.is_repeatable and not (settings.ridges and settings.size is not None):
@@ -206,17 +206,12 @@ class Analysis:
             return self._assessed(Stated(X, y, options | {"groups": self.groups}), seconds, False)
         return None
 
-    @property
-    def _reuses_splits(self) -> bool:
-        """Whether the assessment takes the splits of the validation."""
-        return self.result is None or _is_auto(self.settings.cv)
-
     def _assessed(self, stated: Stated, seconds: float | None, repeats_choice: bool) -> Assessment:
         X, y, options = stated
         cv = self.settings.cv
-        if self.validation is not None and self._reuses_splits:
+        if self.validation is not None and (self.result is None or is_auto(cv)):
             cv = self.validation.splits
-        elif _is_auto(cv):
+        elif is_auto(cv):
             given: Any = {key: options[key] for key in options.keys() & Options.__annotations__}
             cv = min(FOLDS, SplitReader(make_design(X, y, given), self.groups, 0).units.count)
         study = cross_validate(X, y, cv=cv, time_limit=seconds, **options)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from leapwise._analysis.analysis import Analysis
+from leapwise._analysis.analysis import Analysis, is_auto
 from leapwise._analysis.restating import WEIGHTING, Stated, whole_problem
 from leapwise._analysis.settings import BY_VALIDATION, RUNNING, AnalysisSettings
 from leapwise._average import Average
@@ -101,6 +101,8 @@ class ExistingAnalysis(Analysis):
         elif isinstance(result, StabilitySelection):
             self.selection, self.model = result, result.model
         elif isinstance(result, Validation):
+            if settings.cv is not None and not is_auto(settings.cv):
+                raise ValueError("the validation of a procedure has its splits, so leave out cv")
             self.validation, self.model = result, result.model
         else:
             raise TypeError(

@@ -141,7 +141,13 @@ def shorten_names(ax: Axes, most: int) -> None:
 def with_commas(ax: Axes) -> None:
     """Ticks such as 200,000, with no power of ten set apart from them."""
     for axis in (ax.xaxis, ax.yaxis):
-        axis.set_major_formatter(lambda value, _: f"{value:z,.10g}".replace("-", "\N{MINUS SIGN}"))
+        axis.set_major_formatter(lambda value, _: _tick(value))
+
+
+def _tick(value: float) -> str:
+    """Four digits may be a year, so they get no comma."""
+    text = f"{value:z,.10g}" if abs(value) >= 10_000 else f"{value:z.10g}"
+    return text.replace("-", "\N{MINUS SIGN}")
 
 
 def _distinctly_shortened(names: Sequence[str], most: int = _LONGEST_NAME) -> list[str]:

@@ -78,7 +78,8 @@ def cards(findings: Findings) -> Iterator[tuple[str, str, str]]:
         remark = f"Always giving the commoner answer gets {percent(guessed.right, 1)} right."
         yield f"Right answers {where}", percent(hits.right, 1), remark
         remark = (
-            "Of two rows with different outcomes, how often it says which is which. A coin: 50%."
+            "Of two rows with different outcomes, how often it says which is which. "
+            "Chance gets 50%."
         )
         yield f"Pairs told apart {where}", percent(hits.auc), remark
         return
@@ -148,7 +149,7 @@ def _method(findings: Findings, assessment: Assessment) -> Iterator[str]:
     else:
         yield "This is the error to expect on new rows, unless these rows suggested the predictors."
     if len(study.unproved):
-        yield f"{len(study.unproved):,} of the searches ended early, with their best model so far."
+        yield f"The search ended early {len(study.unproved):,} of those times, with its best yet."
     errors = findings.analysis.settings.errors
     if "cluster" in errors and not study.splits.plan.units.grouped:
         yield "A held-out row's cluster had other rows in the fit, so new clusters may fare worse."

@@ -3,13 +3,19 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+import numpy as np
+
 from leapwise._report.accuracy import explained
 from leapwise._report.findings import Findings
 from leapwise._report.wording import amount, percent, series
 from leapwise._results import Subsets, at_limit, overdispersion
+from leapwise._studies import HeldOut
 from leapwise._support import counted
 
 _MUCH_DROPPED = 0.1  # of the rows; fewer are mentioned only with the data
+_MOST_THIN = 3  # levels that are named here; all are named beside the coefficients
+# Rows are wild if this few of them, and at most one in this many, have half of the squared error.
+_MOST_WILD, _FEWEST_FOR_WILD = 3, 100
 
 
 def cautions(findings: Findings) -> Iterator[str]:
@@ -31,6 +37,8 @@ def _of_predictions(findings: Findings) -> Iterator[str]:
         )
     if assessment is not None and model.size and explained(assessment.rows) <= 0:
         yield "On held-out rows the model does no better than always guessing the average."
+    if assessment is not None and model.size and not model.exact:
+        yield from _wild_predictions(assessment.rows)
     if model.exact and model.df_resid <= 0:
         yield "The model has as many coefficients as rows, so it would fit any outcome exactly."
     elif model.exact:
@@ -49,8 +57,8 @@ def _of_effects(findings: Findings) -> Iterator[str]:
             f"The effect of {series(findings.names(model.separated))} cannot be measured: some "
             "values always go with the same outcome, so the model treats those rows as certain."
         )
-    if thin := _thin(findings):
-        yield f"Some effects rest on only one or two rows, and should not be relied on: {thin}."
+    if findings.summary.thin:
+        yield _thin(findings)
     for terms in model.nearly_dependent[:3]:
         yield (
             f"{series(findings.names(terms))} carry almost the same information, so their "
@@ -66,14 +74,43 @@ def _of_effects(findings: Findings) -> Iterator[str]:
 
 
 def _thin(findings: Findings) -> str:
+    thin = findings.summary.thin
+    which = f": {thin_parts(findings)}"
+    if len(thin) > _MOST_THIN:
+        which = f". They belong to {series(findings.names(dict.fromkeys(t.term for t in thin)), 6)}"
+    count = "One effect rests" if len(thin) == 1 else f"{len(thin):,} effects each rest"
+    return f"{count} on only a row or two, and should not be relied on{which}."
+
+
+def thin_parts(findings: Findings) -> str:
     levels = defaultdict(list)
     for each in findings.summary.thin:
         levels[each.term].append(each.what)
-    named = [
-        findings.name(term) + f" ({series(own, 3)})" * (own != [term])
+    return "; ".join(
+        findings.name(term) + f" ({series(own, 20)})" * (own != [term])
         for term, own in levels.items()
-    ]
-    return series(named, 6) if named else ""
+    )
+
+
+def _wild_predictions(rows: HeldOut) -> Iterator[str]:
+    """The share explained rests on squared errors, so a few rows can decide it."""
+    misses = np.abs(rows.observed - rows.predicted)
+    if rows.is_binomial or len(misses) < _FEWEST_FOR_WILD or not misses.any():
+        return
+    squares = rows.weight * (misses / misses.max()) ** 2
+    order = np.argsort(-squares)
+    count = int(squares[order].cumsum().searchsorted(squares.sum() / 2)) + 1
+    if count <= min(_MOST_WILD, len(misses) // _FEWEST_FOR_WILD):
+        worst, rest = order[0], order[count:]
+        others = rows._replace(
+            observed=rows.observed[rest], predicted=rows.predicted[rest], weight=rows.weight[rest]
+        )
+        few = "that row" if count == 1 else f"the {count} worst rows"
+        yield (
+            f"The model can be far off. Its worst prediction was {amount(rows.predicted[worst])} "
+            f"for a true {amount(rows.observed[worst])}. Without {few}, "
+            f"it would explain {percent(max(explained(others), 0))}."
+        )
 
 
 def _of_search(findings: Findings) -> Iterator[str]:

@@ -57,7 +57,7 @@ def choosing(findings: Findings) -> Iterator[str]:
         yield paragraph(_origin(findings))
     plots = [] if found is None else [_search_plot(found, findings)]
     if validation is not None and not isinstance(validation, ProcedureValidation):
-        plots.append(_validation_plot(validation))
+        plots.append(_validation_plot(validation, findings.model.size))
     if plots:
         yield side_by_side(*plots)
     if isinstance(found, Subsets):
@@ -130,14 +130,14 @@ def _choice_among(found: Subsets, findings: Findings) -> Iterator[str]:
             f"The model is the best found by {rule.definition.label}, a score that rewards a close "
             f"fit and charges for each coefficient{among * bool(rule.largest)}."
         )
-    if found.method == "exact" and not found.proved:
-        yield "The search was ended before it had proved every model that it lists."
     if findings.model.proved:
         yield "It is proved that no " + (
             "other model of its size fits better."
             if settings.size is not None or settings.criterion in BY_VALIDATION
             else "other model scores better."
         )
+    if found.method == "exact" and not found.proved:
+        yield "The search ended before it had proved the best model of every size."
 
 
 def _choice_by(validation: Validation, findings: Findings) -> str:
@@ -165,7 +165,7 @@ def _argument(rule: Criterion) -> str | float:
     return rule.name if rule.penalty is None else rule.penalty
 
 
-def _validation_plot(validation: Validation) -> Html:
+def _validation_plot(validation: Validation, size: int) -> Html:
     def draw(ax: Any) -> None:
         with_commas(validation.plot(ax=ax))
         for text in ax.get_legend().get_texts():
@@ -177,6 +177,7 @@ def _validation_plot(validation: Validation) -> Html:
         "The error of each size on held-out rows, with its uncertainty. Lower is better."
         + f" It is on the scale of {left}." * (validation.scale == "link")
         + " The lowest point is a little optimistic, as it was picked for being lowest."
+        + f" The model in this report has size {size}."
     )
     return figure(caption, draw, 3.4)
 

@@ -73,7 +73,8 @@ def _correlated(findings: Findings) -> list[int]:
     """The model's terms, and where there is room the others that most resemble the response."""
     r, terms = findings.problem.triangle.r, findings.problem.terms
     others = terms.of_column[np.argsort(-np.abs(r[:, -1] @ r[:, :-1]), kind="stable")].tolist()
-    own = [each.term for each in findings.effects]
+    # One column says little of a term that has many, so those come later.
+    own = [each.term for each in sorted(findings.effects, key=lambda each: len(each.effects) > 1)]
     return list(dict.fromkeys([*own, *others]))[:_MOST_CORRELATED]
 
 
@@ -86,7 +87,7 @@ def _correlations(findings: Findings, terms: Sequence[int]) -> Html:
     caption += " The fixed effects are taken out first." * bool(findings.problem.coding.absorbed)
     caption += f" Not in the model: {series(others, _MOST_CORRELATED)}." * bool(others)
     return figure(
-        caption, lambda ax: plot_correlations(findings.problem, terms, ax), 4.3, longest_name=20
+        caption, lambda ax: plot_correlations(findings.problem, terms, ax), 4.3, longest_name=22
     )
 
 
@@ -138,7 +139,11 @@ def _scatter(ax: Any, column: Column, y: Floats, rows: Ints, is_share: bool) -> 
 def _numbers_table(columns: Mapping[str, Floats]) -> Html:
     figures = np.array([_summary(values) for values in columns.values()]).T.tolist()
     headings = ("Average", "Standard deviation", "Least", "Median", "Greatest")
-    cells = {h: [brief(v, 5) for v in values] for h, values in zip(headings, figures, strict=True)}
+    # Four digits may be a year, so they get no comma.
+    cells = {
+        heading: [brief(v, 5).replace(",", "," * (abs(v) >= 10_000)) for v in values]
+        for heading, values in zip(headings, figures, strict=True)
+    }
     return table(
         {"Numbers": list(columns), "Spread": list(map(_histogram, columns.values())), **cells},
         (0, 1),

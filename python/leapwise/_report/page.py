@@ -80,16 +80,14 @@ def _summary(findings: Findings, sure: Mapping[int, Sureness]) -> Iterator[Html]
 
 def _lead(findings: Findings) -> Iterator[str]:
     model, problem = findings.model, findings.problem
-    names, what = findings.names(each.term for each in findings.effects), findings.response
+    names = findings.names(each.term for each in findings.effects)
+    used = series(names) if names else "no predictor"
+    if len(names) > _MOST_NAMED:
+        used = f"{len(names):,} predictors, chiefly {series(names[: _MOST_NAMED - 2])}"
     if model.family == "binomial":
-        what = f"the probability that {event_of(model)}"
-    if not names:
-        yield f"The model predicts {what} without the help of any predictor."
-    elif len(names) <= _MOST_NAMED:
-        yield f"The model predicts {what} from {series(names)}."
+        yield f"The model gives the probability that {event_of(model)}. It uses {used}."
     else:
-        chief = series(names[: _MOST_NAMED - 2])
-        yield f"The model predicts {what} from {len(names):,} predictors, chiefly {chief}."
+        yield f"The model predicts {findings.response} from {used}."
     if levels := fixed_effects_of(model):
         yield f"It also has a separate baseline for {levels}."
     rows = counted(model.n, "row")
@@ -103,6 +101,6 @@ def _lead(findings: Findings) -> Iterator[str]:
 def _sureness_card(sure: Mapping[int, Sureness]) -> Iterator[tuple[str, str, str]]:
     grades = Counter(each.grade for each in sure.values())
     if any(grades[grade] for grade in GRADES):
-        rest = [f"{grades[grade]:,} {grade}" for grade in GRADES[1:] if grades[grade]]
-        remark = "Rated High in the table below." + f" Also {series(rest)}." * bool(rest)
+        rated = [f"{grades[grade]:,} {grade}" for grade in GRADES if grades[grade]]
+        remark = f"The table below rates {series(rated)}."
         yield "Predictors to be sure of", f"{grades[GRADES[0]]:,} of {len(sure):,}", remark

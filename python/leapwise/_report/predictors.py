@@ -13,7 +13,6 @@ from leapwise._report.markup import Html, folded, joined, paragraph, table, tag
 from leapwise._report.sureness import Sureness, explanation
 from leapwise._report.wording import NONE, amount, brief, is_large, percent, ratio_change
 from leapwise._results import Effect, TermEffects, logarithm_in, plot_coefficients, ratio_of
-from leapwise._support import counted
 from leapwise._tables import Labels
 
 _UNFOLDED = 10  # terms; a few more are not worth a fold
@@ -28,7 +27,9 @@ def predictors(findings: Findings, sure: Mapping[int, Sureness]) -> Iterator[str
     yield paragraph(
         "Each effect is for a change in one predictor while the others stay the same.",
         "The predictors that move the predictions most come first." * (len(terms) > 1),
-        "They are associations in these rows, which need not be causes.",
+        "The odds are the chance that it happens over the chance that it does not."
+        * (model.family == "binomial"),
+        "The effects are associations in these rows, which need not be causes.",
     )
     shown = len(terms) if len(terms) <= _UNFOLDED + 2 else _UNFOLDED
     yield _table(findings, terms[:shown], sure)
@@ -81,6 +82,7 @@ def _effect(findings: Findings, term: TermEffects) -> Html:
     step, words = _step(findings, effects[0])
     estimate, *ends = _changes(findings, step * effects[0].figures)
     spread = f"{100 * findings.level:g}% range: {' to '.join(ends)}" * bool(ends)
+    spread = "It rests on only a row or two." if effects[0].is_thin else spread
     return joined([tag("strong", estimate), f" {words}", tag("small", spread)])
 
 
@@ -91,10 +93,17 @@ def _of_several(findings: Findings, effects: Sequence[Effect]) -> Html:
         kind = "A curve" if is_one and len(variables) == 1 and not variables[0].levels else "Varies"
         where = f"Its {len(effects):,} coefficients are under Technical details."
         return joined([kind, tag("small", where)])
-    ordered = sorted(effects, key=lambda effect: float(effect.figures[0]))
+    solid = [effect for effect in effects if not effect.is_thin] or effects
+    ordered = sorted(solid, key=lambda effect: float(effect.figures[0]))
     low, high = (_changes(findings, ordered[at].figures)[0] for at in (0, -1))
-    levels = f"{len(effects) + 1:,} categories. Lowest: {ordered[0].meaning.level}. "
-    levels += f"Highest: {ordered[-1].meaning.level}."
+    lowest, highest = (ordered[at].meaning.level for at in (0, -1))
+    levels, rare = f"{len(effects) + 1:,} categories", len(effects) - len(solid)
+    levels += f", {rare:,} of them too rare to judge" * bool(rare)
+    if len(solid) == 1:
+        return joined(
+            [tag("strong", low), f" for {lowest} against {reference}", tag("small", levels)]
+        )
+    levels += f". The range runs from {lowest} to {highest}."
     return joined(
         [tag("strong", f"{low} to {high}"), f" against {reference}", tag("small", levels)]
     )
@@ -131,7 +140,10 @@ def _about_ranges(findings: Findings) -> Iterator[str]:
     if model.ridge:
         yield "The effects were shrunk on purpose, to predict better, so they have no ranges."
     elif model.selected:
-        yield "The same rows chose the predictors, so the true ranges are somewhat wider."
+        yield (
+            "The same rows chose the predictors, so the effects may be overstated and their ranges "
+            "too narrow."
+        )
     if not model.ridge and findings.summary.errors != "classical":
         yield f"The ranges and tests use standard errors that are {findings.summary.errors}."
     if any(len(e.meaning.variables) > 1 for term in findings.effects for e in term.effects):
@@ -152,7 +164,7 @@ def _caption(findings: Findings) -> str:
             f" The line is the {100 * findings.level:g}% range. Where it crosses the upright "
             "line, the effect could be nil."
         )
-    some = f" This shows {_MOST_PLOTTED} of the {counted(findings.model.size, 'coefficient')}."
+    some = f" This shows only the chief of the {findings.model.size:,} coefficients."
     return caption + some * (findings.model.size > _MOST_PLOTTED)
 
 

@@ -78,12 +78,16 @@ def _stability(study: Stability, findings: Findings) -> Html:
     plan, repeats, shares = study.splits.plan, len(study.errors), study.inclusion
     is_bootstrap = isinstance(plan, RandomPlan) and plan.scheme == "bootstrap"
     picks_own = study.errors.columns.name == "search"
+    is_by_other_rule = (
+        findings.analysis.result is not study and findings.analysis.settings.criterion != "cv"
+    )
     on = "rows drawn at random, with replacement" if is_bootstrap else "a new split of the rows"
     text = paragraph(
         f"The choice was repeated {counted(repeats, 'time')}, each time on {on}.",
         f"There was time for no more of the {len(plan.folds):,} planned."
         * (repeats < len(plan.folds)),
         "Each repeat took the size with the least error on its held-out rows." * (not picks_own),
+        "The model above was chosen by another rule." * (not picks_own and is_by_other_rule),
         f"The average size chosen was {brief(study.sizes.mean(), 3)}.",
         _unproved(study),
     )

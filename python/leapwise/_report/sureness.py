@@ -3,8 +3,11 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from leapwise._report.findings import Findings
 from leapwise._report.wording import brief
+from leapwise._results import TermEffects, f_test, meanings
 
 GRADES = ("High", "Medium", "Low")
 _SIGNIFICANCE, _STRICT = 0.05, 0.01
@@ -13,7 +16,6 @@ _OFTEN, _MOSTLY = 0.8, 0.5  # shares of the repeats
 
 class Sureness(NamedTuple):
     grade: str | None  # None where there is neither a test nor a repeat to judge by
-    p_value: float
     share: float  # NaN where the choice was not repeated, or the term was forced in
 
 
@@ -22,17 +24,47 @@ def sureness_of(findings: Findings) -> dict[int, Sureness]:
     model, names, again = findings.model, findings.problem.terms.names, findings.recurrence
     tests = {} if model.ridge else findings.summary.term_tests["p_value"].to_dict()
     found = {}
-    for term in model.term_numbers:
+    for each in findings.effects:
+        term = each.term
         is_free = again is not None and term not in findings.problem.terms.forced
         share = again.shares.get(names[term], 0.0) if again and is_free else math.nan
         p, grades = tests.get(names[term], math.nan), []
         if not math.isnan(p):
+            p = max(p, _without_thin(findings, each))
             grades.append((p >= _strict_level(findings)) + (p >= _SIGNIFICANCE))
         if not math.isnan(share):
             grades.append((share < _OFTEN) + (share < _MOSTLY))
         is_graded = grades and names[term] not in model.separated
-        found[term] = Sureness(GRADES[max(grades)] if is_graded else None, p, share)
+        found[term] = Sureness(GRADES[max(grades)] if is_graded else None, share)
     return found
+
+
+def _without_thin(findings: Findings, term: TermEffects) -> float:
+    """The p-value that a factor's levels differ, leaving out those that rest on a row or two.
+
+    One outlying row with a level of its own makes the test of the whole factor look certain. This
+    is 0 for a term with no such part, or where the test does not apply, and 1 if nothing is left.
+    """
+    thin = [effect.is_thin for effect in term.effects]
+    if not any(thin) or all(thin):
+        return float(any(thin))
+    model, summary = findings.model, findings.summary
+    columns = model.solution.columns
+    places = np.flatnonzero(model.problem.terms.of_column[columns] == term.term)
+    own = meanings(model.problem, columns[places])
+    is_one_factor = all(each.reference and each.variables == own[0].variables for each in own)
+    if len(own) > len(thin) or not is_one_factor:
+        return 0.0
+    solid = {effect.meaning.level for effect in term.effects if not effect.is_thin}
+    solid.add(term.effects[0].meaning.reference)
+    is_solid = [level in solid for level in (own[0].reference, *(each.level for each in own))]
+    # A row for each solid level, which picks its coefficient. That of the reference picks none.
+    picks = np.eye(len(own) + 1, len(own), -1)[is_solid]
+    contrasts, at = picks[1:] - picks[0], places + int(model.problem.triangle.intercept)
+    apart = contrasts @ summary.table["coef"].to_numpy()[at]
+    cov = contrasts @ np.nan_to_num(summary.cov.to_numpy()[np.ix_(at, at)]) @ contrasts.T
+    wald = apart @ np.linalg.pinv(cov) @ apart
+    return float(f_test(wald, len(apart), model.df_resid, model.df_resid)[1])
 
 
 def _strict_level(findings: Findings) -> float:
@@ -58,4 +90,5 @@ def explanation(findings: Findings) -> str:
     if not high:
         return ""
     text = f"High means that {', and that '.join(high)}. Medium needs {' and '.join(medium)}."
+    text += " Categories with only a row or two do not count." * bool(findings.summary.thin)
     return text if again is None else f"{again.source} {text}"

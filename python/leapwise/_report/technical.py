@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from leapwise import _plots
+from leapwise._report.cautions import thin_parts
 from leapwise._report.figures import figure
 from leapwise._report.findings import Findings
 from leapwise._report.markup import Html, code, folded, paragraph, side_by_side, table
@@ -73,6 +74,8 @@ def _fit(findings: Findings) -> Iterator[str]:
     if references:
         named = [f"{name}: {level}" for name, level in references.items()]
         yield f"Categories are against these: {'; '.join(named)}."
+    if findings.summary.thin:
+        yield f"These rest on only a row or two: {thin_parts(findings)}."
     if model.aliased:
         yield f"These repeat other columns, so have no coefficient: {series(model.aliased)}."
     if not model.ridge:

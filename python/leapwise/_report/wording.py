@@ -7,7 +7,7 @@ from leapwise._results import Model, plain_name
 from leapwise._support import listed
 
 MINUS, TIMES, NONE = "\N{MINUS SIGN}", "\N{MULTIPLICATION SIGN}", "\N{EN DASH}"
-_LARGEST_PERCENT = 3.0  # a ratio beyond this, or below its inverse, reads better as a factor
+_LARGEST_PERCENT = 3.0  # a ratio above this reads better as a factor
 
 
 def amount(value: float, digits: int = 3, *, signed: bool = False) -> str:
@@ -42,11 +42,11 @@ def ratio_change(logarithm: float, as_factor: bool | None = None) -> str:
     if is_large(logarithm) if as_factor is None else as_factor:
         return TIMES + amount(math.exp(logarithm) if logarithm < 700 else math.inf, 2)
     change = 100 * math.expm1(min(logarithm, 700))
-    return amount(change, 3 if abs(change) >= 100 else 2, signed=True) + "%"
+    return amount(change, 3 if abs(change) >= 99 else 2, signed=True) + "%"
 
 
 def is_large(logarithm: float) -> bool:
-    return abs(logarithm) > math.log(_LARGEST_PERCENT)
+    return logarithm > math.log(_LARGEST_PERCENT)
 
 
 def chance(p: float) -> str:

@@ -36,6 +36,7 @@ class Meaning(NamedTuple):
 class Effect(NamedTuple):
     meaning: Meaning
     figures: Floats  # the slope and the ends of its interval; NaN where they do not hold
+    is_thin: bool = False  # it rests on a row or two
 
     @property
     def typical(self) -> Floats:
@@ -72,9 +73,17 @@ def effects_of(summary: "Summary") -> list[TermEffects]:
         shares = triangle.mean[columns]
         if _has_rare_reference(effects, shares, model.n):
             effects = _against(int(shares.argmax()), effects, 1 - shares.sum(), summary, rows[own])
+        if thin := {each.what for each in summary.thin if each.term == problem.terms.names[term]}:
+            names = (problem.terms.columns[j] for j in columns.tolist())
+            effects = [_marked(*pair, thin) for pair in zip(effects, names, strict=True)]
         weight = float(np.linalg.norm(added) / triangle.weight_sum**0.5)
         found.append(TermEffects(term, weight, effects))
     return sorted(found, key=lambda each: -each.weight)
+
+
+def _marked(effect: Effect, column: str, thin: set[str]) -> Effect:
+    level, reference = effect.meaning.level, effect.meaning.reference
+    return effect._replace(is_thin=bool(thin & {column, level, reference}))
 
 
 def _has_rare_reference(effects: Sequence[Effect], shares: Floats, n: float) -> bool:
@@ -148,7 +157,7 @@ def _named(block: Block, place: int) -> tuple[str, str | None, str | None]:
         return label, None, None
     variable, kept = block[0]
     if len(block) > 1 or len(kept) + 1 != len(variable.levels or ()) or kept.start != 1:
-        return label, ", ".join(levels), None
+        return label, ":".join(levels), None
     return label, levels[0], "no" if variable.logical else (variable.levels or ())[0]
 
 

@@ -68,11 +68,14 @@ def plot_coefficients(summary: "Summary", ax: Axes, most: int = _MOST_SLOPES) ->
 
 
 def _weightiest(terms: Sequence[TermEffects], most: int) -> list[Effect]:
-    """Term by term. If not all fit, factors give up their slightest levels before any term goes."""
-    widths = np.array([len(each.effects) for each in terms], dtype=np.int64)
+    """Term by term. If not all fit, the thin ones go, and then each factor's slightest levels."""
+    by_term = [each.effects for each in terms]
+    if sum(map(len, by_term)) > most:
+        by_term = [[effect for effect in effects if not effect.is_thin] for effects in by_term]
+    widths = np.array(list(map(len, by_term)), dtype=np.int64)
     fitting = (k for k in range(most, _FEWEST_LEVELS, -1) if widths.clip(max=k).sum() <= most)
     levels, shown = next(fitting, _FEWEST_LEVELS), []
-    for _, _, effects in terms:
+    for effects in by_term:
         kept = np.argsort([-effect.weight for effect in effects], kind="stable")[:levels]
         shown += [effects[i] for i in sorted(kept)]
     return shown[:most]
