@@ -72,10 +72,19 @@ def check(seed: int) -> None:
     data, options = table(rng), dict(SEARCHES[seed % len(SEARCHES)])
     left = str(rng.choice(["y", "log(y)", "sqrt(y)", "events", "counts"]))
     if left == "events":
-        data["events"], options["family"] = np.where(data.y > data.y.median(), "yes", "no"), "binomial"
+        data["events"], options["family"] = (
+            np.where(data.y > data.y.median(), "yes", "no"),
+            "binomial",
+        )
     elif left == "counts":
         data["counts"], options["family"] = rng.poisson(3 * data.y), "poisson"
-    elif rng.random() < 0.2 and not options.keys() & {"average", "cov", "cluster", "criterion", "search"}:
+    elif rng.random() < 0.2 and not options.keys() & {
+        "average",
+        "cov",
+        "cluster",
+        "criterion",
+        "search",
+    }:
         options["ridge"] = 0.1
     if rng.random() < 0.3:
         options["weights"] = rng.uniform(0.5, 2, len(data))

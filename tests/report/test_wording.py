@@ -38,7 +38,10 @@ def test_effects_on_a_logarithm_are_percentages_with_the_errors_asked_for(data):
     text = words(model, data, cluster="town", cv=None)
     peer = smf.ols("np.log(price) ~ area + np.log(lot)", data)
     fit = peer.fit(cov_type="cluster", cov_kwds={"groups": data.town}, use_t=True)
-    for name, step, said in (("area", 100, "100 more"), ("np.log(lot)", np.log(1.1), "10% more lot")):
+    for name, step, said in (
+        ("area", 100, "100 more"),
+        ("np.log(lot)", np.log(1.1), "10% more lot"),
+    ):
         own, low, high = np.expm1(step * np.array([fit.params[name], *fit.conf_int().loc[name]]))
         assert f"{own:+.1%} for each {said} 95% range: {low:+.1%} to {high:+.1%}" in text
     assert "clustered by town" in text
@@ -50,20 +53,26 @@ def test_one_outlying_row_neither_sets_a_factors_effects_nor_makes_it_sure(data)
     text = words(model, data, cv=None)
     formula = "np.log(price) ~ area + np.log(lot) + C(roof, Treatment('slate'))"
     tile = np.expm1(smf.ols(formula, data).fit().params.iloc[2])
-    effect = re.search(r"(\S+)% for tile against slate 3 categories, 1 of them too rare.*? Low", text)
+    effect = re.search(
+        r"(\S+)% for tile against slate 3 categories, 1 of them too rare.*? Low", text
+    )
     assert float(effect[1]) == pytest.approx(100 * tile, rel=0.05)
     assert "should not be relied on: roof (clay)" in text
 
 
 def test_terms_that_nearly_repeat_each_other_are_named(data):
     twins = data.assign(metres=(data.area * 0.0929).round(2))
-    assert "area and metres carry almost the same" in words(twins[["area", "metres", "price"]], "price", search="ols")
+    assert "area and metres carry almost the same" in words(
+        twins[["area", "metres", "price"]], "price", search="ols"
+    )
 
 
 def test_a_wild_prediction_is_named(data):
     huge = data.assign(area=data.area.where(data.index != 7, 30_000))
     text = words("log(price) ~ area + log(lot)", huge, search="ols")
-    assert re.search(rf"worst prediction was \S+ for a true {float(f'{huge.price[7]:.3g}'):,.0f}", text)
+    assert re.search(
+        rf"worst prediction was \S+ for a true {float(f'{huge.price[7]:.3g}'):,.0f}", text
+    )
 
 
 def test_noise_among_many_candidates_is_not_sure_and_does_not_predict():

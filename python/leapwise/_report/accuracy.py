@@ -15,6 +15,9 @@ from leapwise._results import is_weighted
 from leapwise._studies import HeldOut
 from leapwise._support import Floats, area_under_roc, counted
 
+# A mean error below this share of that of guessing is of use, whatever the squared errors say.
+_CLEARLY_LESS = 0.8
+
 
 class Errors(NamedTuple):
     """Of predictions of a number. Each is weighted as the fit is."""
@@ -65,6 +68,16 @@ def explained(rows: HeldOut) -> float:
         Errors.of(rows, guess).root_mean_square for guess in (rows.predicted, _mean(rows))
     )
     return 1 - min(own / blind, 1e100) ** 2 if blind else np.nan
+
+
+def is_no_use(findings: Findings) -> bool:
+    """Whether the model was found to predict no better than the mean, wild rows aside."""
+    if findings.assessment is None or not findings.model.size:
+        return False
+    if not explained(rows := findings.assessment.rows) <= 0:
+        return False
+    own, blind = (Errors.of(rows, guess).mean for guess in (rows.predicted, _mean(rows)))
+    return rows.is_binomial or own > _CLEARLY_LESS * blind
 
 
 def cards(findings: Findings) -> Iterator[tuple[str, str, str]]:

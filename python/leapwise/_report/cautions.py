@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from leapwise._report.accuracy import explained
+from leapwise._report.accuracy import explained, is_no_use
 from leapwise._report.findings import Findings
 from leapwise._report.wording import amount, percent, series
 from leapwise._results import Subsets, at_limit, overdispersion
@@ -35,7 +35,7 @@ def _of_predictions(findings: Findings) -> Iterator[str]:
             "its predictors, so it will do worse on new rows, and much worse if the candidates "
             "were many for the rows."
         )
-    if assessment is not None and model.size and explained(assessment.rows) <= 0:
+    if is_no_use(findings):
         yield "On held-out rows the model does no better than always guessing the average."
     if assessment is not None and model.size and not model.exact:
         yield from _wild_predictions(assessment.rows)

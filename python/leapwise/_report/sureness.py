@@ -5,12 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from leapwise._problem import has_few_rows
+from leapwise._report.accuracy import is_no_use
 from leapwise._report.findings import Findings
 from leapwise._report.wording import brief
 from leapwise._results import TermEffects, f_test, meanings
 
 GRADES = ("High", "Medium", "Low")
 _SIGNIFICANCE, _STRICT = 0.05, 0.01
+# With few rows, chosen noise also shrinks the residuals that the tests rest on.
+_WITH_FEW_ROWS = 0.001
 _OFTEN, _MOSTLY = 0.8, 0.5  # shares of the repeats
 
 
@@ -23,7 +27,7 @@ def sureness_of(findings: Findings) -> dict[int, Sureness]:
     """By term. The lower of the grades of its test and of its share decides."""
     model, names, again = findings.model, findings.problem.terms.names, findings.recurrence
     tests = {} if model.ridge else findings.summary.term_tests["p_value"].to_dict()
-    found = {}
+    found, is_doubted = {}, _is_doubted(findings)
     for each in findings.effects:
         term = each.term
         is_free = again is not None and term not in findings.problem.terms.forced
@@ -34,9 +38,16 @@ def sureness_of(findings: Findings) -> dict[int, Sureness]:
             grades.append((p >= _strict_level(findings)) + (p >= _SIGNIFICANCE))
         if not math.isnan(share):
             grades.append((share < _OFTEN) + (share < _MOSTLY))
+        if is_doubted and term not in findings.problem.terms.forced:
+            grades.append(len(GRADES) - 1)
         is_graded = grades and names[term] not in model.separated
         found[term] = Sureness(GRADES[max(grades)] if is_graded else None, share)
     return found
+
+
+def _is_doubted(findings: Findings) -> bool:
+    """A search finds terms that look good even in noise, but those do not predict."""
+    return findings.model.selected and is_no_use(findings)
 
 
 def _without_thin(findings: Findings, term: TermEffects) -> float:
@@ -71,10 +82,17 @@ def _strict_level(findings: Findings) -> float:
     """The best of many useless candidates passes a plain test, so they share its level."""
     problem = findings.problem
     candidates = problem.searched or len(problem.terms.names)
-    return min(_STRICT, _SIGNIFICANCE / candidates) if findings.model.selected else _STRICT
+    shared = (
+        _WITH_FEW_ROWS
+        if has_few_rows(problem) or candidates > problem.triangle.n
+        else _SIGNIFICANCE
+    )
+    return min(_STRICT, shared / candidates) if findings.model.selected else _STRICT
 
 
 def explanation(findings: Findings) -> str:
+    if _is_doubted(findings):
+        return "The chosen predictors are rated Low, as they did not predict held-out rows."
     high, medium, again = [], [], findings.recurrence
     if not findings.model.ridge:
         allowing = ", even allowing for the number of candidates" * findings.model.selected
