@@ -16,13 +16,12 @@ CALLS = {
     ),
     "inference": (lambda *data, **more: lw.split_inference(*data, size=60, **more), "Gr_Liv_Area"),
     "average": (
-        lambda *data, search, **more: lw.average(*data, time_limit=0.1, **more),
+        lambda *data, **_: lw.average(*data, max_terms=3, max_size=90, method="exact"),
         "73 terms",
     ),
 }
 
 
-@pytest.mark.filterwarnings("ignore:.*chains")
 @pytest.mark.parametrize("name", CALLS)
 def test_a_screen(ames, name):
     call, conclusion = CALLS[name]

@@ -52,7 +52,7 @@ def predict(
     if interval is not None:
         require_no_ridge(solution.problem, f"{interval} intervals")
         require_mean_interval(coding, interval)
-    X, offset = coding.columns(new, solution.terms, unseen=unseen)
+    X, offset = coding.columns(new, solution.terms, unseen=unseen, borrow=True)
     fit, is_open = solution.fitted(X), None
     if len(solution.kept) < X.shape[1]:
         is_open, culprits = _settle(fit, model, solution, X, unseen)
