@@ -57,7 +57,9 @@ def _wrapped(text: str, width: int, indent: str = "") -> list[str]:
 
 
 def _paragraphs(texts: Sequence[str]) -> str:
-    return "\n".join(line for text in texts for line in _wrapped(printable(text), WIDTH, "  "))
+    # Some encodings of Windows lack the superscript, and would refuse to print it.
+    plain = (printable(text).replace("adjusted R²", "adjusted R-squared") for text in texts)
+    return "\n".join(line for text in plain for line in _wrapped(text, WIDTH, "  "))
 
 
 def _table_text(table: Grid) -> str:

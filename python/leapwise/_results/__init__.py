@@ -30,6 +30,7 @@ from leapwise._results.notes import (
     rows_dropped,
     rows_used,
 )
+from leapwise._results.pointers import Pointing, by_each_name, refuse_keywords, to_model
 from leapwise._results.prediction import (
     average_new_cells,
     check_interval,

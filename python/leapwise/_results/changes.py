@@ -1,5 +1,6 @@
 """Adding and dropping terms by hand: the rules, and the test of each single change."""
 
+import warnings
 from collections.abc import Iterable, Sequence, Set
 from typing import TYPE_CHECKING
 
@@ -11,7 +12,7 @@ from leapwise._design import Lookup, Terms
 from leapwise._problem import Problem, changes_of, criterion_of, residual_df, rss_unit
 from leapwise._results.notes import require_no_ridge
 from leapwise._runtime import Job
-from leapwise._support import Floats, advice
+from leapwise._support import Floats, advice, cited
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -42,7 +43,32 @@ def broken_rule(terms: Terms, held: Set[int]) -> str | None:
 
 def changed_terms(model: "Model", action: str, names: Iterable[TermNames]) -> list[int]:
     """The model's terms after it has had these added, dropped or kept, if the rules allow it."""
-    return _changed(model, action, _numbers_of(model.problem.terms, names))
+    return _changed(model, action, _named(model, action, names))
+
+
+def _named(model: "Model", action: str, names: Iterable[TermNames]) -> list[int]:
+    try:
+        return _numbers_of(model.problem.terms, names)
+    except ValueError as error:
+        if action != "add" or not _has_every_candidate(model):
+            raise
+        raise ValueError(f"{error}. {_no_candidates(model)}") from None
+
+
+def _has_every_candidate(model: "Model") -> bool:
+    return len(model.term_numbers) == len(model.problem.terms.names)
+
+
+def _no_candidates(model: "Model") -> str:
+    """A model of `y ~ 1` or `y ~ x` knows nothing of the data's other columns."""
+    fit = "ols" if model.problem.likelihood is None else "glm"
+    formula = f"{model.problem.coding.outcome.code} ~ ."
+    family = "" if fit == "ols" else f", family={model.family!r}"
+    return (
+        "A model can add only the candidates that it was fitted with, and this one has no others. "
+        f"Fit them all and keep some, as in lw.{fit}({formula!r}, data{family})"
+        f".keep({cited(model.terms, 3) * bool(model.terms)})"
+    )
 
 
 def _changed(model: "Model", action: str, terms: Sequence[int]) -> list[int]:
@@ -95,7 +121,11 @@ def single_changes(model: "Model", action: str, wanted: TermNames | None) -> "pd
 
     problem, adding = model.problem, action == "add"
     require_no_ridge(problem, f"the F tests of {action}1")
-    chosen = None if wanted is None else _numbers_of(problem.terms, [wanted])
+    chosen = None if wanted is None else _named(model, action, [wanted])
+    if adding and not problem.terms.names:
+        raise ValueError(_no_candidates(model))
+    if adding and chosen is None and not model.selected and _has_every_candidate(model):
+        warnings.warn(_no_candidates(model), stacklevel=4)
     for term in chosen or ():
         _changed(model, action, [term])
     with Job() as job:

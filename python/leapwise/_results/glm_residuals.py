@@ -7,7 +7,7 @@ import numpy as np
 
 from leapwise._design import check_counts
 from leapwise._results.residuals import Residuals
-from leapwise._support import Floats, advice, optional_module
+from leapwise._support import Floats, optional_module
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -52,12 +52,6 @@ class GlmResiduals(Residuals):
     def _hat(self) -> Floats:
         """NaN for a row that separation predicts surely."""
         return self.leverage_of(self.model.solution.variance_ratio(self.X), slice(None))
-
-    def press(self) -> float:
-        raise ValueError(
-            "PRESS holds only for least squares: "
-            + advice("use {cross_validate} with {cv}", cv="loo")
-        )
 
     def table(self) -> "pd.DataFrame":
         import pandas as pd

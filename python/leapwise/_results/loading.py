@@ -22,5 +22,12 @@ def load_model(path: str | os.PathLike[str]) -> Model:
     ------
     ValueError
         If the file is damaged, is not a saved model, or comes from a newer version.
+
+    Examples
+    --------
+    >>> import leapwise as lw
+    >>> lw.ols("Sale_Price ~ Year_Built", lw.load_example()).save("model.json")
+    >>> lw.load_model("model.json").formula
+    'Sale_Price ~ Year_Built'
     """
     return Model(**read_model(path))

@@ -1,6 +1,7 @@
 """One fitted model."""
 
 import os
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -28,6 +29,7 @@ from leapwise._results.model_figures import ModelFigures
 from leapwise._results.model_rows import ModelRows
 from leapwise._results.model_text import describe_model
 from leapwise._results.notes import require_no_ridge
+from leapwise._results.pointers import Pointing, redirecting
 from leapwise._results.residuals import Residuals
 from leapwise._results.saved import with_own_terms, write_model
 from leapwise._results.solution import Solution
@@ -43,9 +45,13 @@ Interval = Literal["confidence", "prediction"]
 Scale = Literal["response", "link"]
 Unseen = Literal["error", "average", "nan"]
 
+_FOR_ALPHA = {"alpha": "give the coverage, as in level=0.95"}
+_FOR_ROBUST = 'give the data, and then cov="HC3", cluster="column" or lags=4'
+_LIKE_ALPHA = 0.1  # a level up to this was surely meant as statsmodels' alpha
+
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Model(Frozen, ModelFigures, ModelRows, Displayed):
+class Model(Frozen, ModelFigures, ModelRows, Pointing, Displayed):
     """A least-squares, ridge, logistic or Poisson fit, from `ols`, `glm` or a search.
 
     With a ridge, what holds only for least squares raises ValueError: tests, intervals, and the
@@ -64,6 +70,15 @@ class Model(Frozen, ModelFigures, ModelRows, Displayed):
     proved : bool
         Whether the search proved that this is what was asked for: the best of its size, or the
         best by a criterion.
+
+    Examples
+    --------
+    >>> import leapwise as lw
+    >>> model = lw.ols("Sale_Price ~ Gr_Liv_Area", lw.load_example())
+    >>> model.coef.round(2).to_dict()
+    {'Intercept': 13.29, 'Gr_Liv_Area': 0.11}
+    >>> model.predict({"Gr_Liv_Area": [1000, 2000]}).round().tolist()
+    [125.0, 237.0]
     """
 
     problem: Problem
@@ -124,14 +139,30 @@ class Model(Frozen, ModelFigures, ModelRows, Displayed):
         absorbed, own = self.problem.coding.absorbed, self.solution
         return absorbed.of_model(own.kept, own.slopes) if absorbed else {}
 
+    @redirecting(_FOR_ALPHA | {"cov cluster lags": "summary(data, ...).table has robust intervals"})
     def conf_int(self, level: float = 0.95) -> "pd.DataFrame":
         """Classical confidence intervals for the coefficients, as columns `lower` and `upper`.
 
         With a family they are Wald intervals, and NaN for a separated column.
+
+        Parameters
+        ----------
+        level : float
+            Their coverage.
+
+        Returns
+        -------
+        pandas.DataFrame
         """
         import pandas as pd
 
         require_no_ridge(self.problem, "confidence intervals")
+        if coverage(level) <= _LIKE_ALPHA:
+            warnings.warn(
+                f"level is the coverage, so these are {100 * level:g}% intervals; for "
+                f"{100 - 100 * level:g}%, give {1 - level:g}",
+                stacklevel=3,
+            )
         coef = self.solution.coefficients()
         reach = self.solution.t_quantile(level) * self.solution.std_errors()
         return pd.DataFrame({"lower": coef - reach, "upper": coef + reach}, coefficient_names(self))
@@ -198,6 +229,7 @@ class Model(Frozen, ModelFigures, ModelRows, Displayed):
         """
         return prediction.predict(self, new, interval, level, weights, scale, unseen)
 
+    @redirecting(_FOR_ALPHA | {"cov_type cov_kwds vcov robust groups maxlags": _FOR_ROBUST})
     def summary(
         self,
         data: Any = None,
@@ -246,6 +278,8 @@ class Model(Frozen, ModelFigures, ModelRows, Displayed):
         'clustered by Year_Built (... clusters)'
         """
         level, sandwich = coverage(level), Sandwich.of(self.problem, cov, cluster, lags)
+        if isinstance(data, str):
+            raise TypeError(f"summary's first argument is the data, not {data!r}: {_FOR_ROBUST}")
         if data is None and sandwich is not None:
             raise TypeError("robust errors need the rows of the fit: give summary the data first")
         if data is None:
@@ -255,6 +289,7 @@ class Model(Frozen, ModelFigures, ModelRows, Displayed):
         quantiles = rows.quantiles(list(QUANTILES.values()))
         return Summary(self, quantiles, level, robust, row_counts(rows))
 
+    @redirecting({"scope": "give terms, a list of candidates", "test": "its table has the test"})
     def add1(self, terms: TermNames | None = None) -> "pd.DataFrame":
         """The effect of adding each term alone.
 
@@ -269,27 +304,80 @@ class Model(Frozen, ModelFigures, ModelRows, Displayed):
             By term: `df` and `sum_sq` of the change; `rss`, `cp`, `aic` and `bic` of the changed
             model; and the test's `f` and `p_value`. With a family: `df`, `deviance`, `aic`, `bic`,
             and the likelihood-ratio test's `lr` and `p_value`.
+
+        Examples
+        --------
+        The candidates are those of the fit, so start from all of them and keep none:
+
+        >>> import leapwise as lw
+        >>> start = lw.ols("Sale_Price ~ .", lw.load_example()).keep()
+        >>> start.add1()["aic"].idxmin()
+        'Gr_Liv_Area'
         """
         return single_changes(self, "add", terms)
 
+    @redirecting({"scope": "give terms, a list of names", "test": "its table has the test"})
     def drop1(self, terms: TermNames | None = None) -> "pd.DataFrame":
-        """The effect of dropping each term that the rules let go, with the columns of `add1`."""
+        """The effect of dropping each term alone.
+
+        Parameters
+        ----------
+        terms : str or list of str, optional
+            By default, every term that the rules let go.
+
+        Returns
+        -------
+        pandas.DataFrame
+            With the columns of `add1`.
+        """
         return single_changes(self, "drop", terms)
 
     def add(self, *terms: TermNames) -> "Model":
-        """A new model with these candidate terms too. Breaking a rule is an error."""
+        """A new model with these candidate terms too. Breaking a rule is an error.
+
+        Parameters
+        ----------
+        *terms : str or list of str
+
+        Returns
+        -------
+        Model
+        """
         return self._changed("add", terms)
 
     def drop(self, *terms: TermNames) -> "Model":
-        """A new model without these terms. Breaking a rule is an error."""
+        """A new model without these terms. Breaking a rule is an error.
+
+        Parameters
+        ----------
+        *terms : str or list of str
+
+        Returns
+        -------
+        Model
+        """
         return self._changed("drop", terms)
 
     def keep(self, *terms: TermNames) -> "Model":
-        """A new model with only these of its terms. The others remain candidates for `add`."""
+        """A new model with only these of its terms. The others remain candidates for `add`.
+
+        Parameters
+        ----------
+        *terms : str or list of str
+
+        Returns
+        -------
+        Model
+        """
         return self._changed("keep", terms)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model as JSON, for `load_model`. The file holds no rows."""
+        """Write the model as JSON, for `load_model`. The file holds no rows.
+
+        Parameters
+        ----------
+        path : str or path
+        """
         write_model(with_own_terms(self), path)
 
     def _residuals(

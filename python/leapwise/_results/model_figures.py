@@ -189,7 +189,17 @@ class ModelFigures(ABC):
         return self.solution.intercept
 
     def criterion(self, criterion: str | float) -> float:
-        """The value of any criterion, such as `"aicc"`, or of AIC with another penalty."""
+        """The value of any criterion.
+
+        Parameters
+        ----------
+        criterion : str or float
+            A name such as `"aicc"`, or a penalty for each parameter in place of AIC's 2.
+
+        Returns
+        -------
+        float
+        """
         rule = criterion_of(criterion, self.problem, self.size, of_fits=True)
         return (
             self.gcv if rule.definition.scores_gcv else float(rule.value(self.size, self.objective))

@@ -35,9 +35,21 @@ class ModelRows(ABC):
         """A table of the rows of the fit, indexed as `data` is.
 
         Its columns are `fitted`, `residual`, `leverage`, `standardized`, `studentized` (with the
-        row left out of sigma) and `cooks_distance`. The last three are NaN at leverage 1. With
-        a ridge there is no `studentized`. With a family, `residual` is the deviance residual,
-        and `link` and `pearson` are added.
+        row left out of sigma) and `cooks_distance`. A row that is fitted exactly whatever its
+        response has a leverage of exactly 1, and NaN for the last three. With a ridge there is no
+        `studentized`. With a family, `residual` is the deviance residual, and `link` and `pearson`
+        are added.
+
+        Parameters
+        ----------
+        data, y
+            The rows of the fit: a frame after a formula, and otherwise X and the response.
+        weights, frequencies, trials : array, optional
+            Those of the fit, where they were arrays.
+
+        Returns
+        -------
+        pandas.DataFrame
         """
         return self._residuals(data, y, weights, frequencies, trials).table()
 
@@ -50,7 +62,19 @@ class ModelRows(ABC):
         frequencies: Any = None,
         trials: Any = None,
     ) -> float:
-        """The leave-one-out sum of squares, `Σ w (e / (1 - h))²`; infinite if some h is 1."""
+        """The leave-one-out sum of squares, `Σ w (e / (1 - h))²`; infinite if some h is 1.
+
+        Parameters
+        ----------
+        data, y
+            The rows of the fit: a frame after a formula, and otherwise X and the response.
+        weights, frequencies, trials : array, optional
+            Those of the fit, where they were arrays.
+
+        Returns
+        -------
+        float
+        """
         return self._residuals(data, y, weights, frequencies, trials).press()
 
     def to_statsmodels(
@@ -62,10 +86,21 @@ class ModelRows(ABC):
         frequencies: Any = None,
         trials: Any = None,
     ) -> Any:
-        """The same fit as statsmodels' `OLS` or `WLS` results, for robust errors and more tests.
+        """The same fit as statsmodels' `OLS` or `WLS` results, for its other tests.
 
         Aliased columns are left out, an offset is taken off the response, and rows are repeated
         by their frequencies. With a family, the results are those of its `GLM`.
+
+        Parameters
+        ----------
+        data, y
+            The rows of the fit: a frame after a formula, and otherwise X and the response.
+        weights, frequencies, trials : array, optional
+            Those of the fit, where they were arrays.
+
+        Returns
+        -------
+        statsmodels results
         """
         return self._residuals(data, y, weights, frequencies, trials).to_statsmodels()
 

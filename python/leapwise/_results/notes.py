@@ -41,6 +41,14 @@ def require_no_ridge(problem: Problem, figures: str) -> None:
         )
 
 
+def require_press(problem: Problem) -> None:
+    if problem.likelihood is not None:
+        raise ValueError(
+            "PRESS holds only for least squares: "
+            + advice("use {cross_validate} with {cv}", cv="loo")
+        )
+
+
 def loss_name(problem: Problem) -> str:
     """The column of a table that holds the plain loss."""
     return "rss" if problem.likelihood is None else "deviance"

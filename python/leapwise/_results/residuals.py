@@ -10,7 +10,7 @@ import numpy as np
 from leapwise._effects import Absorbed
 from leapwise._problem import rss_unit
 from leapwise._results.contrasts import coefficient_names
-from leapwise._results.notes import require_least_squares
+from leapwise._results.notes import require_least_squares, require_press
 from leapwise._support import Floats, Ints, advice, optional_module
 from leapwise._tables import Table, as_new_rows
 
@@ -146,6 +146,7 @@ class Residuals:
         return leverage, np.where(leverage < 1, 1 - leverage, np.nan)
 
     def press(self) -> float:
+        require_press(self.model.problem)
         left_out = self.residuals / self._leverage()[1]
         total = float((self.frequencies * self.weights) @ left_out**2)
         return math.inf if math.isnan(total) else total

@@ -1,37 +1,59 @@
 """The result of a search."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from leapwise import _core
 from leapwise._display import Description, Displayed, ranges
-from leapwise._problem import Criterion, Found, Problem, Selection, choose, criterion_of, rss_unit
+from leapwise._problem import (
+    CRITERIA,
+    RIDGE_CRITERIA,
+    Criterion,
+    Found,
+    Problem,
+    Selection,
+    choose,
+    criterion_of,
+    r_squared,
+)
 from leapwise._results import notes, prediction
 from leapwise._results.aliases import Aliases
 from leapwise._results.contrasts import as_part
 from leapwise._results.model import Model, Scale, Unseen
-from leapwise._results.solution import columns_of
+from leapwise._results.pointers import Pointing, from_search, redirecting
+from leapwise._results.press import least_press, press_of
+from leapwise._results.subsets_figures import SubsetsFigures
 from leapwise._results.subsets_plots import PLOTS
-from leapwise._results.subsets_table import table_columns
+from leapwise._results.subsets_table import places, table_columns
 from leapwise._results.subsets_text import describe_subsets
+from leapwise._results.summary import Summary
 from leapwise._results.winners import deciding_criterion, is_proved_best, losses
-from leapwise._runtime import Job
-from leapwise._support import Bools, Floats, Frozen, Ints, advice, one_of, read_only, whole_number
+from leapwise._support import Floats, Frozen, advice, one_of, whole_number
 from leapwise._weights import Shares, shares_of
 
 if TYPE_CHECKING:
     import pandas as pd
 
+# What `plot` can draw against size.
+_FIGURES = ("rss", "r2", "deviance", "explained", "objective", "edf", *CRITERIA, *RIDGE_CRITERIA)
+_R_NAMES = {"adjr2": "adj_r2", "rsq": "r2"}
+
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Subsets(Frozen, Displayed):
+class Subsets(Frozen, SubsetsFigures, Pointing, Displayed):
     """The models that `best_subsets`, `top_models`, `forward` or `backward` found.
 
     `sizes`, `rss`, `objective`, `edf`, `support`, `coefs` and `intercepts` are read-only NumPy
-    arrays in the order of `table`, and do not import pandas.
+    arrays in the order of `table`, and do not import pandas. `for model in fit` gives each `Model`
+    in that order, and `len(fit)` counts them.
+
+    Examples
+    --------
+    >>> import leapwise as lw
+    >>> fit = lw.best_subsets("Sale_Price ~ .", lw.load_example(), max_size=2)
+    >>> [model.terms for model in fit]
+    [(), ('Gr_Liv_Area',), ('Gr_Liv_Area', 'Year_Built')]
     """
 
     problem: Problem
@@ -47,99 +69,31 @@ class Subsets(Frozen, Displayed):
 
     @classmethod
     def of_path(cls, problem: Problem, path: Found, method: str) -> "Subsets":
+        """The result of a greedy path, for the package's own searches."""
         return cls(problem, path.models, method, levels=path.levels)
 
     def __len__(self) -> int:
         return len(self.selection.sizes)
 
-    @property
-    def term_names(self) -> tuple[str, ...]:
-        """The candidate terms, in the order of the columns of `support`."""
-        return tuple(self.problem.terms.names)
-
-    @property
-    def column_names(self) -> tuple[str, ...]:
-        """The candidate columns, in the order of the columns of `coefs`."""
-        return tuple(self.problem.terms.columns)
-
-    @property
-    def n(self) -> float:
-        """The rows used, each counted by its frequency."""
-        return self.problem.triangle.n
-
-    @property
-    def dropped(self) -> dict[str, int]:
-        """With `missing="drop"`, how many rows each column cost."""
-        return dict(self.problem.dropped)
-
-    @property
-    def sizes(self) -> Ints:
-        """The number of slopes in each model."""
-        return self.selection.sizes
-
-    @property
-    def support(self) -> Bools:
-        """Models by terms: whether the model holds the term."""
-        return self.selection.support
-
-    @property
-    def proved(self) -> bool:
-        """Whether every model is proved to deserve its place, and none is missing."""
-        return bool(self.selection.proved.all()) and not self.open_sizes
-
-    @cached_property
-    def rss(self) -> Floats:
-        """The residual sum of squares of each model; exactly 0 for an exact fit."""
-        notes.require_no_family(self.problem, "sums of squares")
-        if not self.problem.ridge:
-            return self.objective
-        r, coefs = self.problem.triangle.r, self.selection.coefs
-        used = columns_of(self.problem.terms, np.flatnonzero(self.support.any(axis=0)))
-        residuals = r[:, -1] - coefs[:, used] @ r[:, used].T
-        rss = np.minimum(np.einsum("mi,mi->m", residuals, residuals), self.selection.rss)
-        return read_only(np.asarray(rss * rss_unit(self.problem)))
-
-    @cached_property
-    def deviance(self) -> Floats:
-        """The deviance of each model, which is its infimum under separation; or else `rss`."""
-        likelihood = self.problem.likelihood
-        return self.rss if likelihood is None else read_only(likelihood.shown(self.objective))
-
-    @cached_property
-    def objective(self) -> Floats:
-        """What the search minimised: each model's deviance or RSS, plus any ridge's penalty."""
-        return read_only(self.selection.rss * rss_unit(self.problem))
-
-    @cached_property
-    def edf(self) -> Floats:
-        """The effective degrees of freedom of each model's slopes: with no ridge, its size."""
-        if not self.problem.ridge:
-            return read_only(self.sizes.astype(np.float64))
-        with Job() as job:
-            edf = _core.stepwise.effective_sizes(self.problem.core, self.support, job.runtime)
-            return read_only(np.array(job.finish(edf), dtype=np.float64))
-
-    @property
-    def ridge(self) -> float:
-        """The ridge of the search; 0 for least squares."""
-        return self.problem.ridge
-
-    @cached_property
-    def coefs(self) -> Floats:
-        """Models by columns: the slopes, with 0 for a column that is out or aliased."""
-        scale = self.problem.triangle.scale
-        return read_only(np.asarray(self.selection.coefs * (scale[-1] / scale[:-1])))
-
-    @cached_property
-    def intercepts(self) -> Floats:
-        """The intercept of each model; zeros with `intercept=False`."""
-        mean = self.problem.triangle.mean
-        return read_only(
-            np.asarray((mean[-1] if self.levels is None else self.levels) - self.coefs @ mean[:-1])
-        )
+    def __iter__(self) -> Iterator[Model]:
+        for row, place in enumerate(places(self.sizes).tolist()):
+            if self.ranked_by is None:
+                yield self._in_place(row, place, f"of size {self.sizes[row]}")
+            else:
+                yield self._in_place(row, row + 1, f"of the ranking by {self.ranked_by.label}")
 
     def criterion(self, criterion: str | float) -> Floats:
-        """The value of a criterion for each model, such as `"aicc"`, which the table lacks."""
+        """The value of a criterion for each model.
+
+        Parameters
+        ----------
+        criterion : str or float
+            Any name, such as `"aicc"`, which the table lacks, or a penalty in place of AIC's 2.
+
+        Returns
+        -------
+        numpy.ndarray
+        """
         rule = criterion_of(criterion, self.problem, of_fits=True)
         return rule.value(self.sizes, losses(self, rule))
 
@@ -198,7 +152,13 @@ class Subsets(Frozen, Displayed):
             The number of slopes.
         place : int
             1 for the best of that size, 2 for the next, up to the search's `n_best`.
+
+        Returns
+        -------
+        Model
         """
+        if isinstance(size, str):
+            raise TypeError(f"size must be a whole number; to choose by {size!r}, use best")
         size, place = whole_number("size", size), whole_number("place", place, 1)
         rows = (self.sizes == size).nonzero()[0]
         if not len(rows):
@@ -209,12 +169,18 @@ class Subsets(Frozen, Displayed):
                 f"place must be at most {len(rows)} for size {size}, not {place}; "
                 + advice("{n_best} sets how many models a search keeps")
             )
-        row = rows[place - 1]
-        claim = f"the best of size {size}" if place == 1 else f"in place {place} of size {size}"
-        claim += notes.within_max_terms(self.problem)
-        return self._model(row, bool(self.selection.proved[row]), claim)
+        return self._in_place(rows[place - 1], place, f"of size {size}")
 
-    def best(self, criterion: str | float | None = None) -> Model:
+    @redirecting({"size k id": "use model(size)", "cv": "use cross_validate"})
+    def best(
+        self,
+        criterion: str | float | None = None,
+        data: Any = None,
+        y: Any = None,
+        *,
+        weights: Any = None,
+        frequencies: Any = None,
+    ) -> Model:
         """The best model by a criterion. Its `proved` says whether the bounds prove the choice.
 
         Parameters
@@ -224,7 +190,16 @@ class Subsets(Frozen, Displayed):
             place of AIC's 2. The default is the criterion of `top_models`, and otherwise `"bic"`,
             or `"mbic"` where the candidate columns are more than half the rows. There `"ebic"`
             and `"mbic"` choose among the sizes that the rows support. With a ridge the defaults are
-            `"pbic"` and `"pmbic"`, and the only other name is `"gcv"`.
+            `"pbic"` and `"pmbic"`, and the only other name is `"gcv"`. `"press"` needs the rows,
+            holds with a ridge too, and chooses among the listed models alone.
+        data, y : optional
+            The rows of the search, as for `Model.diagnostics`.
+        weights, frequencies : array, optional
+            Those of the search, where they were arrays.
+
+        Returns
+        -------
+        Model
 
         Raises
         ------
@@ -233,6 +208,16 @@ class Subsets(Frozen, Displayed):
             search was given no `max_size`, or if the criterion is undefined for every model.
         """
         self._require_models()
+        if isinstance(criterion, str) and criterion.lower() == "press":
+            if data is None:
+                raise TypeError("press needs the rows of the search, as in best('press', data)")
+            press = press_of(self, data, y, weights=weights, frequencies=frequencies)
+            claim = "the best by press, which compared only the listed models"
+            return self._model(least_press(self, press), False, claim)
+        if any(given is not None for given in (data, y, weights, frequencies)):
+            raise TypeError("best takes the rows only with the criterion 'press'")
+        if criterion in ("cv", "loo"):
+            raise ValueError("to choose by held-out rows, use cross_validate, or 'press' here")
         rule = deciding_criterion(self, criterion)
         row = choose(self.problem, self.sizes, losses(self, rule), rule)
         claim, problem = f"the best by {rule.label}", self.problem
@@ -243,6 +228,54 @@ class Subsets(Frozen, Displayed):
         if self.objective[row] > 0 and (limit := notes.limit_reached(problem, size, rule.largest)):
             claim += ". " + limit
         return self._model(row, is_proved_best(self, row, rule), claim)
+
+    def press(
+        self, data: Any, y: Any = None, *, weights: Any = None, frequencies: Any = None
+    ) -> "pd.DataFrame":
+        """Each model's leave-one-out sum of squares, with its terms held fixed.
+
+        The terms were chosen on all the rows, so `cross_validate` gives a fairer error.
+
+        Parameters
+        ----------
+        data, y
+            The rows of the search, as for `Model.diagnostics`.
+        weights, frequencies : array, optional
+            Those of the search, where they were arrays.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Indexed as `table`: `press`, and `predicted_r2`, which is R² with `press` for `rss`.
+            `press` is infinite for a model that has a row of leverage 1.
+
+        Examples
+        --------
+        >>> import leapwise as lw
+        >>> homes = lw.load_example()
+        >>> fit = lw.best_subsets("Sale_Price ~ .", homes, min_size=1, max_size=2)
+        >>> fit.press(homes)["predicted_r2"].round(2).tolist()
+        [0.5, 0.66]
+        """
+        import pandas as pd
+
+        press = press_of(self, data, y, weights=weights, frequencies=frequencies).values
+        columns = {"press": press, "predicted_r2": r_squared(self.problem, press)}
+        return pd.DataFrame(columns, self._index())
+
+    def summary(self, *rows: Any, **keywords: Any) -> Summary:
+        """The summary of `best()`. For that of all the models, print the search or read `table`.
+
+        Parameters
+        ----------
+        *rows, **keywords
+            As in `Model.summary`.
+
+        Returns
+        -------
+        Summary
+        """
+        return self.best().summary(*rows, **keywords)
 
     def predict(self, new: Any, *, scale: Scale | None = None, unseen: Unseen = "error") -> Floats:
         """Predictions of every model.
@@ -263,6 +296,7 @@ class Subsets(Frozen, Displayed):
         """
         return prediction.predict_all(self, new, scale, unseen)
 
+    @redirecting({"scale": 'the map of terms is plot("map", "bic"), and the curve is plot("bic")'})
     def plot(
         self, kind: str = "criteria", criterion: str | float | None = None, *, ax: Any = None
     ) -> Any:
@@ -273,7 +307,8 @@ class Subsets(Frozen, Displayed):
         kind : {"criteria", "map", "bounds", "correlations"}
             Criteria against size, with each optimum marked; the terms of the models, ranked by a
             criterion; each size's RSS with its lower bound, for an unfinished search; or the
-            correlations among the response and the terms that the most models hold.
+            correlations among the response and the terms that the most models hold. A criterion
+            alone, as in `plot("bic")`, is drawn against size.
         criterion : str or float, optional
             A criterion, or a column of `table` such as `"rss"` or `"r2"`. By default `"criteria"`
             draws several panels, and where only one will do it is the criterion of `best()`.
@@ -284,6 +319,8 @@ class Subsets(Frozen, Displayed):
         matplotlib Axes
             An array of them for several panels.
         """
+        if criterion is None and str(kind).lower() in _FIGURES:
+            kind, criterion = "criteria", kind.lower()
         draw = PLOTS[one_of("kind", kind, PLOTS)]
         self._require_models()
         return draw(self, criterion, ax)
@@ -312,9 +349,24 @@ class Subsets(Frozen, Displayed):
             )
         return shares_of(self.ranked_by, self.selection)
 
+    def _pointer(self, name: str) -> str | None:
+        own = _R_NAMES.get(name, name)
+        if own in ("terms", "sigma", *_FIGURES) and own in table_columns(self):
+            return f'use .table["{own}"]' + f", or .best().{own} for one model" * hasattr(
+                Model, own
+            )
+        if own in CRITERIA:
+            return f'use .criterion("{own}")'
+        return from_search(name)
+
     def _require_models(self) -> None:
         if not len(self):
             raise ValueError("the search found no model: give it more time, or relax its rules")
+
+    def _in_place(self, row: int, place: int, among: str) -> Model:
+        claim = f"the best {among}" if place == 1 else f"in place {place} {among}"
+        claim += notes.within_max_terms(self.problem)
+        return self._model(row, bool(self.selection.proved[row]), claim)
 
     def _model(self, row: int, proved: bool, claim: str) -> Model:
         model = Model(self.problem, self.support[row].nonzero()[0].tolist(), True, proved, claim)

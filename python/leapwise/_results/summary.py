@@ -14,6 +14,7 @@ from leapwise._results.changes import f_test
 from leapwise._results.contrasts import coefficient_names
 from leapwise._results.inference import Covariance, Robust, RowCounts, Thin
 from leapwise._results.model_plots import plot_coefficients
+from leapwise._results.pointers import Pointing, from_summary
 from leapwise._results.solution import t_quantile
 from leapwise._results.summary_text import describe_summary
 from leapwise._support import Floats, Frozen
@@ -33,7 +34,7 @@ def _headers(*names: str) -> "pd.Index[str]":
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Summary(Frozen, Displayed):
+class Summary(Frozen, Pointing, Displayed):
     """Standard errors, intervals and tests of a model, classical or robust, from `Model.summary`.
 
     With a ridge none of those holds, so it has only the coefficients and the figures of the fit.
@@ -269,6 +270,9 @@ class Summary(Frozen, Displayed):
         slopes = solution.slopes * triangle.scale[solution.kept] / (unit or np.nan)
         slopes[solution.unsure()[int(triangle.intercept) :]] = np.nan
         return solution.by_name(np.nan, slopes)
+
+    def _pointer(self, name: str) -> str | None:
+        return from_summary(name)
 
     def _describe(self) -> Description:
         return describe_summary(self, self._estimates)

@@ -6,9 +6,13 @@ from typing import Any, Unpack
 from leapwise._design import Options, family_of, make_design
 from leapwise._problem import Problem, pose, prepare, refuse_moments, start_job
 from leapwise._results import Model, broken_rule, solve_glm
-from leapwise._support import advice
+from leapwise._search.first_tries import refuse_first_tries
+from leapwise._support import FAMILY_KEYWORDS, advice, lists_options
+
+_LIMITS = ("min_size", "max_size", "max_terms", "at_most_one")  # which only a search can keep
 
 
+@lists_options(*FAMILY_KEYWORDS, *_LIMITS)
 def ols(X: Any, y: Any = None, **options: Unpack[Options]) -> Model:
     """Fit every term by least squares, or with a `ridge` by ridge regression.
 
@@ -17,14 +21,22 @@ def ols(X: Any, y: Any = None, **options: Unpack[Options]) -> Model:
     X, y
         A formula and a frame, predictors and a response, or `Moments` alone.
     **options
-        The data keywords, such as `weights`, `frequencies`, `intercept`, `exclude` and `missing`.
+        The keywords under Other Parameters.
 
     Returns
     -------
     Model
         A column that depends on earlier ones gets the coefficient NaN. With a ridge, that is only
         a constant column, or one that depends on its own term or on forced terms as one of them.
+
+    Examples
+    --------
+    >>> import leapwise as lw
+    >>> model = lw.ols("log(Sale_Price) ~ Gr_Liv_Area + Central_Air", lw.load_example())
+    >>> list(model.coef.index)
+    ['Intercept', 'Gr_Liv_Area', 'Central_AirY']
     """
+    refuse_first_tries("ols", X, options)
     if "family" in options and (family := family_of(options)):
         raise ValueError(advice("ols is least squares: for {family}, use glm", family=family))
     with start_job("rows", options) as job:
@@ -33,6 +45,7 @@ def ols(X: Any, y: Any = None, **options: Unpack[Options]) -> Model:
         return job.finish(_within_size("ols", model))
 
 
+@lists_options("ridge", "sigma2", "absorb", *_LIMITS)
 def glm(X: Any, y: Any = None, **options: Unpack[Options]) -> Model:
     """Fit every term by logistic or Poisson regression.
 
@@ -41,17 +54,22 @@ def glm(X: Any, y: Any = None, **options: Unpack[Options]) -> Model:
     X, y
         A formula and a frame, or predictors and a response. A formula may hold an `offset(...)`.
     **options
-        `family` must be given. `"binomial"` takes 0 and 1, booleans, two labels of which the later
-        is the event, or counts of events among `trials`. `"poisson"` takes counts, and
-        `"gaussian"` is `ols`. `dispersion` is a number or `"estimate"`, for quasi-likelihood. The
-        other data keywords are those of `ols`.
+        The keywords under Other Parameters. `family` must be given, and `"gaussian"` is `ols`.
 
     Returns
     -------
     Model
         Its `separated` names any terms that have no finite estimate. It keeps no copy of an
         array X, so `drop1`, `drop` and `keep` refuse to work once that has changed.
+
+    Examples
+    --------
+    >>> import leapwise as lw
+    >>> model = lw.glm("Central_Air ~ Year_Built", lw.load_example(), family="binomial")
+    >>> model.predict({"Year_Built": [1900, 2000]}).round(1).tolist()
+    [0.5, 1.0]
     """
+    refuse_first_tries("glm", X, options)
     if options.get("family") is None:
         raise TypeError("glm needs family='binomial' or family='poisson'")
     if family_of(options) is None:

@@ -43,24 +43,31 @@ def nearly_dependent(solution: Solution) -> list[list[int]]:
     """Groups of the problem's terms, in each of which one is nearly a combination of the others."""
     problem, kept = solution.problem, solution.kept
     term_of, root = problem.terms.of_column[kept], solution.root.copy()
-    wide = _wide_terms(term_of)
-    for places in wide:  # with orthonormal columns in each term, no coding of a factor matters
+    # With orthonormal columns in each term, the coding of a factor does not matter.
+    for places in _wide_terms(term_of):
         root[places] = np.linalg.qr(problem.triangle.r[:, kept[places]], mode="r") @ root[places]
-    totals = np.bincount(term_of, np.einsum("ij,ij->i", root, root))
     groups: list[set[int]] = []
-    for term in np.flatnonzero(totals >= _NEARLY_DEPENDENT).tolist():
-        _, lengths, directions = np.linalg.svd(root[term_of == term], full_matrices=False)
-        inflated = lengths**2 >= _NEARLY_DEPENDENT
-        if not inflated.any():
-            continue
-        # Each column is a combination that is nearly 0, and has length 1 within the term.
-        combinations = root @ (directions[inflated].T / lengths[inflated])
-        shares = np.bincount(term_of, np.einsum("ij,ij->i", combinations, combinations))
-        least = _PARTNER**2 * min(np.delete(shares, term).max(), 1)
+    # The closest dependence goes first and is then taken out, since it would add noise to the rest.
+    while closest := _closest(root, term_of):
+        term, direction = closest
+        combination = root @ direction  # of the columns, which is nearly 0
+        root -= np.outer(combination, direction)
+        shares = np.bincount(term_of, combination**2)
+        least = _PARTNER**2 * min(np.delete(shares, term).max(), shares[term])
         group = {term, *np.flatnonzero(shares >= least).tolist()}
         touched = [other for other in groups if other & group]
         groups = [other for other in groups if not other & group] + [group.union(*touched)]
     return sorted(map(sorted, groups))
+
+
+def _closest(root: Floats, term_of: NDArray[np.int32]) -> tuple[int, Floats] | None:
+    """A term that nearly depends on others, and the direction in which its root is longest."""
+    totals = np.bincount(term_of, np.einsum("ij,ij->i", root, root))
+    for term in np.argsort(-totals)[: np.count_nonzero(totals >= _NEARLY_DEPENDENT)].tolist():
+        _, lengths, directions = np.linalg.svd(root[term_of == term], full_matrices=False)
+        if lengths[0] ** 2 >= _NEARLY_DEPENDENT:
+            return term, directions[0]
+    return None
 
 
 def _wide_terms(term_of: NDArray[np.int32]) -> list[Ints]:

@@ -1,7 +1,7 @@
 """`best_subsets` and `top_models`."""
 
 import os
-from typing import Any, Unpack
+from typing import Any, Literal, Unpack, get_args
 
 from leapwise._design import Options
 from leapwise._problem import (
@@ -12,12 +12,21 @@ from leapwise._problem import (
 )
 from leapwise._results import Subsets
 from leapwise._search.exact.one import search
+from leapwise._search.first_tries import refuse_first_tries
+from leapwise._search.stepwise import backward, forward
+from leapwise._support import lists_options, one_of
+
+_Method = Literal["exact", "forward", "backward", "swap"]
+_METHODS = get_args(_Method)
+_R_METHODS = {"exhaustive": "exact", "seqrep": "swap"}
 
 
+@lists_options()
 def best_subsets(
     X: Any,
     y: Any = None,
     *,
+    method: _Method = "exact",
     n_best: int = 1,
     gap: float = 0.0,
     time_limit: float | None = None,
@@ -34,6 +43,9 @@ def best_subsets(
     ----------
     X, y
         A formula and a frame, predictors and a response, or `Moments` alone.
+    method : {"exact", "forward", "backward", "swap"}
+        The others are `forward`, `backward` and `forward(swap=True)`, which are quick and prove
+        little. They take none of the next five arguments.
     n_best : int
         How many models to keep of each size.
     gap : float
@@ -46,7 +58,11 @@ def best_subsets(
     executor : dask.distributed.Client or concurrent.futures.Executor, optional
         Workers that share the search.
     **options
-        The keywords that every search takes, such as `max_size`, `include` and `weights`.
+        The keywords under Other Parameters.
+
+    Returns
+    -------
+    Subsets
 
     Raises
     ------
@@ -54,7 +70,26 @@ def best_subsets(
         If the search clearly needs over an hour and has no `time_limit` or `checkpoint`.
     Interrupted
         On Ctrl-C or `stop`. Both errors hold the work so far as `result`.
+
+    Examples
+    --------
+    >>> import leapwise as lw
+    >>> fit = lw.best_subsets("Sale_Price ~ .", lw.load_example())
+    >>> fit.model(2).terms
+    ('Gr_Liv_Area', 'Year_Built')
+    >>> fit.best("bic").proved
+    True
     """
+    refuse_first_tries("best_subsets", X, options)
+    kind = one_of("method", _R_METHODS.get(str(method), method), _METHODS)
+    if kind != "exact":
+        given = {"time_limit": time_limit, "checkpoint": checkpoint, "executor": executor}
+        given |= {"n_best": None if n_best == 1 else n_best, "gap": gap or None}
+        if name := next((name for name, value in given.items() if value is not None), None):
+            raise ValueError(f"{name} is for the exact search, and not for method={method!r}")
+        if kind == "backward":
+            return backward(X, y, **options)
+        return forward(X, y, swap=kind == "swap", **options)
     with start_job("sizes", options) as job:
         problem = prepare(X, y, options, job)
         return job.finish(
@@ -70,6 +105,7 @@ def best_subsets(
         )
 
 
+@lists_options()
 def top_models(
     X: Any,
     y: Any = None,
@@ -99,9 +135,24 @@ def top_models(
         How many models to keep.
     within : float, optional
         Also keep every model whose criterion is this close to the best.
-    gap, time_limit, checkpoint, executor, **options
+    gap, time_limit, checkpoint, executor
         As in `best_subsets`.
+    **options
+        The keywords under Other Parameters.
+
+    Returns
+    -------
+    Subsets
+        The best first.
+
+    Examples
+    --------
+    >>> import leapwise as lw
+    >>> top = lw.top_models("Sale_Price ~ .", lw.load_example(), criterion="bic", n_best=3)
+    >>> len(top), top.proved
+    (3, True)
     """
+    refuse_first_tries("top_models", X, options)
     with start_job("sizes", options) as job:
         problem = prepare(X, y, options, job)
         rule = criterion_for(criterion, problem, job)

@@ -11,9 +11,10 @@ from leapwise._problem import Problem, pose, start_job
 from leapwise._results import Subsets
 from leapwise._runtime import Job, budget_of
 from leapwise._search.exact.one import search
-from leapwise._support import SearchTooLarge, too_large
+from leapwise._support import FAMILY_KEYWORDS, SearchTooLarge, lists_options, too_large
 
 
+@lists_options(*FAMILY_KEYWORDS)
 def best_subsets_many(
     X: Any,
     Y: Any,
@@ -33,13 +34,24 @@ def best_subsets_many(
         One column for each response. With `missing="drop"`, each loses only its own gaps.
     time_limit : float, optional
         Seconds for all the searches together, which share them equally.
-    n_best, gap, **options
+    n_best, gap
         As in `best_subsets`.
+    **options
+        The keywords under Other Parameters.
 
     Returns
     -------
     list of Subsets
         In the order of Y's columns. After an error or Ctrl-C, its `result` lists those reached.
+
+    Examples
+    --------
+    >>> import leapwise as lw
+    >>> homes = lw.load_example()
+    >>> X = homes[["Gr_Liv_Area", "Year_Built", "Fireplaces"]]
+    >>> fits = lw.best_subsets_many(X, homes[["Sale_Price", "Garage_Cars"]])
+    >>> [fit.model(1).terms for fit in fits]
+    [('Gr_Liv_Area',), ('Year_Built',)]
     """
     if isinstance(X, str):
         raise TypeError(

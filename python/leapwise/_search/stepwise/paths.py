@@ -7,11 +7,13 @@ from leapwise._design import Options
 from leapwise._problem import Found, Problem, backward_models, forward_models, prepare, start_job
 from leapwise._results import Subsets
 from leapwise._runtime import Job, require_memory
-from leapwise._support import advice, flag
+from leapwise._search.first_tries import refuse_first_tries
+from leapwise._support import advice, flag, lists_options
 
 _FEWER_STEPS = advice("use {forward} with a lower {max_size}, or fewer columns")
 
 
+@lists_options()
 def forward(X: Any, y: Any = None, *, swap: bool = False, **options: Unpack[Options]) -> Subsets:
     """Forward selection: from the forced terms, add the best term at each step.
 
@@ -27,13 +29,21 @@ def forward(X: Any, y: Any = None, *, swap: bool = False, **options: Unpack[Opti
         After each step, exchange terms for as long as that lowers the RSS (sequential
         replacement). No size is then worse than without, but the models are no longer nested.
     **options
-        The keywords that every search takes, such as `max_size`, `include` and `weights`.
+        The keywords under Other Parameters.
 
     Returns
     -------
     Subsets
         The whole path. `proved` marks the sizes at which no other model can be better.
+
+    Examples
+    --------
+    >>> import leapwise as lw
+    >>> path = lw.forward("Sale_Price ~ .", lw.load_example(), max_size=3)
+    >>> path.model(2).terms
+    ('Gr_Liv_Area', 'Year_Built')
     """
+    refuse_first_tries("forward", X, options)
     swap = flag("swap", swap)
     with start_job("steps", options) as job:
         problem = prepare(X, y, options, job)
@@ -43,6 +53,7 @@ def forward(X: Any, y: Any = None, *, swap: bool = False, **options: Unpack[Opti
         )
 
 
+@lists_options()
 def backward(X: Any, y: Any = None, **options: Unpack[Options]) -> Subsets:
     """Backward elimination: from all the terms, drop the least useful at each step.
 
@@ -55,7 +66,7 @@ def backward(X: Any, y: Any = None, **options: Unpack[Options]) -> Subsets:
     X, y
         A formula and a frame, the predictors and the response, or `Moments` alone.
     **options
-        The keywords that every search takes, such as `max_size`, `include` and `weights`.
+        The keywords under Other Parameters.
 
     Returns
     -------
@@ -66,7 +77,15 @@ def backward(X: Any, y: Any = None, **options: Unpack[Options]) -> Subsets:
     ------
     ValueError
         If there is no ridge, and the model of all the terms has no residual degrees of freedom.
+
+    Examples
+    --------
+    >>> import leapwise as lw
+    >>> path = lw.backward("Sale_Price ~ .", lw.load_example())
+    >>> path.model(2).terms
+    ('Gr_Liv_Area', 'Year_Built')
     """
+    refuse_first_tries("backward", X, options)
     with start_job("steps", options) as job:
         problem = prepare(X, y, options, job)
         rows, columns = problem.triangle.r.shape

@@ -15,19 +15,22 @@ from leapwise._problem import (
     start_job,
     walk_of,
 )
+from leapwise._results import Model
 from leapwise._runtime import Job
+from leapwise._search.first_tries import refuse_first_tries
 from leapwise._search.stepwise.arguments import Direction, StepRule, procedure_of, rule_of
 from leapwise._search.stepwise.paths import forward_path, require_steps, size_missed
 from leapwise._search.stepwise.steps import Steps
-from leapwise._support import advice
+from leapwise._support import advice, lists_options
 
 
+@lists_options("ridge")
 def stepwise(
     X: Any,
     y: Any = None,
     *,
     direction: Direction = "both",
-    start: Names | None = None,
+    start: Names | Model | None = None,
     criterion: str | float | None = None,
     p_enter: float | None = None,
     p_remove: float | None = None,
@@ -43,7 +46,7 @@ def stepwise(
         A formula and a frame, the predictors and the response, or `Moments` alone.
     direction : {"both", "forward", "backward"}
         Whether terms may enter, leave, or both.
-    start : {"empty", "full"} or list of str, optional
+    start : {"empty", "full"}, list of str or Model, optional
         The first model, to which forced and needed terms are added. By default it is full for
         `direction="backward"`, and otherwise empty.
     criterion : str or float, optional
@@ -58,7 +61,7 @@ def stepwise(
         The same with thresholds on F itself (Efroymson's method), or with a `family` on the
         likelihood ratio over its degrees of freedom.
     **options
-        The keywords that every search takes. No step leaves `min_size` to `max_size`, and a start
+        The keywords under Other Parameters. No step leaves `min_size` to `max_size`, and a start
         outside them steps into them first.
 
     Returns
@@ -70,7 +73,17 @@ def stepwise(
     ------
     ValueError
         If the first model has no residual degrees of freedom, or there is a `ridge`.
+
+    Examples
+    --------
+    >>> import leapwise as lw
+    >>> steps = lw.stepwise("Sale_Price ~ .", lw.load_example(), criterion="bic")
+    >>> steps.moves[:2]
+    ('+ Gr_Liv_Area', '+ Year_Built')
     """
+    refuse_first_tries("stepwise", X, options)
+    if isinstance(start, Model):
+        start = start.terms
     named = "aic" if criterion is None else criterion
     rule = rule_of(
         direction, named, p_enter=p_enter, p_remove=p_remove, f_enter=f_enter, f_remove=f_remove

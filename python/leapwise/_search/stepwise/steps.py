@@ -13,6 +13,8 @@ from leapwise._problem import Criterion, Problem, needs_spare_rows, residual_df,
 from leapwise._results import (
     LEAK,
     Model,
+    Pointing,
+    Summary,
     about_data,
     loss_label,
     loss_name,
@@ -20,6 +22,7 @@ from leapwise._results import (
     require_no_family,
     rows_used,
     tests_of,
+    to_model,
 )
 from leapwise._search.stepwise.arguments import StepRule
 from leapwise._support import Floats, Frozen, Ints, advice, counted, listed, read_only
@@ -38,8 +41,16 @@ _ENDINGS = {
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Steps(Frozen, Displayed):
-    """The steps that `stepwise` took, and the model that they led to."""
+class Steps(Frozen, Pointing, Displayed):
+    """The steps that `stepwise` took, and the model that they led to.
+
+    Examples
+    --------
+    >>> import leapwise as lw
+    >>> steps = lw.stepwise("Sale_Price ~ .", lw.load_example(), max_size=2)
+    >>> steps.model.terms, steps.ending
+    (('Gr_Liv_Area', 'Year_Built'), 'size_limit')
+    """
 
     problem: Problem
     rule: StepRule
@@ -139,6 +150,34 @@ class Steps(Frozen, Displayed):
             return f"no step improves {self.criterion.label}"
         return f"no term has {' or '.join(self._thresholds())}"
 
+    def predict(self, new: Any, *arguments: Any, **keywords: Any) -> Any:
+        """The predictions of the final model.
+
+        Parameters
+        ----------
+        new, *arguments, **keywords
+            As in `Model.predict`.
+
+        Returns
+        -------
+        numpy.ndarray or pandas.DataFrame
+        """
+        return self.model.predict(new, *arguments, **keywords)
+
+    def summary(self, *rows: Any, **keywords: Any) -> Summary:
+        """The summary of the final model.
+
+        Parameters
+        ----------
+        *rows, **keywords
+            As in `Model.summary`.
+
+        Returns
+        -------
+        Summary
+        """
+        return self.model.summary(*rows, **keywords)
+
     def plot(self, *, ax: Any = None) -> Any:
         """Plot the criterion after each step, or the RSS where tests chose the steps.
 
@@ -154,6 +193,11 @@ class Steps(Frozen, Displayed):
         if self.rule.test is Test.criterion:
             return _plots.steps(moves, self._values(), self.criterion.definition.label, ax)
         return _plots.steps(moves, self.deviance, loss_label(self.problem), ax)
+
+    def _pointer(self, name: str) -> str | None:
+        if name in ("anova", "history", "steps"):
+            return "use .table"
+        return "use .model" if name in ("best", "best_model") else to_model(name, ".model")
 
     def _name(self, step: Step) -> str:
         return " + ".join(self.problem.terms.names[term] for term in step.terms)
