@@ -21,6 +21,8 @@ Cov = Literal["classical", "HC0", "HC1", "HC2", "HC3"]
 _POWERS = {"HC0": 0.0, "HC1": 0.0, "HC2": 0.5, "HC3": 1.0}
 # A coefficient rests on rows of leverage 1 if they give it this share of its classical variance.
 _RESTING = 0.01
+# With many clusters, longer blocks of rows visit the clusters' sums less often.
+_MOST_ROWS_AT_ONCE = 1 << 14
 
 
 class Sandwich(NamedTuple):
@@ -105,7 +107,8 @@ def robust_covariance(rows: Residuals, data: Any, asked: Sandwich) -> Robust:
     if rows.seen.frequencies is not None:
         scores *= rows.frequencies if ways else np.sqrt(rows.frequencies)
     exact, exact_rows = IndependentRows(len(root)), 0
-    for some, whitened, leverage in rows.whitened(least=asked.lags or 0, effects=bool(power)):
+    least = asked.lags or min(max((way.number for way in ways), default=0), _MOST_ROWS_AT_ONCE)
+    for some, whitened, leverage in rows.whitened(least, effects=bool(power)):
         own, spare = scores[some], 1 - leverage
         if not spare.all():
             full = spare == 0
