@@ -35,18 +35,20 @@ inline Data make_data(std::mt19937& random, int rows, int p, bool upper, double 
   return data;
 }
 
-inline Terms make_terms(std::mt19937& random, int p, bool groups, bool rules) {
+inline Terms make_terms(std::mt19937& random, int p, bool groups, bool rules,
+                        int max_terms = Terms::unlimited) {
   std::vector<int> of_column{0};
   int count = 1;
   while (std::ssize(of_column) < p)
     of_column.push_back(groups && random() % 3 == 0 ? int(random() % count) : count++);
-  if (!rules) return Terms(of_column);
+  if (!rules) return Terms(of_column, {}, {}, {}, max_terms);
   const auto any = [&] { return int(random() % count); };
   const int a = any(), b = any();
   std::vector<std::pair<int, int>> needs{{any(), any()}, {any(), any()}, {a, b}};
   if (random() % 2) needs.emplace_back(b, a);
   return Terms(of_column, random() % 2 ? Subset{any()} : Subset{}, needs,
-               random() % 2 ? std::vector<Subset>{{any(), any(), any()}} : std::vector<Subset>{});
+               random() % 2 ? std::vector<Subset>{{any(), any(), any()}} : std::vector<Subset>{},
+               max_terms);
 }
 
 }  // namespace leapwise

@@ -97,6 +97,17 @@ void test_many_columns() {
   }
 }
 
+void test_a_limit_on_the_terms() {
+  std::mt19937 random(7);
+  for (int round = 0; round < 12; ++round) {
+    const Note note("round", round);
+    const int p = 12 + round % 3, rows = round % 4 ? p + 1 : p - 2;
+    const Data data = make_data(random, rows, p, rows > p, 3, round % 3 ? 0 : 5);
+    const Terms terms = make_terms(random, p, true, round % 5 == 0, 2 + round / 3);
+    check_against_brute_force({data.triangle, terms}, 1 + round % 2);
+  }
+}
+
 // So many columns that S is not stored, and that the threads share its passes.
 void test_hundreds_of_columns() {
   std::mt19937 random(5);
@@ -174,6 +185,7 @@ void test_threads_and_pieces() {
 int main() {
   test_groups_rules_and_dependent_columns();
   test_many_columns();
+  test_a_limit_on_the_terms();
   test_hundreds_of_columns();
   test_an_rss_to_beat();
   test_threads_and_pieces();

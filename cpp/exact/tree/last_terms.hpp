@@ -16,7 +16,7 @@ LEAPWISE_BEGIN_SIMD
 class LastTerms {
  public:
   // Entry i of `cutoffs` is the RSS to beat with i columns more than F, up to the node's room.
-  LastTerms(Workspace& workspace, const Node& parent, const double* cutoffs)
+  LastTerms(Workspace& workspace, const Node& parent, double* cutoffs)
       : w(workspace), node(parent), cutoffs_(cutoffs) {}
 
   // Offers the sets of up to `most` of these terms that may beat their cutoffs.
@@ -35,12 +35,7 @@ class LastTerms {
       scan_wide_pairs(added);
     }
     w.arena.release(mark);
-
-    // The best come first, since they lower the cutoffs for the rest.
-    std::ranges::sort(leads_, {}, &SetLead::rss);
-    for (const auto& [rss, positions] : leads_)
-      if (rss <= w.cutoff(node.forced + static_cast<int>(positions.size())))
-        offer(w, node, positions, rss);
+    follow_leads();
   }
 
  private:
@@ -55,6 +50,17 @@ class LastTerms {
   };
 
   double cutoff(int added) const { return added <= node.room() ? cutoffs_[added] : -infinity; }
+
+  // The best come first, since they lower the cutoffs for the rest.
+  void follow_leads() {
+    std::ranges::sort(leads_, {}, &SetLead::rss);
+    for (const auto& [rss, positions] : leads_) {
+      const int added = static_cast<int>(positions.size());
+      if (rss <= cutoff(added)) offer(w, node, positions, rss);
+      cutoffs_[added] = std::min(cutoffs_[added], w.cutoff(node.forced + added));
+    }
+    leads_.clear();
+  }
 
   // Notes the terms with these positions if they may beat their cutoff, and returns their gain.
   // Their basis is left empty unless it is well enough conditioned for the screen of pairs.
@@ -74,6 +80,7 @@ class LastTerms {
     } else if (block.rank() > 0 && node.add.rss - gain <= cutoff(block.rank())) {
       leads_.push_back({node.add.rss - gain, std::vector<int>(block.rank())});
       block.list_kept(leads_.back().positions.data());
+      if (std::ssize(leads_) >= tuning::most_leads_of_terms) follow_leads();
     }
     if (!basis) return w.arena.release(mark), gain;
     const double least_screened =
@@ -190,7 +197,7 @@ class LastTerms {
   Workspace& w;
   const Node& node;
   const Side side_ = Side::of_additions(node);
-  const double* const cutoffs_;
+  double* const cutoffs_;
   std::vector<SetLead> leads_;
   std::vector<int> pair_;
 };

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numeric>
 #include <span>
 
 #include "exact/tree/diagonal.hpp"
@@ -119,6 +120,11 @@ class TermDual {
 
   // Leaves the point and the weights to the node's descendants.
   void keep() {
+    if (!std::isfinite(offset + std::accumulate(weights, weights + count, 0.0))) {
+      std::fill_n(v, slots, 0.0);  // the steps have run away, and any point is valid
+      std::copy_n(beta, slots, z);
+      evaluate();
+    }
     for (int s = 0; s < slots; ++s)
       state.v[node.column[positions_[s]]] = std::abs(v[s]) > tiny ? v[s] : 0;
     std::fill_n(state.weights, w.terms.count(), 0.0);

@@ -26,6 +26,7 @@ class TermLimit {
 
   TermLimit(Workspace& workspace, Node& examined_node) : w(workspace), node(examined_node) {}
 
+  // A node that is passed keeps none of the memory that this takes.
   Outcome examine() {
     if (count == node.m) {
       node.hi = std::min(node.hi, node.forced + left);
@@ -67,6 +68,7 @@ class TermLimit {
     return state->least_rss[size] > w.cutoff(size) || state->least_rss[size] == infinity;
   }
 
+  // least_rss(added) is asked for each open size, in ascending order.
   template <class Bound>
   void raise_bounds(Bound least_rss) {
     int closed = 0;
@@ -128,6 +130,7 @@ class TermLimit {
     w.arena.release(mark);
   }
 
+  // D is tightened as in the bound by column, and made afresh once a dependency has freed a term.
   void close_by_dual() {
     TermDual dual(w, node, *state, takers, costs);
     const std::int64_t age = state->diagonal ? w.nodes - state->diagonal->tightened_at : 0;
@@ -223,6 +226,7 @@ class TermLimit {
     w.prefers_term = true;
   }
 
+  // The weights of an ancestor still hold, and leave fewer terms to scan.
   void solve_last_terms() {
     const bool has_weights = node.by_terms && node.by_terms->diagonal;
     take_state();
@@ -252,7 +256,10 @@ class TermLimit {
 
 [[gnu::noinline]] inline TermLimit::Outcome examine_by_terms(Workspace& w, Node& node) {
   w.prefers_term = false;
-  return TermLimit(w, node).examine();
+  const Arena::Mark mark = w.arena.mark();
+  const TermLimit::Outcome outcome = TermLimit(w, node).examine();
+  if (outcome == TermLimit::passed) w.arena.release(mark);
+  return outcome;
 }
 
 LEAPWISE_END_SIMD

@@ -237,5 +237,7 @@ inline constexpr std::int64_t work_before_looking_ahead = 300'000;
 inline constexpr double odds_from_bounds = 0.12;
 // A batch of leads, followed before the rest are screened again, is one in so many.
 inline constexpr int leads_per_batch = 16;
+// Leads that are sets of terms are followed as soon as there are so many.
+inline constexpr int most_leads_of_terms = 256;
 
 }  // namespace leapwise::tuning
