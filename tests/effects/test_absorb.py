@@ -40,6 +40,22 @@ def test_searches_agree_with_brute_force_on_dummies(iterates, monkeypatch):
         panels.check(seed + 18 * iterates)
 
 
+@pytest.mark.parametrize("orders", [0, 6, 24])
+def test_a_long_chain_of_levels_is_solved_or_refused(orders, monkeypatch):
+    monkeypatch.setattr(system, "MOST_DENSE", 0)
+    rng, n = np.random.default_rng(0), 1500
+    worker = np.arange(n) // 3
+    firm, x = worker + (np.arange(n) % 3 == 0), rng.normal(size=n)
+    twin, weights = x + np.sin(worker) + np.cos(firm / 30), 10 ** rng.uniform(0, orders, n)
+    rows = {"a": worker, "b": firm, "x": x, "twin": twin, "y": x + rng.normal(size=n)}
+    if orders > 12:
+        with pytest.raises(ValueError, match="cannot be estimated accurately"):
+            lw.ols("y ~ .", rows, absorb=["a", "b"], weights=weights)
+    else:
+        model = lw.ols("y ~ .", rows, absorb=["a", "b"], weights=weights)
+        assert (model.aliased, model.df_resid) == (("twin",), n - 1000 - 1)
+
+
 def test_a_model_has_the_figures_of_dummies(firms):
     model = lw.ols("y ~ .", firms, absorb=BOTH, weights="w")
     expected = with_dummies(["g", "u", "v", "z"], firms)
@@ -74,14 +90,14 @@ def test_leverages_and_robust_errors_are_those_of_dummies(firms, absorb):
 @pytest.mark.parametrize(
     ("absorb", "cluster", "expected"),
     [
-        (["firm", "year"], ["firm"], [0.0297442609, 0.0353362703]),
+        (["firm", "year"], ["firm"], [0.0297442608, 0.0353362703]),
         (["firm"], ["firm"], [0.0288968667, 0.0367598542]),
         (["firm", "year"], ["g"], [0.0256767506, 0.0395227955]),
         (["firm", "year"], ["firm", "year"], [0.0492244515, 0.061477351]),
     ],
 )
-def test_clustered_errors_are_those_of_pyfixest(firms, absorb, cluster, expected):
-    """The values are from version 0.60, with `ssc(G_df="conventional")`."""
+def test_clustered_errors_are_those_of_fixest(firms, absorb, cluster, expected):
+    """The values are from version 0.14.2, with `ssc(G.df = "conventional")`."""
     model = lw.ols("y ~ u + v", firms, absorb=absorb, weights="w")
     np.testing.assert_allclose(model.summary(firms, cluster=cluster).table.std_err[1:], expected)
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 # The idle effects are of about size 1. In a row that the fit determines, they add up to less.
-_DETERMINED = 1e-5
+DETERMINED = 1e-5
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +92,7 @@ class Absorbed(Frozen):
                 )
         lacking: Bools = np.logical_or.reduce(codes < 0)
         if self.idle is not None and unseen != "average":
-            apart = ~lacking & (np.abs(self.idle[codes].sum(axis=0)) > _DETERMINED)
+            apart = ~lacking & (np.abs(self.idle[codes].sum(axis=0)) > DETERMINED)
             if unseen == "error" and apart.any():
                 raise _never_seen(
                     f"the levels {cited(_spelt(list(read.values()), apart))} of {':'.join(read)!r} "

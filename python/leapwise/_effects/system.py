@@ -8,22 +8,28 @@ and any solution gives the same fit. None of this reads the rows again.
 
 import itertools
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from leapwise._effects.gradients import ConjugateGradients
 from leapwise._support import Floats, advice
 
+# The effects are found to this share of a column's spread. That is well within a column's noise,
+# so columns that depend on each other beside the dummies still do.
+ACCURACY = 1e-13
 # S is factorised for up to this many levels, which takes about two seconds.
 MOST_DENSE = 2000
 # What is left of a level's weight in S, or of an eigenvalue of the scaled S, is 0 below this.
 _NOTHING = 1e-12
 # Factorising S must cost less than this many steps of conjugate gradients to be worth it.
 _USUAL_STEPS = 10
-# Exact arithmetic would need one step for each level. Rounding delays that several times over.
-_STEPS_PER_LEVEL = 50
+# A level's residual counts for more the less of its weight is left in S, but at most this many times
+# more, since its rounding does not shrink with that share.
+_MOST_MAGNIFIED = 1e4
+_TURNS = (100, 200, 400, 800, 1600)  # the steps of each turn of conjugate gradients
 _CELLS_AT_ONCE = 1 << 22
 
 
@@ -83,8 +89,10 @@ class LevelSystem:
         """
         effects = np.zeros((len(self.totals), 1))
         rest = np.random.default_rng(0).standard_normal((len(self._rest), 1))
-        tolerance = np.array([_NOTHING * self.totals.sum() ** 0.5])
-        effects[self._rest] = rest = rest - self._solve_rest(self._times(rest), tolerance, check)
+        tolerance = np.array([ACCURACY * self.totals[self._largest].sum() ** 0.5])
+        for _ in range(2):  # the second time takes off the rounding of the first
+            rest -= self._solve_rest(self._times(rest), tolerance, check)
+        effects[self._rest] = rest
         effects[self._largest] = -(self._cross @ rest) * self._inverse[:, None]
         return effects[:, 0]
 
@@ -188,47 +196,66 @@ class LevelSystem:
         step = 2 * cross.nnz * right.shape[1] + 100_000  # with what Python takes
         if count <= MOST_DENSE and factorising <= _USUAL_STEPS * step:
             return np.asarray(self._pseudo_inverse @ right)
-        return self._by_conjugate_gradients(right, tolerance, check)
-
-    def _by_conjugate_gradients(
-        self, right: Floats, tolerance: Floats, check: Callable[[], None]
-    ) -> Floats:
-        """All the columns at once, each until it is done, with S's diagonal as preconditioner."""
-        solution, columns = np.zeros_like(right), np.arange(right.shape[1])
-        damping = np.square(self._scale)[:, None]
-        residual, direction, before = right.copy(), np.zeros_like(right), np.ones(len(columns))
-        for _ in range(_STEPS_PER_LEVEL * len(right) + 1):
-            damped = damping * residual
-            squares = np.einsum("ij,ij->j", damped, residual)
-            direction = damped + direction * (squares / before)
-            if not (going := squares > np.square(tolerance[columns])).all():
-                columns, squares = columns[going], squares[going]
-                residual, direction = residual[:, going], direction[:, going]
-            if not len(columns):
-                return solution
-            check()
-            product = self._times(direction)
-            length = squares / np.einsum("ij,ij->j", direction, product)
-            solution[:, columns] += direction * length
-            residual -= product * length
-            before = squares
+        inverse = np.square(self._scale)
+        importance = np.minimum(inverse, _MOST_MAGNIFIED * _reciprocal(self.totals[self._rest]))
+        solve = ConjugateGradients(self._times, right, importance, tolerance, check)
+        # The diagonal suits levels that are well linked, and the tree suits chains and uneven
+        # weights. Taking turns costs a few times what the better one would.
+        for steps in _TURNS:
+            if solve.run(partial(np.multiply, inverse[:, None]), steps) or solve.run(
+                self._by_tree, steps
+            ):
+                return solve.solution
+            if count <= MOST_DENSE:
+                return np.asarray(self._pseudo_inverse @ right)
         raise not_converging()
 
+    def _by_tree(self, residual: Floats) -> Floats:
+        """Solves as if the two largest factors were linked only by their heaviest spanning tree."""
+        first = len(self._inverse)
+        return np.asarray(self._tree.solve(np.pad(residual, ((first, 0), (0, 0))))[first:])
+
+    @cached_property
+    def _tree(self) -> Any:
+        """The LU factors of what D'WD would be then, which are as sparse as the tree."""
+        from scipy.sparse import dia_array
+        from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
+        from scipy.sparse.linalg import splu
+
+        second = self._others[0]
+        offset = len(self._inverse) + int(self._rest.searchsorted(self.starts[second]))
+        links = _as_graph(self._pairs[self._first, second], offset, count := len(self.totals))
+        tree = -minimum_spanning_tree(-links)
+        tree = tree + tree.T
+        # Each part of the tree is held at its heaviest level. A level outside it is such a part.
+        totals = np.append(self.totals[self._largest], self.totals[self._rest])
+        order, parts = np.argsort(-totals), connected_components(tree, directed=False)[1]
+        held = order[np.unique(parts[order], return_index=True)[1]]
+        diagonal = tree @ np.ones(count)
+        diagonal[held] += np.where(totals[held] > 0, totals[held], 1)
+        matrix = (tree + dia_array((diagonal, 0), (count, count))).tocsc()
+        return splu(matrix, "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True})
+
     def _linked_sets(self, a: int, b: int) -> int:
-        from scipy.sparse import csr_array
         from scipy.sparse.csgraph import connected_components
 
-        table, (rows, columns) = self._pairs[a, b], self._pairs[a, b].shape
-        ends = np.pad(table.indptr, (0, columns), "edge")
-        graph = csr_array((table.data, table.indices + rows, ends), (rows + columns,) * 2)
+        graph = _as_graph(self._pairs[a, b], self.sizes[a], self.sizes[a] + self.sizes[b])
         unseen = sum((self.totals[self.levels_of(each)] == 0).sum() for each in (a, b))
         return int(connected_components(graph, directed=False, return_labels=False) - unseen)
 
 
+def _as_graph(table: Any, offset: int, nodes: int) -> Any:
+    """The table's rows are the first nodes, and its columns those from `offset` on."""
+    from scipy.sparse import csr_array
+
+    ends = np.pad(table.indptr, (0, nodes - table.shape[0]), "edge")
+    return csr_array((table.data, table.indices + offset, ends), (nodes, nodes))
+
+
 def not_converging() -> ValueError:
     return ValueError(
-        advice("the fixed effects of {absorb} cannot be estimated accurately, since some levels ")
-        + "are linked to the others only by rows of almost no weight; leave such rows out"
+        advice("the fixed effects of {absorb} cannot be estimated accurately, as the rows link ")
+        + "some levels too weakly; leave out rows of almost no weight, or absorb fewer factors"
     )
 
 

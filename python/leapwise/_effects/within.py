@@ -11,19 +11,19 @@ import numpy as np
 
 from leapwise import _core
 from leapwise._core.rows import Rows, subtract_effects
-from leapwise._effects.absorbed import Absorbed
+from leapwise._effects.absorbed import DETERMINED, Absorbed
 from leapwise._effects.factors import RowLevels
-from leapwise._effects.system import LevelSystem, not_converging
+from leapwise._effects.system import ACCURACY, LevelSystem, not_converging
 from leapwise._runtime import Job, require_memory
 from leapwise._support import Floats, advice
 from leapwise._tables import DOUBLE
 
-# The effects are found to this share of a column's spread. That is well within the rank tolerance,
-# so columns that depend on each other beside the dummies still do.
-_ACCURACY = 1e-13
 # A pass is the last if another would change a column by less than this many times the accuracy.
 _NO_CHANGE = 10
 _MOST_PASSES = 8
+# Weak links between the levels of several factors magnify what the solver leaves. So a column's
+# noise is then at least this share of its spread, and so many times what it leaves of pure effects.
+_NOISE_OF_SEVERAL, _MARGIN = 1e-9, 1000
 # The squares of a column's spread must neither underflow nor overflow.
 _LEAST_SPREAD, _MOST_SPREAD = 1e-130, 1e150
 # As in cpp/linalg/rank.hpp: a larger share of a column is real, whatever its noise.
@@ -77,7 +77,7 @@ def within(rows: Rows, levels: RowLevels, job: Job, overwrite: bool) -> Within:
     sums -= np.outer(system.totals, shift)
 
     offset = np.abs(mean) * np.sqrt(total)
-    tolerance = np.maximum(_ACCURACY * spread, DOUBLE * offset)
+    tolerance = np.maximum(ACCURACY * spread, DOUBLE * offset)
     X, y = rows.X if overwrite else np.empty((n, p), order="F"), np.empty(n)
     step, effects, source = system.solve(sums, tolerance, check), np.zeros_like(sums), rows
     for _ in range(_MOST_PASSES):
@@ -91,22 +91,32 @@ def within(rows: Rows, levels: RowLevels, job: Job, overwrite: bool) -> Within:
     else:
         raise not_converging()
 
+    rank, exact = system.rank()
+    seen = system.totals > 0
+    all_linked = exact and rank == seen.sum() - len(sizes) + 1
+    idle, accuracy = None, _core.rank_tolerance if len(sizes) == 1 else _NOISE_OF_SEVERAL
+    if not all_linked or (weights is not None and len(sizes) > 1):
+        # These should add up to 0 in every row, so they also show what the solver can miss.
+        idle = system.idle_effects(check)
+        misses = idle[codes].sum(axis=0)
+        if np.abs(misses[counting]).max() > DETERMINED / 10:
+            raise not_converging()
+        accuracy = max(accuracy, _MARGIN * np.average(misses**2, weights=weights) ** 0.5)
+
     # The rank rule of cpp/linalg/rank.hpp, for each column beside the dummies.
     stored = np.full(p + 1, DOUBLE) if rows.epsilon is None else rows.epsilon
-    noise = np.maximum(_core.rank_tolerance * spread, 2 * stored * (spread + offset))
+    noise = np.maximum(accuracy * spread, 2 * stored * (spread + offset))
     length = np.sqrt(squares)
     spanned = length <= np.minimum(noise, _CLEAR_RESIDUAL * spread)
     for j in np.flatnonzero(spanned).tolist():
         (X[:, j] if j < p else y)[counting] = mean[j]
     epsilon = np.divide(noise, 2 * (length + offset), out=stored.copy(), where=~spanned)
 
-    rank, exact = system.rank()
-    seen = system.totals > 0
     absorbed = Absorbed(
         factors=levels.factors,
         effects=effects,
         seen=seen,
-        idle=None if exact and rank == seen.sum() - len(sizes) + 1 else system.idle_effects(check),
+        idle=None if all_linked else idle,
         means=mean,
         spreads=spread,
         slack=np.where(spanned, _NEGLIGIBLE * spread / np.sqrt(total), 0),
