@@ -17,8 +17,11 @@ model = lw.best_subsets("type ~ .", train, family="binomial").best("bic")
 print(model.summary())
 
 # %%
-# The ROC curve shows how well the model ranks the other women, and the calibration plot whether its
-# probabilities can be taken at their word.
+# The ROC curve shows how well the model ranks the other women.
 
 model.plot(test, kind="roc")
+
+# %%
+# The calibration plot shows whether its probabilities can be taken at their word.
+
 model.plot(test, kind="calibration")
