@@ -150,6 +150,15 @@ def test_a_sandwich_keeps_its_digits_on_nearly_dependent_columns(seats):
     assert raw.f == pytest.approx(centred.f, rel=1e-7)
 
 
+@pytest.mark.parametrize("unit", [1e-200, 1e200])
+def test_no_test_depends_on_the_units_of_a_column(seats, model, unit):
+    data = seats.assign(Price=seats.Price * unit)
+    scaled, plain = lw.ols(SMALL, data).summary(data, cov="HC3"), model.summary(seats, cov="HC3")
+    assert_allclose(scaled.table.t, plain.table.t)
+    assert_allclose(scaled.term_tests, plain.term_tests)
+    assert "Tests of whole terms" in repr(scaled)
+
+
 @pytest.mark.parametrize(("left", "family"), [("Sales", "gaussian"), ("Sold", "poisson")])
 @pytest.mark.parametrize("cov", ["HC2", "HC3"])
 def test_a_row_of_leverage_one_takes_the_classical_variance(seats, left, family, cov):

@@ -5,5 +5,3 @@ from leapwise._display.displayed import Displayed, description_of
 from leapwise._display.number_formats import fixed, number, numbers, p_value, ranges
 from leapwise._display.rendering import WIDTH, as_html, as_text, printable, shortened
 from leapwise._display.shortening import SCREEN, SHORT_ROWS
-
-MAX_ROWS = 130  # the most rows that a page lists of a table that has no natural end

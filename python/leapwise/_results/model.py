@@ -9,9 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, overload
 
 from leapwise._design import Smearing
 from leapwise._display import Description, Displayed
-from leapwise._problem import (
-    Problem,
-)
+from leapwise._problem import Problem
 from leapwise._results import prediction
 from leapwise._results.changes import TermNames, changed_terms, single_changes
 from leapwise._results.contrasts import coefficient_names

@@ -118,7 +118,7 @@ def remarks(model: "Model", thin: Sequence[Thin], briefly: bool) -> list[str]:
         lines.append(
             f"No coefficient, as they depend on other columns: {listed(model.aliased, 8)}."
         )
-    lines += _nearly_dependent(model, briefly) + _thin(thin, briefly)
+    lines += _nearly_dependent(model, briefly) + _thin(model, thin, briefly)
     if isinstance(model.solution, GlmSolution):
         return lines + glm_text.remarks(model, model.solution)
     triangle = model.problem.triangle
@@ -141,7 +141,7 @@ def _nearly_dependent(model: "Model", briefly: bool) -> list[str]:
     ]
 
 
-def _thin(thin: Sequence[Thin], briefly: bool) -> list[str]:
+def _thin(model: "Model", thin: Sequence[Thin], briefly: bool) -> list[str]:
     if not thin:
         return []
     most, lines = _NAMED if briefly else len(thin), []
@@ -157,7 +157,9 @@ def _thin(thin: Sequence[Thin], briefly: bool) -> list[str]:
             f"Coefficients that rest on {few}: {'some of ' * briefly}{listed(terms, most)}."
         )
     if any(each.what != each.term for each in thin):
-        lines[-1] += advice(" {min_count} merges rare levels.")
+        blocks = model.problem.coding.blocks.coded.values()
+        higher = any(variable.min_count for block in blocks for variable, _ in block)
+        lines[-1] += " A higher" * higher + advice(" {min_count} merges rare levels.")
     return lines
 
 

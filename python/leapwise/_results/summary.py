@@ -242,7 +242,7 @@ class Summary(Frozen, Pointing, Displayed):
             std_err, df = solution.std_errors(), solution.test_df
         else:
             variances = np.where(solution.unsure(), np.nan, self.robust.variances)
-            std_err, df = solution.named(np.sqrt(variances)), self.robust.df
+            std_err, df = solution.named(self.robust.units * np.sqrt(variances)), self.robust.df
         # An exact fit has no noise to test against: its t would be rounding error over zero.
         statistic = coef / np.where(std_err > 0, std_err, np.nan)
         reach = t_quantile(df, self.level) * std_err

@@ -65,7 +65,7 @@ def _short(
 ) -> Grid:
     """A term of several columns has one row, with the p-value of the whole."""
     whole = {} if tests is None else dict(zip(wide, tests["p_value"].tolist(), strict=True))
-    if model.ridge:
+    if model.ridge or np.isnan(values["p_value"]).all():
         ranks, which = -model_text.contributions(model), "that move the fit most"
     else:
         first = int(model.problem.triangle.intercept)
@@ -135,15 +135,15 @@ def _validity(summary: "Summary") -> list[str]:
 
 def _robust_notes(model: "Model", robust: Robust) -> list[str]:
     lines = []
-    if robust.exact_rows:
-        rest = f"The errors that rest on them ({_terms_of(model, robust.resting)})"
+    if robust.resting.any():
+        rest = f"The errors that rest on such rows ({_terms_of(model, robust.resting)})"
         lines.append(
             f"{counted(robust.exact_rows, 'row')} of leverage 1 would be fitted exactly whatever "
             + "the response. "
             + (
-                f"{rest} take the classical variance for those rows."
+                f"{rest} take the classical variance for them."
                 if robust.fills_exact_rows
-                else f"{rest} leave out those rows' noise, so they are TOO SMALL."
+                else f"{rest} leave out their noise, so they are TOO SMALL."
             )
         )
     if (void := np.isnan(robust.variances) & ~model.solution.unsure()).any():

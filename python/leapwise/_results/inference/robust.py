@@ -96,7 +96,7 @@ class Robust(Covariance):
 
 def robust_covariance(rows: Residuals, data: Any, asked: Sandwich) -> Robust:
     """`data` is what the rows were read from, and may hold the clusters."""
-    model, root = rows.model, coefficient_root(rows.model.solution)
+    model, (root, units) = rows.model, coefficient_root(rows.model.solution)
     if not model.df_resid > 0:
         raise ValueError("robust errors need residual degrees of freedom, and the model has none")
     ways = [] if asked.cluster is None else read_clusters(asked.cluster, rows, data)
@@ -131,6 +131,7 @@ def robust_covariance(rows: Residuals, data: Any, asked: Sandwich) -> Robust:
     df = min(way.number for way in ways) - 1.0 if ways else model.df_resid
     return Robust(
         root,
+        units,
         meat,
         max(float(np.trace(meat)) / max(len(meat), 1), model.pearson_dispersion),
         df if model.problem.likelihood is None else math.inf,

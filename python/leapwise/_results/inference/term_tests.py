@@ -79,7 +79,7 @@ def _deviance_loss(model: "Model") -> _Loss:
 
 def _wald_loss(solution: Solution, covariance: Covariance) -> _Loss:
     problem, first = solution.problem, int(solution.problem.triangle.intercept)
-    coef, unsure = solution.estimates(), solution.unsure()
+    coef, unsure = solution.estimates() / covariance.units, solution.unsure()
     term_of, scale = problem.terms.of_column, problem.triangle.scale
     of_kept, of_aliased = term_of[solution.kept], term_of[solution.columns[solution.aliased]]
     stand_ins = solution.combinations() if len(of_aliased) else None
@@ -102,7 +102,8 @@ def _wald_loss(solution: Solution, covariance: Covariance) -> _Loss:
             combinations[np.arange(df), at] = 1
         else:  # what an aliased column of another term would take over is not tested
             basis = np.linalg.svd(stand_ins[np.ix_(places, ~is_out[of_aliased])])[0]
-            combinations[:, at] = basis[:, len(places) - df :].T * scale[solution.kept[places]]
+            units = scale[solution.kept[places]] * covariance.units[at]
+            combinations[:, at] = basis[:, len(places) - df :].T * units
         return df, covariance.wald(combinations, coef)
 
     return loss

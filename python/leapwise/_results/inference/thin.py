@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 _FEW = 2  # rows
 _ROUNDING = 1e-6  # of a count of rows that is worked out from means
+_OF_SQUARES = 1e-10  # the further share of rounding in a sum of squares
 _FIRST_ROWS = 32  # a column that varies in so many rows is not read further
 
 
@@ -71,7 +72,8 @@ def _from_moments(model: "Model") -> tuple[Floats, Floats]:
         squares = spreads**2 / triangle.weight_sum + mean**2
         ones = triangle.n * squares
     if triangle.intercept:
-        ones[np.abs(ones - triangle.n * mean) > _ROUNDING] = np.nan
+        sums = triangle.n * mean  # which have the less rounding of the two
+        ones = np.where(np.abs(ones - sums) <= _ROUNDING + _OF_SQUARES * sums, sums, np.nan)
     odd = np.minimum(ones, triangle.n - ones) if triangle.intercept else ones * np.nan
     return ones, odd
 
