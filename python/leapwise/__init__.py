@@ -36,8 +36,8 @@ Choose a size, and see how sure the choice is
 
 Give data
     - A formula and a frame, or predictors and a response, are the first two arguments.
-    - Shared keywords, such as `family`, `weights`, `max_size`, `include` and `ridge`, are listed
-      in the help of each function that takes them.
+    - Shared keywords, such as `family`, `weights`, `max_size`, `include`, `absorb` and `ridge`, are
+      listed in the help of each function that takes them.
     - `Moments`: rows that come in chunks, or do not fit in memory.
     - `load_example`: the prices of 2,930 homes.
 
@@ -52,7 +52,9 @@ Work with other tools
     - The command `leapwise --help`: the same searches on a CSV, Excel or Parquet file.
 """
 
-from leapwise import rcompat
+import typing as _typing
+
+from leapwise import _support, rcompat
 from leapwise._average import Average, AveragedModel, average, load_average
 from leapwise._compare import (
     PCR,
@@ -141,3 +143,8 @@ __all__ = [
     "top_models",
     "validate",
 ]
+
+if not _typing.TYPE_CHECKING:  # or a type checker would accept any name
+
+    def __getattr__(name: str) -> object:
+        raise _support.no_such_name(name)
