@@ -103,6 +103,7 @@ def _leverage(rows: Diagnosed, ax: Axes) -> None:
         label = f"Cook's distance {distance:g}" + " (off scale)" * (not is_in_view)
         both_sides = np.r_[h, np.nan, h], np.r_[r, np.nan, -r]
         ax.plot(*both_sides, style, color=RED, linewidth=1, label=label)
+    ax.locator_params(axis="x", nbins=5)
     ax.set(xlabel="leverage", ylabel=f"standardized {'Pearson ' * has_family}residual")
     _name_extremes(rows, x, y, "cooks_distance", ax)
 

@@ -16,6 +16,7 @@ _MUCH_DROPPED = 0.1  # of the rows; fewer are mentioned only with the data
 _MOST_THIN = 3  # levels that are named here; all are named beside the coefficients
 # Rows are wild if this few of them, and at most one in this many, have half of the squared error.
 _MOST_WILD, _FEWEST_FOR_WILD = 3, 100
+_WILD_SHARE = 0.05  # of it, that each has at least
 
 
 def cautions(findings: Findings) -> Iterator[str]:
@@ -99,8 +100,9 @@ def _wild_predictions(rows: HeldOut) -> Iterator[str]:
         return
     squares = rows.weight * (misses / misses.max()) ** 2
     order = np.argsort(-squares)
-    count = int(squares[order].cumsum().searchsorted(squares.sum() / 2)) + 1
-    if count <= min(_MOST_WILD, len(misses) // _FEWEST_FOR_WILD):
+    shares = squares[order[: min(_MOST_WILD, len(misses) // _FEWEST_FOR_WILD)]] / squares.sum()
+    count = int((shares >= _WILD_SHARE).sum())
+    if shares[:count].sum() >= 0.5:
         worst, rest = order[0], order[count:]
         others = rows._replace(
             observed=rows.observed[rest], predicted=rows.predicted[rest], weight=rows.weight[rest]

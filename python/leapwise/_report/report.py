@@ -173,9 +173,9 @@ def report(
     --------
     >>> import leapwise as lw
     >>> homes = lw.load_example()
-    >>> fit = lw.best_subsets("log(Sale_Price) ~ Gr_Liv_Area + Year_Built + Lot_Area", homes)
+    >>> fit = lw.best_subsets("log(Sale_Price) ~ Gr_Liv_Area + Year_Built", homes)
     >>> lw.report(fit, homes, "homes.html").model.terms  # doctest: +SKIP
-    ('Gr_Liv_Area', 'Year_Built', 'Lot_Area')
+    ('Gr_Liv_Area', 'Year_Built')
     """
     arguments = dict(locals())
 
