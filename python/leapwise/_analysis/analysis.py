@@ -11,7 +11,15 @@ import numpy as np
 
 from leapwise._analysis.assessment import Assessment
 from leapwise._analysis.restating import Stated, fixed_terms
-from leapwise._analysis.settings import BY_VALIDATION, FOLDS, RUNNING, SEARCHES, AnalysisSettings
+from leapwise._analysis.settings import (
+    BY_VALIDATION,
+    FOLDS,
+    REPEATS,
+    RUNNING,
+    SEARCHES,
+    SHARE_OF_REPEATS,
+    AnalysisSettings,
+)
 from leapwise._average import Average, average
 from leapwise._design import Design, Options, make_design
 from leapwise._problem import default_criterion, full_fit, residual_df
@@ -155,6 +163,10 @@ class Analysis:
         cv = cv if isinstance(cv, int) else self._folds  # fixed splits cannot be drawn again
         if cv is None:
             return None
+        if repeats == "auto":
+            repeats, limit = REPEATS, self.settings.time_limit
+            if seconds is not None and limit is not None:
+                seconds = min(seconds, SHARE_OF_REPEATS * limit)
         return stability(
             self.X, self.y, cv=cv, time_limit=seconds, **self._study(), repeats=repeats or 1
         )

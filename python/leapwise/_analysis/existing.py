@@ -119,7 +119,7 @@ class ExistingAnalysis(Analysis):
         elif criterion not in BY_VALIDATION:
             self.model = found.best(criterion)
         if ranked is not None and criterion is None:
-            criterion = _as_argument(ranked)
+            criterion = as_argument(ranked)
         chosen = {"search": search if ranked is None else "top", "criterion": criterion}
         return chosen | {"options": {"gap": found.gap}}
 
@@ -159,7 +159,8 @@ def _labels(groups: Any, data: Any) -> Any:
     return take_groups(data, None, {}, groups)[-1]
 
 
-def _as_argument(criterion: Criterion) -> str | float:
+def as_argument(criterion: Criterion) -> str | float:
+    """What `criterion=` is given to mean this one."""
     return criterion.name if criterion.penalty is None else criterion.penalty
 
 
@@ -169,7 +170,7 @@ def _stepwise(steps: Steps) -> dict[str, Any]:
     if test is Test.criterion:
         return {
             "search": "stepwise",
-            "criterion": _as_argument(steps.criterion),
+            "criterion": as_argument(steps.criterion),
             "options": options,
         }
     name = "f" if test is Test.f else "p"

@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from leapwise._design import Coding, Terms, make_design
+from leapwise._design import Coding, Terms, Weighting, make_design
 from leapwise._problem import Problem
 from leapwise._results import columns_of
 from leapwise._tables import as_frame
 
-WEIGHTING = ("weights", "frequencies", "trials")
+WEIGHTING = Weighting._fields
 
 
 class Stated(NamedTuple):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 from leapwise._design import family_of
 from leapwise._problem import require_holding_with_family, require_holding_with_ridge, ridge_of
@@ -26,6 +26,9 @@ RUNNING = ("threads", "progress", "stop", "executor")  # keywords that change no
 OF_AVERAGE = ("criterion", "g", "model_prior", "method", "tolerance", "n_best")
 # What a report does unless told otherwise. More of any gives a surer page after a longer wait.
 FOLDS, REPEATS, SECONDS = 10, 20, 60.0
+# Repeats that nobody asked for get at most this share of the time limit, since the page leads
+# with nothing of theirs.
+SHARE_OF_REPEATS = 0.1
 
 
 @dataclass(frozen=True)
@@ -36,7 +39,7 @@ class AnalysisSettings:
     criterion: str | float | None = None
     size: int | None = None
     cv: Any = None  # "auto" is FOLDS folds, or one for each row or group if those are fewer
-    repeats: int | None = None
+    repeats: int | Literal["auto"] | None = None  # "auto" is REPEATS, or fewer if they are slow
     seed: int = 0
     groups: Any = None
     time_limit: float | None = None
@@ -59,7 +62,7 @@ class AnalysisSettings:
             require_holding_with_family(self.criterion, self.family)
         if self.time_limit is not None:
             real_number("time_limit", self.time_limit)
-        if self.repeats is not None:
+        if self.repeats not in (None, "auto"):
             whole_number("repeats", self.repeats, 1)
         if self.bootstrap is not None:
             whole_number("bootstrap", self.bootstrap, 1)

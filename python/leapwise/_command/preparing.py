@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 from leapwise import _example
-from leapwise._analysis import BY_VALIDATION, REPEATS, SECONDS, Analysis, AnalysisSettings
+from leapwise._analysis import BY_VALIDATION, SECONDS, Analysis, AnalysisSettings
 from leapwise._command.arguments import AVERAGING, ONLY_FOR, READING, UsageError
 from leapwise._command.files import ReadingOptions, read_file, table_of_frame
 from leapwise._command.source import Source, source_of
@@ -135,7 +135,7 @@ def _settings(
     if cv is None and (given.report is not None or criterion in BY_VALIDATION):
         cv = "auto"
     if given.report is not None:
-        repeats = REPEATS if repeats is None else repeats
+        repeats = "auto" if repeats is None else repeats
         seconds = SECONDS if seconds is None else seconds
     averaging = {key: value for key in AVERAGING if (value := vars(given)[key]) is not None}
     return AnalysisSettings(

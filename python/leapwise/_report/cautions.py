@@ -9,7 +9,7 @@ from leapwise._report.accuracy import explained, is_no_use
 from leapwise._report.findings import Findings
 from leapwise._report.wording import amount, percent, series
 from leapwise._results import Subsets, at_limit, overdispersion
-from leapwise._studies import HeldOut
+from leapwise._studies import HeldOut, Validation
 from leapwise._support import counted
 
 _MUCH_DROPPED = 0.1  # of the rows; fewer are mentioned only with the data
@@ -117,12 +117,9 @@ def _wild_predictions(rows: HeldOut) -> Iterator[str]:
 
 def _of_search(findings: Findings) -> Iterator[str]:
     analysis, model = findings.analysis, findings.model
-    found = analysis.search or analysis.validation
-    is_exact = (
-        found.method == "exact"
-        if isinstance(found, Subsets)
-        else getattr(found, "search", "") == "exact"
-    )
+    found = analysis.validation if analysis.search is None else analysis.search
+    is_exact = isinstance(found, Subsets) and found.method == "exact"
+    is_exact |= isinstance(found, Validation) and found.search == "exact"
     if is_exact and not model.proved:
         yield (
             "The search was ended before it had ruled out every other model. This is the best "

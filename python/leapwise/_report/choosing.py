@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from leapwise._analysis import BY_VALIDATION
+from leapwise._analysis import BY_VALIDATION, as_argument
 from leapwise._core.stepwise import Test
 from leapwise._plots import with_commas
 from leapwise._problem import Criterion, r_squared
@@ -158,11 +158,7 @@ def _search_plot(found: Subsets | Steps, findings: Findings) -> Html:
     rule = _criterion(found, findings)
     better = "Higher" if rule.definition.like_r2 else "Lower"
     caption = f"The score of the best model found of each size. {better} is better. {_SIZE}"
-    return figure(caption, lambda ax: found.plot("criteria", _argument(rule), ax=ax), 3.4)
-
-
-def _argument(rule: Criterion) -> str | float:
-    return rule.name if rule.penalty is None else rule.penalty
+    return figure(caption, lambda ax: found.plot("criteria", as_argument(rule), ax=ax), 3.4)
 
 
 def _validation_plot(validation: Validation, size: int) -> Html:
@@ -195,7 +191,7 @@ def _models(found: Subsets, findings: Findings) -> Html:
     columns = {
         "Size": [str(size) for size in found.sizes[shown]],
         f"Explained in its own rows{within}": [percent(share, 1) for share in explained],
-        rule.definition.label: amounts(found.criterion(_argument(rule))[shown], 6),
+        rule.definition.label: amounts(found.criterion(as_argument(rule))[shown], 6),
         "Proved": ["yes" if proved else "no" for proved in found.selection.proved[shown]],
         "Predictors, as changes from the line above": changes,
     }
@@ -207,7 +203,7 @@ def _models(found: Subsets, findings: Findings) -> Html:
     ]
     if (
         0 < (used := int(found.support.any(axis=0).sum())) <= _MOST_MAPPED
-        and np.isfinite(found.criterion(_argument(rule))).any()
+        and np.isfinite(found.criterion(as_argument(rule))).any()
     ):
         caption = (
             "Which predictors each model holds. A column is a model, and the first is the best."
@@ -215,7 +211,7 @@ def _models(found: Subsets, findings: Findings) -> Html:
         parts.append(
             figure(
                 caption,
-                lambda ax: found.plot("map", _argument(rule), ax=ax),
+                lambda ax: found.plot("map", as_argument(rule), ax=ax),
                 height_for(used) + 0.4,
                 beside=True,
             )

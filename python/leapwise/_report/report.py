@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from leapwise._analysis import (
-    REPEATS,
     RESULTS,
     SECONDS,
     Analysis,
@@ -143,7 +142,8 @@ def report(
         The folds, as in `cross_validate`. `"auto"` is 10, or as many as the rows allow. None
         leaves out validation and the error on unseen rows.
     repeats : int, "auto" or None
-        Repeats of the stability study. `"auto"` is 20, but none for a result that exists.
+        Repeats of the stability study. `"auto"` is as many of 20 as take a tenth of `time_limit`,
+        and none for a result that exists.
     bootstrap : int, optional
         In place of those repeats, pick the model again on so many bootstrap samples.
     expected_false : float, optional
@@ -192,7 +192,7 @@ def report(
         criterion,
         size,
         cv,
-        (None if exists else REPEATS) if repeats == "auto" else repeats,
+        None if exists and repeats == "auto" else repeats,
         seed,
         groups,
         time_limit,

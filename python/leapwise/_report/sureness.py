@@ -35,9 +35,9 @@ def sureness_of(findings: Findings) -> dict[int, Sureness]:
         p, grades = tests.get(names[term], math.nan), []
         if not math.isnan(p):
             p = max(p, _without_thin(findings, each))
-            grades.append((p >= _strict_level(findings)) + (p >= _SIGNIFICANCE))
+            grades.append(sum(p >= level for level in (_strict_level(findings), _SIGNIFICANCE)))
         if not math.isnan(share):
-            grades.append((share < _OFTEN) + (share < _MOSTLY))
+            grades.append(sum(share < least for least in (_OFTEN, _MOSTLY)))
         if is_doubted and term not in findings.problem.terms.forced:
             grades.append(len(GRADES) - 1)
         is_graded = grades and names[term] not in model.separated
@@ -82,11 +82,9 @@ def _strict_level(findings: Findings) -> float:
     """The best of many useless candidates passes a plain test, so they share its level."""
     problem = findings.problem
     candidates = problem.searched or len(problem.terms.names)
-    shared = (
-        _WITH_FEW_ROWS
-        if has_few_rows(problem) or candidates > problem.triangle.n
-        else _SIGNIFICANCE
-    )
+    # A saved model has only its own terms, but knows how many candidates there were.
+    is_wide = has_few_rows(problem) or candidates > problem.triangle.n
+    shared = _WITH_FEW_ROWS if is_wide else _SIGNIFICANCE
     return min(_STRICT, shared / candidates) if findings.model.selected else _STRICT
 
 
