@@ -26,8 +26,8 @@ MOST_DENSE = 2000
 _NOTHING = 1e-12
 # Factorising S must cost less than this many steps of conjugate gradients to be worth it.
 _USUAL_STEPS = 10
-# A level's residual counts for more the less of its weight is left in S, but at most this many times
-# more, since its rounding does not shrink with that share.
+# A level's residual counts for more the less of its weight is left in S, but at most this many
+# times more, since its rounding does not shrink with that share.
 _MOST_MAGNIFIED = 1e4
 _TURNS = (100, 200, 400, 800, 1600)  # the steps of each turn of conjugate gradients
 _CELLS_AT_ONCE = 1 << 22
