@@ -81,6 +81,8 @@ def test_leverages_and_robust_errors_are_those_of_dummies(firms, absorb):
     factors = " + ".join(f"C({name})" for name in absorb)
     expected = lw.ols(f"y ~ u + v + {factors}", firms, weights="w")
     pd.testing.assert_frame_equal(model.diagnostics(firms), expected.diagnostics(firms))
+    found = lw.best_subsets("y ~ u + v", firms, absorb=absorb, weights="w")
+    assert found.press(firms)["press"].iloc[-1] == pytest.approx(expected.press(firms))
     peer = smf.wls(f"y ~ u + v + {factors}", firms, weights=firms.w)
     for cov in ("HC1", "HC3"):
         errors = model.summary(firms, cov=cov).table.std_err[1:]
@@ -213,7 +215,10 @@ def test_any_column_can_be_absorbed_and_the_data_are_left_alone(firms):
     assert lw.ols(array, rows.y.to_numpy(), absorb=0).rss == pytest.approx(expected.rss)
     np.testing.assert_array_equal(array, before)
     gaps = rows.assign(firm=rows.firm.mask(rows.index < 3))
-    assert lw.ols("y ~ .", gaps, absorb="firm", missing="drop").n == len(rows) - 3
+    long = pl.from_pandas(gaps).with_columns(pl.col("firm").cast(pl.Int64) + 2**60)
+    for table in (gaps, long):
+        model = lw.ols("y ~ .", table, absorb="firm", missing="drop")
+        assert model.df_resid == expected.df_resid - 3
 
 
 def test_three_large_factors_never_have_too_few_degrees_of_freedom(monkeypatch):

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from leapwise._support import Ints
 from leapwise._tables.arrays import is_from, is_plain
 from leapwise._tables.column import Column, Labels, label
 
@@ -29,26 +30,29 @@ def read_column(what: str, values: Any) -> Column:
 
 
 def read_levels(name: str, values: Any) -> Labels:
-    """Any column as categories: also dates, and whole numbers that are too long for a float.
-
-    They are `declared` unless they were numbers.
-    """
-    import pandas as pd
-
+    """Any column as categories, which are `declared` unless they were numbers or dates."""
     with suppress(TypeError):  # dates
         if not is_plain(values.dtype) and isinstance(read := read_column(name, values), Labels):
             return Labels(read.levels, read.codes, True)
-    # NumPy would make floats of whole numbers that have gaps.
-    values = (
-        values.to_list() if is_from("polars", "Series", values) and values.has_nulls() else values
-    )
-    try:
-        codes, uniques = pd.factorize(pd.Index(values, tupleize_cols=False), sort=True)
-    except TypeError:
-        raise _unusable(f"column {name!r}", "list or dict") from None
+    codes, uniques = factorized(f"column {name!r}", values, sort=True)
     if uniques.dtype.kind in "iu":
         return Labels(list(map(str, uniques.tolist())), codes, False)
     return Labels([label(each).removesuffix(" 00:00:00") for each in uniques], codes, False)
+
+
+def factorized(what: str, values: Any, *, sort: bool = False) -> tuple[Ints, Any]:
+    """A number for each distinct value, or -1 where it is missing, and an index of those values.
+
+    Unlike `read_column`, it takes dates, and whole numbers that are too long for a float.
+    """
+    import pandas as pd
+
+    if is_from("polars", "Series", values):  # NumPy would make floats of whole numbers with gaps
+        values = pd.array(values.to_list()) if values.has_nulls() else values.to_numpy()
+    try:
+        return pd.factorize(pd.Index(values, tupleize_cols=False), sort=sort)
+    except TypeError:
+        raise _unusable(what, "list or dict") from None
 
 
 def _read_pandas(what: str, values: Any) -> Column:

@@ -12,7 +12,7 @@ from leapwise._tables import (
     as_frame,
     as_vector,
     check_index,
-    read_levels,
+    factorized,
     take,
 )
 
@@ -57,8 +57,6 @@ def _is_number(value: object) -> bool:
 
 
 def _read(way: Any, rows: Residuals, table: Table) -> Clusters:
-    import pandas as pd
-
     if isinstance(way, str):
         name, values = way, table.given(way)
     else:
@@ -70,11 +68,7 @@ def _read(way: Any, rows: Residuals, table: Table) -> Clusters:
             keyword("cluster")
             + f" has {counted(len(values), 'value')}, but the data has {counted(table.n, 'row')}"
         )
-    if isinstance(values, np.ndarray | pd.Series):  # this spares sorting and naming the levels
-        codes = pd.factorize(values)[0]
-    else:
-        codes = read_levels("cluster", values).codes
-    codes = take(codes, rows.seen.rows)
+    codes = take(factorized("cluster", values)[0], rows.seen.rows)
     described = keyword("cluster") + (f" {name!r}" if name else "")
     if missing := int(np.count_nonzero(codes < 0)):
         raise ValueError(
