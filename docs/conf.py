@@ -1,5 +1,6 @@
 """Sphinx's settings for the documentation site. `scripts/docs` builds it."""
 
+import gc
 import inspect
 import re
 from pathlib import Path
@@ -9,6 +10,8 @@ from pygments.lexers import TextLexer
 import leapwise
 
 ROOT = Path(__file__).parents[1]
+
+gc.set_threshold(200_000)  # or much of the build goes on looking for cycles among the pages
 
 project = "leapwise"
 release = leapwise.__version__
