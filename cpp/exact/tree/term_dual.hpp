@@ -107,8 +107,9 @@ class TermDual {
       if (bases_[t].count) kept_columns += kept[t] * widths[t], kept_terms += kept[t];
     }
     const double surplus = kept_columns / columns - kept_terms / terms;
-    state.column_share = std::clamp(state.column_share + tuning::column_share_rate * surplus, 0.0,
-                                    tuning::most_column_share);
+    const double most_share = std::min(tuning::most_column_share + double(terms) / count, 1.0);
+    state.column_share =
+        std::clamp(state.column_share + tuning::column_share_rate * surplus, 0.0, most_share);
     multiply(step, product);
     const double curvature = dot(step, product, slots);
     const double rate = 1 / std::max({double(tuning::damping), curvature / (expected + tiny),

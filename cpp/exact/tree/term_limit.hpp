@@ -214,13 +214,15 @@ class TermLimit {
   // The term that is dearest to drop, with some regard to what it would gain. Those of a dependency
   // are free to drop, but deciding them lets the bounds charge for the rest of it.
   void choose_term() {
+    const double power = tuning::term_width_power * left / count;
     double best = -1;
     for (int t = 0; t < count; ++t) {
       double gain = 0;
       for (int j : terms[t].positions) gain += node.add.c[j] * node.add.c[j] / node.add.s_diag[j];
       const bool is_dependent = takers[t].most() < terms[t].most();
-      const double score = costs[t] + gain * (is_dependent ? tuning::weight_of_dependent_gain
-                                                           : tuning::weight_of_term_gain);
+      double score = costs[t] + gain * (is_dependent ? tuning::weight_of_dependent_gain
+                                                     : tuning::weight_of_term_gain);
+      if (terms[t].most() > 1) score *= std::pow(terms[t].most(), power);
       if (score > best) best = score, w.preferred = terms[t].positions[0];
     }
     w.prefers_term = true;

@@ -199,10 +199,14 @@ inline constexpr double term_level_tolerance = 0.1;  // in terms
 inline constexpr double least_hopeless_term_share = 0.05;
 // How fast the price of a column rises while the relaxed model is too wide, and its limit as a
 // share of the level. A higher limit serves the smallest sizes, at the expense of all the others.
+// The share of the candidates that may still enter is added to it.
 inline constexpr double column_share_rate = 0.5, most_column_share = 0.4;
 // In choosing a term to branch on: what its gain counts beside its drop cost, if it has no part in
 // a dependency and if it has.
 inline constexpr double weight_of_term_gain = 0.1, weight_of_dependent_gain = 1;
+// The more of the candidates may enter, the more it is the size that limits a model. So the score
+// is multiplied by the term's width to the power of this times their share.
+inline constexpr double term_width_power = 2;
 
 // Trials of the dual bound: see dual_trials.hpp.
 
