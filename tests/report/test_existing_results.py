@@ -105,6 +105,23 @@ def test_a_choice_that_cannot_be_repeated_is_called_optimistic(data, make):
     assert_allclose(held_out(report, data), expected)
 
 
+@pytest.mark.parametrize(
+    "keywords", [{"min_count": 17}, {"ridge": 0.3}, {"ridge": 0.3, "min_count": 17}]
+)
+def test_fixed_terms_keep_their_ridge_and_merge_their_levels_afresh(data, keywords):
+    def fit(rows):
+        return lw.ols("y ~ a + e + g", rows, **keywords)
+
+    assert_allclose(held_out(lw.report(fit(data), data, cv=FOLDS), data), by_hand(fit, data))
+
+
+def test_an_error_that_cannot_be_measured_is_said_to_be_so(data):
+    with pytest.warns(UserWarning, match="could not be measured: cv is 70"):
+        report = lw.report(lw.ols("y ~ a", data), data, cv=70)
+    assert report.holdout is None
+    assert "was not measured" in report.html
+
+
 def test_arrays_and_weights_come_as_they_did(data):
     X, y, w = data[list("abcd")].to_numpy(), data.y.to_numpy(), data.w.to_numpy()
     report = lw.report(lw.forward(X, y, weights=w), (X, y), weights=w, cv=FOLDS)

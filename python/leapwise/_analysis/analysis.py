@@ -2,6 +2,7 @@
 
 import math
 import time
+import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
@@ -23,7 +24,7 @@ from leapwise._analysis.settings import (
 from leapwise._average import Average, average
 from leapwise._design import Design, Options, make_design
 from leapwise._problem import default_criterion, full_fit, residual_df
-from leapwise._results import Model, Subsets, columns_of
+from leapwise._results import Model, Subsets
 from leapwise._runtime import budget_of
 from leapwise._search import Steps, best_subsets_for, glm, ols
 from leapwise._splits import SplitReader, take_groups
@@ -52,7 +53,8 @@ class Analysis:
 
     def __init__(self, X: Any, y: Any, settings: AnalysisSettings) -> None:
         self.settings, self.options = settings, dict(settings.options)
-        self.X, self.y, self.groups = X, self.options.pop("data", y), settings.groups
+        data = self.options.pop("data", None)
+        self.X, self.y, self.groups = X, y if data is None else data, settings.groups
         # The arguments by which a model's methods take the rows of the fit.
         self.rows = Stated(self.X, self.y, self.options).rows
         if isinstance(self.groups, str):
@@ -210,13 +212,14 @@ class Analysis:
             with suppress(ValueError, SearchTooLarge):  # as when a training set has too few rows
                 stated = Stated(self.X, self.y, self._procedure())
                 return self._assessed(stated, seconds, repeats_choice=True)
-        with suppress(ValueError):
+        try:
             X, y, options = fixed_terms(model.problem, self.rows, model.term_numbers)
-            size = len(columns_of(model.problem.terms, model.term_numbers))
             options |= {key: self.options[key] for key in RUNNING if key in self.options}
-            options |= {"search": SubsetChoice(size, search="forward"), "seed": settings.seed}
-            return self._assessed(Stated(X, y, options | {"groups": self.groups}), seconds, False)
-        return None
+            options |= {"seed": settings.seed, "groups": self.groups}
+            return self._assessed(Stated(X, y, options), seconds, repeats_choice=False)
+        except ValueError as error:
+            warnings.warn(f"the error on unseen rows could not be measured: {error}", stacklevel=4)
+            return None
 
     def _assessed(self, stated: Stated, seconds: float | None, repeats_choice: bool) -> Assessment:
         X, y, options = stated

@@ -10,8 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from leapwise._design import Coding, Terms, Weighting, make_design
+from leapwise._formula import Variable
 from leapwise._problem import Problem
 from leapwise._results import columns_of
+from leapwise._studies import StepwiseChoice, SubsetChoice
 from leapwise._tables import as_frame
 
 WEIGHTING = Weighting._fields
@@ -56,10 +58,23 @@ def whole_problem(problem: Problem, rows: Mapping[str, Any]) -> Stated:
 
 
 def fixed_terms(problem: Problem, rows: Mapping[str, Any], terms: Sequence[int]) -> Stated:
-    """With these as the only candidates. They are forced in, unless that would lift a ridge."""
+    """For a study whose `search` has no choice but to refit these terms."""
     X, y, options = _candidates(problem, rows, terms)
-    forced = [term for term in terms if not problem.ridge or term in problem.terms.forced]
-    return Stated(X, y, options | {"include": [problem.terms.names[term] for term in forced]})
+    names, search = problem.terms.names, StepwiseChoice()
+    if not problem.ridge:
+        return Stated(X, y, options | {"include": [names[t] for t in terms], "search": search})
+    # Forcing a term in would lift its ridge, so a forward path runs to its end instead.
+    size = len(columns_of(problem.terms, terms))
+    path = SubsetChoice(size, search="forward")
+    if any(variable.min_count for variable in _variables(problem.coding.restrict(terms))):
+        path = SubsetChoice(criterion=0, search="forward")  # a training set has a size of its own
+    forced = [names[t] for t in terms if t in problem.terms.forced]
+    return Stated(X, y, options | {"include": forced, "max_size": size, "search": path})
+
+
+def _variables(coding: Coding) -> list[Variable]:
+    """Those that are not plain columns of numbers."""
+    return [variable for block in coding.blocks.coded.values() for variable, _ in block]
 
 
 def _candidates(problem: Problem, rows: Mapping[str, Any], terms: Sequence[int]) -> Stated:
@@ -71,8 +86,7 @@ def _candidates(problem: Problem, rows: Mapping[str, Any], terms: Sequence[int])
             options[key] = getattr(coding, key) if given is None else given
     if coding.absorbed:
         options["absorb"] = [factor.name for factor in coding.absorbed.factors]
-    variables = (v for block in coding.blocks.coded.values() for v, _ in block)
-    if least := max((v.min_count for v in variables if not v.own_min_count), default=0):
+    if least := max((v.min_count for v in _variables(coding) if not v.own_min_count), default=0):
         options["min_count"] = least
     if (likelihood := problem.likelihood) is not None:
         is_estimated = likelihood.dispersion_df is not None

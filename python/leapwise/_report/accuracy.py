@@ -107,11 +107,9 @@ def cards(findings: Findings) -> Iterator[tuple[str, str, str]]:
 
 def accuracy(findings: Findings) -> Iterator[str]:
     if (assessment := findings.assessment) is None:
-        is_asked = findings.analysis.settings.cv is not None
         yield paragraph(
-            "The error on unseen rows was not measured"
-            + ": the model needs all these rows, so none could be held out" * is_asked
-            + ". How well a model fits its own rows overstates how well it predicts."
+            "The error on unseen rows was not measured. How well a model fits its own rows",
+            "overstates how well it predicts.",
         )
         return
     rows = assessment.rows
@@ -162,7 +160,7 @@ def _method(findings: Findings, assessment: Assessment) -> Iterator[str]:
     else:
         yield "This is the error to expect on new rows, unless these rows suggested the predictors."
     if len(study.unproved):
-        yield f"The search ended early {len(study.unproved):,} of those times, with its best yet."
+        yield f"The search ended early {len(study.unproved):,} of those times, and kept its best."
     errors = findings.analysis.settings.errors
     if "cluster" in errors and not study.splits.plan.units.grouped:
         yield "A held-out row's cluster had other rows in the fit, so new clusters may fare worse."

@@ -15,7 +15,7 @@ def amount(value: float, digits: int = 3, *, signed: bool = False) -> str:
     if not math.isfinite(value := float(value)):
         return NONE if math.isnan(value) else f"{MINUS * (value < 0)}∞"
     rounded, sign = float(f"{value:.{digits}g}"), "+" if signed and value else ""
-    if rounded and not 1e-6 <= abs(rounded) < 1e15:
+    if rounded and not 1e-9 <= abs(rounded) < 1e15:
         text = f"{rounded:{sign}.{digits}g}"
     else:
         decimals = digits - 1 - math.floor(math.log10(abs(rounded))) if rounded else 0
