@@ -104,6 +104,14 @@ def test_clustered_errors_are_those_of_fixest(firms, absorb, cluster, expected):
     np.testing.assert_allclose(model.summary(firms, cluster=cluster).table.std_err[1:], expected)
 
 
+def test_press_chooses_although_a_level_has_one_row(firms):
+    rows = firms.assign(firm=firms.firm.mask(firms.index == 0, 99))
+    best = [
+        lw.best_subsets("y ~ .", own, absorb=BOTH).best("press", own) for own in (rows, rows[1:])
+    ]
+    assert best[0].terms == best[1].terms
+
+
 def test_a_rare_level_is_still_named(firms):
     rows = firms.assign(g=firms.g.mask(firms.index == 0, "rare"))
     assert [each.what for each in lw.ols("y ~ u + g", rows, absorb=BOTH).thin] == ["rare"]
@@ -137,6 +145,13 @@ def test_each_fold_estimates_its_own_effects(firms, left):
         assert error == pytest.approx(np.average((held.y - expected) ** 2, weights=held.w))
 
 
+def test_the_absorbed_column_can_be_the_groups(firms):
+    result = lw.cross_validate("y ~ u", firms, absorb="firm", groups="firm", cv=2)
+    train, test = (firms.iloc[rows] for rows in result.splits[0])
+    fit = lw.ols("y ~ u", train, absorb="firm").predict(test, unseen="average")
+    assert result.errors.iloc[0, 1] == pytest.approx(np.mean((test.y - fit) ** 2))
+
+
 def test_studies_agree_with_dummies(firms):
     plain = {"data": firms, "include": ["C(firm)", "year"], "seed": 1}
     absorbing, formula = {"data": firms, "absorb": BOTH, "seed": 1}, "y ~ u + v + z + w"
@@ -165,8 +180,9 @@ def test_compared_methods_never_see_a_test_response(firms):
 
 
 def test_a_level_not_seen_is_an_error_or_the_mean_effect(firms):
-    model = lw.ols("y ~ u", firms, absorb="firm")
-    new = pd.DataFrame({"u": 1.0, "firm": [3, 99, np.nan]})
+    firms = firms.assign(spanned=firms.firm * 2)
+    model = lw.ols("y ~ u + spanned", firms, absorb="firm")
+    new = pd.DataFrame({"u": 1.0, "firm": [3, 99, np.nan], "spanned": 6})
     with pytest.raises(ValueError, match=r"'firm' has the level '99'.*unseen='average'"):
         model.predict(new)
     own, mean, missing = model.predict(new, unseen="average")
@@ -201,6 +217,7 @@ def test_any_column_can_be_absorbed_and_the_data_are_left_alone(firms):
     dates = pd.to_datetime(rows.firm, unit="D")
     for firm in (
         dates,
+        dates.dt.tz_localize("Asia/Tokyo"),
         dates.dt.date,
         rows.firm + 2**60,
         rows.firm.astype("category"),
@@ -214,6 +231,8 @@ def test_any_column_can_be_absorbed_and_the_data_are_left_alone(firms):
     before = array.copy()
     assert lw.ols(array, rows.y.to_numpy(), absorb=0).rss == pytest.approx(expected.rss)
     np.testing.assert_array_equal(array, before)
+    model = lw.ols(array, rows.y.to_numpy(), absorb=0)
+    np.testing.assert_allclose(model.predict(array), expected.predict(rows))
     gaps = rows.assign(firm=rows.firm.mask(rows.index < 3))
     long = pl.from_pandas(gaps).with_columns(pl.col("firm").cast(pl.Int64) + 2**60)
     for table in (gaps, long):

@@ -216,3 +216,10 @@ def test_a_row_that_is_tested_twice_has_the_mean_prediction():
     first, second = (naive(X, y, train, 2, 0) for train, _ in pairs)
     expected = [first[0], (first[1] + second[1]) / 2, second[2], np.nan]
     np.testing.assert_allclose(predictions[:4], expected)
+
+
+def test_predictions_refuse_the_same_rows_in_another_order(hitters):
+    result = lw.cross_validate("Salary ~ Hits + Division + bs(Years, df=4)", hitters, cv=3)
+    assert result.predictions(hitters.reset_index(drop=True)).notna().all(axis=None)
+    with pytest.raises(ValueError, match="in the same order"):
+        result.predictions(hitters.sample(frac=1, random_state=0))

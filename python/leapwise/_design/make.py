@@ -70,8 +70,9 @@ def _design(X: Any, y: Any, options: Options, learn_from: Ints | None) -> Design
             of_y = epsilon_of(vector)
             return matrix_design(matrix, table, values, response, of_y, index, options)
         table = table.with_column(response, vector, index)
-    inputs = tuple(name for name in table.names if name != response and name not in reserved)
-    formula = Formula(Variable(response), [(Variable(name),) for name in inputs])
+    others = {response, *weight_columns(options)}
+    inputs = tuple(name for name in table.names if name not in others)
+    formula = Formula(Variable(response), [(Variable(n),) for n in inputs if n not in reserved])
     return formula_design(formula, table, inputs, options, learn_from)
 
 

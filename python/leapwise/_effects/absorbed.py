@@ -135,7 +135,9 @@ class Absorbed(Frozen):
                 break
             left[:, at] -= total
             if self.slack[j]:
-                left[np.abs(left[:, at] - self.means[j]) <= self.slack[j], at] = self.means[j]
+                # The mean fixed effect, which a new level gets, holds the mean of such a column.
+                agrees = np.abs(left[:, at] - self.means[j]) <= self.slack[j]
+                left[agrees | (codes < 0).any(axis=0), at] = self.means[j]
         return left, offset
 
 

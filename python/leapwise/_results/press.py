@@ -21,6 +21,7 @@ class Press(NamedTuple):
 
     exact_rows: Ints  # those of leverage 1
     bounded: Floats  # the sum, with each of those predicted by the mean
+    fixed_rows: int  # those that fixed effects give leverage 1, which no model tells apart
 
     @property
     def values(self) -> Floats:
@@ -33,7 +34,9 @@ def press_of(found: "Subsets", data: Any, y: Any, **weighting: Any) -> Press:
     used = Model(problem, np.flatnonzero(found.support.any(axis=0)).tolist(), selected=True)
     rows = Residuals(used, data, y, False, trials=None, **weighting)
     counts, centred = rows.frequencies * rows.weights, rows.target - triangle.mean[-1]
-    total = Press(np.zeros(len(found), dtype=np.int64), np.zeros(len(found)))
+    empty = np.full(len(counts), triangle.intercept / triangle.weight_sum)
+    fixed = int(np.count_nonzero(rows.leverage_of(empty, slice(None)) == 1))
+    total = Press(np.zeros(len(found), dtype=np.int64), np.zeros(len(found)), fixed)
     solutions = (solve(problem, own.nonzero()[0].tolist()) for own in found.support)
     first = 0
     for run in _nested_runs(solutions):
@@ -90,10 +93,10 @@ def _factors(run: Sequence[Solution]) -> tuple[Ints, Floats, Floats, Floats]:
 def least_press(found: "Subsets", press: Press) -> int:
     """The row of the winner. Ties go to the smaller size."""
     row = int(np.lexsort((found.sizes, press.bounded))[0])
-    if press.exact_rows[row]:
+    if (rows := press.exact_rows[row] - press.fixed_rows) > 0:
         raise ValueError(
             f"press cannot choose here: the model of size {found.sizes[row]} may be the best, but "
-            f"has {counted(press.exact_rows[row], 'row')} of leverage 1, such as the only row of a "
+            f"has {counted(rows, 'row')} of leverage 1, such as the only row of a "
             + advice(
                 "level, which makes its PRESS infinite. Merge rare levels with {min_count}, or "
                 "choose by {cross_validate}"

@@ -3,21 +3,22 @@
 from collections.abc import Mapping
 from typing import Any
 
-from leapwise._design import as_list
+from leapwise._design import absorbed_sources, as_list
 from leapwise._formula import mentions
 from leapwise._tables import as_frame, split_column
 
 
-def take_groups(X: Any, y: Any, options: Mapping[str, Any], name: str) -> tuple[Any, Any, Any, Any]:
-    """X, y and the options without the column, unless the formula names it, and its labels."""
-    options = dict(options)
+def take_groups(X: Any, y: Any, given: Mapping[str, Any], name: str) -> tuple[Any, Any, Any, Any]:
+    """X, y and the options without the column, unless they name it too, and its labels."""
+    options: Any = dict(given)
     y = options.pop("data", None) if y is None else y
     frame = y if isinstance(X, str) else X
     table = as_frame("the data", frame)
     if table is None:
         raise TypeError(f"groups={name!r} names a column, which needs a frame; pass the labels")
     labels, rest = split_column(table, name)
-    if isinstance(X, str) and mentions(X, name):
+    absorbed = any(name in factor for factor in absorbed_sources(options, table))
+    if absorbed or (isinstance(X, str) and mentions(X, name)):
         return X, y, options, labels
     if "exclude" in options:
         options["exclude"] = [

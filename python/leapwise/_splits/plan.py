@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leapwise._core.resample import Scheme, draw
+from leapwise._splits.order import RowOrder
 from leapwise._support import Bools, Floats, Ints, counted
 
 Codes = NDArray[np.int32]
@@ -30,7 +31,8 @@ class Units:
     of_row: Ints | None  # -1 for a row that is not used; None if every row is its own unit
     count: int
     grouped: bool
-    classes: Bools | None = None  # by row of the design, where random folds are stratified
+    classes: Bools | None  # by row of the design, where random folds are stratified
+    order: RowOrder
 
     @property
     def noun(self) -> str:

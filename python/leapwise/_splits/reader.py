@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from leapwise._design import Design
+from leapwise._splits.order import RowOrder
 from leapwise._splits.plan import Codes, GivenPlan, RandomPlan, SplitPlan, Units
 from leapwise._support import Ints, counted, one_of, whole_number
 from leapwise._tables import as_array, check_index, is_from, take
@@ -39,7 +40,8 @@ class SplitReader:
             design.coding.family == "binomial" and design.trials is None,
         )
         classes = design.y > 0 if is_binary and not grouped else None
-        self.units = Units(n, design.n_given, design.rows, of_row, count, grouped, classes)
+        order = RowOrder.of(design, np.flatnonzero(counting))
+        self.units = Units(n, design.n_given, design.rows, of_row, count, grouped, classes, order)
         if count < 2:
             raise ValueError(f"there is only one {self.units.noun}, which cannot be split")
 

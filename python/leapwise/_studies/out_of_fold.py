@@ -8,6 +8,7 @@ import numpy as np
 from leapwise._core.resample import SplitFits
 from leapwise._design import Coding, FitRows, Terms, Weighting
 from leapwise._formula import BackTransform
+from leapwise._problem import Problem
 from leapwise._results import back_transform_for, columns_of, on_scale, smeared
 from leapwise._runtime import require_memory
 from leapwise._splits import Splits
@@ -27,6 +28,7 @@ class KeptFits(NamedTuple):
 
 def out_of_fold(
     data: Any,
+    whole: Problem,
     splits: Splits,
     kept: Sequence[KeptFits],
     models: Ints,
@@ -34,7 +36,7 @@ def out_of_fold(
     weights: Any,
     frequencies: Any,
 ) -> Floats:
-    """The rows as given, by these models of each split."""
+    """The rows as given, by these models of each split. `whole` is the problem of all rows."""
     plan, n = splits.plan, splits.plan.units.n_given
     what = f"the predictions of {len(models):,} models for {n:,} rows"
     require_memory(8.0 * n * len(models), what, advice("lower {max_size}"))
@@ -53,6 +55,8 @@ def out_of_fold(
                 f"data must be the {n:,} rows that were validated, incomplete ones included, but "
                 f"has {given:,}; to predict other rows, use .model.predict"
             )
+        if not counts.any() and terms.names == whole.terms.names:
+            plan.units.order.require(data, whole.coding, used)
         to_scale, back = on_scale(coding, scale), back_transform_for(coding, scale)
         rows = np.bincount(np.concatenate(list(tests.values())), minlength=n).nonzero()[0]
         if back is not None:  # the training rows are needed too

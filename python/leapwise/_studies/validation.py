@@ -256,7 +256,7 @@ class Validation(StudyResult):
                 + advice("use fewer folds, or lower {max_size}")
             )
         how = scale or self._scoring.scale, weights, frequencies
-        values = out_of_fold(data, self.splits, self._fits, self._places, *how)
+        values = out_of_fold(data, self.problem, self.splits, self._fits, self._places, *how)
         return pd.DataFrame(values, index_of(data), self._index())
 
     def plot(

@@ -47,8 +47,10 @@ def factorized(what: str, values: Any, *, sort: bool = False) -> tuple[Ints, Any
     """
     import pandas as pd
 
-    if is_from("polars", "Series", values):  # NumPy would make floats of whole numbers with gaps
-        values = pd.array(values.to_list()) if values.has_nulls() else values.to_numpy()
+    if is_from("polars", "Series", values):
+        # NumPy would make floats of whole numbers that have gaps, and would drop a time zone.
+        by_list = values.has_nulls() or getattr(values.dtype, "time_zone", None)
+        values = pd.array(values.to_list()) if by_list else values.to_numpy()
     try:
         return pd.factorize(pd.Index(values, tupleize_cols=False), sort=sort)
     except TypeError:
