@@ -66,17 +66,37 @@ def test_few_distinct_residuals_frequencies_and_an_offset(table):
     assert_allclose(model.predict(few, scale="response"), (left ** (1 / 0.3)).mean(axis=1), 1e-10)
 
 
-@pytest.mark.parametrize(("power", "tolerance"), [(0.3, 1e-6), (0.7, 1e-4), (2, 1e-2)])
+@pytest.mark.parametrize(("power", "tolerance"), [(0.3, 1e-6), (0.7, 1e-4), (2, 1e-3)])
 def test_a_fit_that_comes_within_a_residual_of_zero(power, tolerance):
     """There the back-transform has a kink, and the values that stand for the residuals are near."""
     rng = np.random.default_rng(0)
-    rows = pd.DataFrame({"x": (x := rng.uniform(size=6000)), "y": rng.gamma(0.7, 1 + 5 * x)})
+    rows = pd.DataFrame({"x": (x := rng.uniform(size=9000)), "y": rng.gamma(0.7, 1 + 5 * x)})
     fit, test = smf.ols(f"I(y**{power}) ~ x", rows[20:]).fit(), np.arange(20)
     expected = duan(fit, rows[:20], lambda z: np.maximum(z, 0) ** (1 / power))
     study = lw.validate(f"y**{power} ~ x", rows, test=test, scale="response")
     assert_allclose(study.predictions(rows)[1][:20], expected, tolerance)
     training = study.searches[0].model(1).predict(rows[20:], scale="response")
     assert_allclose(study.train_mse[1], np.mean((rows.y[20:] - training) ** 2), 1e-6)
+
+
+@pytest.mark.parametrize("left", ["y**0.3", "1 / y"])
+def test_the_errors_of_many_rows_are_those_of_their_predictions(left):
+    """They are interpolated, which one far row must not spoil."""
+    rng, test = np.random.default_rng(1), np.arange(9000)
+    x = np.append(5000, rng.uniform(size=9499))
+    y = (1 + x + rng.uniform(-0.9, 0.9, len(x))) ** (-1 if left == "1 / y" else 1 / 0.3)
+    rows = pd.DataFrame({"x": x, "y": y, "w": np.where(x > 1, 1e-30, 1)})
+    study = lw.validate(f"{left} ~ x", rows, test=test, weights="w", scale="response")
+    misses = y[test, None] - study.predictions(rows).to_numpy()[test]
+    assert_allclose(study.mse, np.average(misses**2, 0, rows.w[test]), 1e-6)
+
+
+def test_arcsinh_is_exact_for_wide_residuals_of_both_signs(table):
+    wide = table.assign(y=np.sinh(table.a + 9 * table.b**3))
+    expected = duan(smf.ols("np.arcsinh(y) ~ a", wide).fit(), wide, np.sinh)
+    for left in ("arcsinh(y)", "I(2 - arcsinh(y) / 3)"):
+        own = lw.ols(f"{left} ~ a", wide).predict(wide, scale="response")
+        assert_allclose(own, expected, 1e-9)
 
 
 @pytest.mark.parametrize("left", ["np.log(y)", "np.sqrt(y)", "I(1 / np.sqrt(y))"])

@@ -10,17 +10,18 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from leapwise._design.gauss_rules import gauss_rule, rule_by_runs
 from leapwise._formula import BackTransform
 from leapwise._support import Floats, Ints
 from leapwise._tables import take
 
-# Where no few values are exact, the sorted residuals are cut into so many runs, and each run has so
-# many values. More would be closer where `fit + e` comes near 0, and would slow each prediction.
-_RUNS, _NODES_PER_RUN = 8, 8
 _MOST_EXACT = 16  # the highest degree of a polynomial that gets values of its own
-# Residuals that are within this share of their range of some values have no others.
-_SETTLED = 1e-12
+# For other powers, the sorted residuals are cut into so many runs. More would be closer where
+# `fit + e` comes near 0, and would slow each prediction. The way back from a power above 1 is
+# infinitely steep at 0, so it needs more.
+_RUNS, _RUNS_IF_STEEP = 8, 32
 _GRID = 4096  # points to interpolate between
+_SHARP_BEND = 1e-5  # a second difference of this share of the value costs a line its sixth digit
 _CELLS_AT_ONCE = 1 << 20  # of residuals. More would save calls, and cost memory.
 
 
@@ -37,14 +38,16 @@ class Smearing(NamedTuple):
         if back.curve == "line":
             return cls(np.zeros((models, 1)), np.ones((models, 1)))
         shares = np.full(n, 1 / n) if weight is None else weight / weight.sum()
+        unit = back.outer.slope
         if back.curve == "log":  # the mean of exp(fit + e) is exp(fit) times that of exp(e)
-            logs = residuals / back.outer.slope
-            top = logs.max(axis=1, keepdims=True)
-            node = top + np.log(np.exp(logs - top) @ shares)[:, None]
-            return cls(node * back.outer.slope, np.ones_like(node))
+            return cls(unit * _log_mean_exp(residuals / unit, shares), np.ones((models, 1)))
+        if back.curve == "arcsinh":  # two values can match the means of exp(e) and of exp(-e)
+            up, down = (_log_mean_exp(residuals / each, shares) for each in (unit, -unit))
+            reach = np.arccosh(np.exp(np.maximum(up + down, 0) / 2))
+            return cls(unit * ((up - down) / 2 + reach * [-1, 1]), np.full((models, 2), 0.5))
         if back.degree and back.degree <= _MOST_EXACT:
-            return cls(*_gauss_rule(residuals, shares, back.degree // 2 + 1))
-        nodes, shares = _by_runs(residuals, shares)
+            return cls(*gauss_rule(residuals, shares, back.degree // 2 + 1))
+        nodes, shares = rule_by_runs(residuals, shares, _RUNS_IF_STEEP if back.power > 1 else _RUNS)
         if back.power < 0:  # the extremes have no share, but show where the mean is infinite
             ends = residuals.min(axis=1), residuals.max(axis=1)
             return cls(np.column_stack([nodes, *ends]), np.pad(shares, ((0, 0), (0, 2))))
@@ -62,44 +65,32 @@ class Smearing(NamedTuple):
 
     def near_mean(self, back: BackTransform, fit: Floats) -> Floats:
         """The same to about six digits, by interpolation where that is much quicker."""
-        is_quick = self.nodes.shape[1] < _RUNS * _NODES_PER_RUN
-        if is_quick or fit.shape[1] <= _GRID or back.power < 0:
+        if self.nodes.shape[1] <= _MOST_EXACT or fit.shape[1] <= 2 * _GRID:
             return self.mean(back, fit)
-        grid = np.linspace(fit.min(axis=1), fit.max(axis=1), _GRID, axis=1)
-        return np.array(list(map(np.interp, fit, grid, self.mean(back, grid))))
+        models = map(Smearing, self.nodes[:, None], self.shares[:, None])
+        return np.array([one._interpolated(back, x) for one, x in zip(models, fit, strict=True)])
+
+    def _interpolated(self, back: BackTransform, fit: Floats) -> Floats:
+        """For one model. Fits far from the others, or near a pole, are computed one by one."""
+        low, high = np.quantile(fit[:: len(fit) // 1000], [0.01, 0.99])
+        low, high = max(fit.min(), 2 * low - high), min(fit.max(), 2 * high - low)
+        table = self.mean(back, np.linspace(low, high, _GRID)[None])[0]
+        if back.power < 0:
+            is_sharp = ~(np.abs(np.diff(table, 2)) <= _SHARP_BEND * np.abs(table[1:-1]))
+            table[np.pad(is_sharp, 1, "edge")] = np.nan
+        within = fit.clip(low, high)
+        place = (within - low) * ((_GRID - 1) / ((high - low) or 1))
+        cell = place.astype(np.intp)
+        means: Floats = table[cell] + (place - cell) * np.diff(table, append=table[-1])[cell]
+        if len(rest := np.flatnonzero((within != fit) | np.isnan(means))):
+            means[rest] = self.mean(back, fit[None, rest])[0]
+        return means
 
 
-def _by_runs(values: Floats, shares: Floats) -> tuple[Floats, Floats]:
-    """A Gauss rule for each run of each row of `values`, which also suits a curve with a kink."""
-    (models, n), order = values.shape, values.argsort(axis=1)
-    spare = (0, 0), (0, -n % _RUNS)  # copies of the greatest, with no share, fill the last runs
-    runs = np.pad(np.take_along_axis(values, order, 1), spare, "edge").reshape(models * _RUNS, -1)
-    nodes, own = _gauss_rule(runs, np.pad(shares[order], spare).reshape(runs.shape), _NODES_PER_RUN)
-    return nodes.reshape(models, -1), own.reshape(models, -1)
-
-
-def _gauss_rule(values: Floats, shares: Floats, count: int) -> tuple[Floats, Floats]:
-    """For each row of `values`, so many nodes and shares with its first `2 count - 1` moments.
-
-    Lanczos' recurrence gives the tridiagonal matrix whose eigenvalues are the nodes, as in Golub
-    and Welsch (1969).
-    """
-    low, total = values.min(axis=1, keepdims=True), shares.sum(axis=-1, keepdims=True)
-    unit = values.max(axis=1, keepdims=True) - low
-    scaled = (values - low) / np.where(unit > 0, unit, 1)
-    now = np.broadcast_to(np.sqrt(shares / np.where(total > 0, total, 1)), values.shape)
-    matrix = np.zeros((len(values), count, count))
-    before, length = np.zeros_like(now), np.zeros((len(values), 1))
-    for k in range(count):
-        after = scaled * now - length * before
-        matrix[:, k, k] = centre = np.einsum("ij,ij->i", after, now)
-        after -= centre[:, None] * now
-        length = np.linalg.norm(after, axis=1, keepdims=True)
-        length[length < _SETTLED] = 0
-        before, now = now, after / np.where(length > 0, length, np.inf)
-        matrix[:, k + 1 : k + 2, k] = length
-    nodes, vectors = np.linalg.eigh(matrix)
-    return low + nodes * unit, total * vectors[:, 0] ** 2
+def _log_mean_exp(values: Floats, shares: Floats) -> Floats:
+    """Of each row, as a column."""
+    top = values.max(axis=1, keepdims=True)
+    return np.asarray(top + np.log(np.exp(values - top) @ shares)[:, None])
 
 
 @dataclass(frozen=True, eq=False)

@@ -53,7 +53,7 @@ class SplitErrors(NamedTuple):
         train_mse = np.square(train_misses, out=train_misses) @ (weight / weight.sum())
 
         left, fit = self._left_side(models, test)
-        y, means = back.inverse(left), smearing.mean(back, fit)
+        y, means = back.inverse(left), smearing.near_mean(back, fit)
         if lost := int(np.isnan(means).any(axis=0).sum()):
             raise ValueError(
                 f"in some split, {no_finite_mean(back, lost)}: use a logarithm, or leave out "
