@@ -70,8 +70,10 @@ def fitted_by_mean_effects(model: "Model", X: Floats) -> Floats:
     rows = Rows(np.zeros((len(weights), X.shape[1])), np.zeros(len(weights)), weights)
     data = StudyData(rows, problem.terms, factors.layout, cells)
     given = data, triangle, np.arange(len(weights)), terms
-    if problem.ridge:
-        slopes = _refitted(*given, problem.ridge, Job().runtime)
-    else:
-        slopes = with_mean_effects(*given, own.slopes, Job().runtime)
+    with Job() as job:
+        if problem.ridge:
+            slopes = _refitted(*given, problem.ridge, job.runtime)
+        else:
+            slopes = with_mean_effects(*given, own.slopes, job.runtime)
+        job.finish(None)
     return fitted_about(triangle.mean[:-1], own.solution.level, slopes, X)
