@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from leapwise._design.faults import TwoLabels
 from leapwise._support import Bools, Floats, Ints, advice, cited, keyword, one_of
 from leapwise._tables import Column, Labels, as_numbers
 
@@ -11,12 +12,6 @@ FAMILIES = ("gaussian", "binomial", "poisson")
 # A count may miss a whole number by this share, as one that is a proportion times its trials does.
 _ROUNDING = 1e-7
 _LARGEST = 2.0**53  # beyond it, floating point cannot count
-
-
-class TwoLabels(ValueError):
-    """A yes/no response has no family. `fault` says so without the remedy."""
-
-    fault = ""
 
 
 def family_of(options: Any) -> str | None:
@@ -61,11 +56,8 @@ def response_numbers(what: str, column: Column, family: str | None) -> Floats:
     """The values of a response that is not a binomial one of labels. `what` names it in errors."""
     if isinstance(column, Labels) and family != "binomial" and len(used := column.used()) == 2:
         fault = f"{what} holds the two labels {cited(used)}"
-        error = TwoLabels(
-            fault + advice(": for a yes/no response, give {family}", family="binomial")
-        )
-        error.fault = fault
-        raise error
+        remedy = advice(": for a yes/no response, give {family}", family="binomial")
+        raise TwoLabels(fault + remedy, fault)
     return as_numbers(what, column)
 
 

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from leapwise._design.faults import Incomplete
 from leapwise._support import Bools, Floats, Ints, advice, counted, only_in_command
 from leapwise._tables import (
     Column,
@@ -34,12 +35,6 @@ class NoRows(ValueError):
     ) -> None:
         super().__init__(message)
         self.dropped, self.n_dropped = dropped or {}, n_dropped
-
-
-class Incomplete(ValueError):
-    """Values are missing. `where` says so without the remedy, for a caller that has its own."""
-
-    where = ""
 
 
 class Kept(NamedTuple):
@@ -154,14 +149,10 @@ def _incomplete(
     for place, name in enumerate(names, 1):
         needed[is_missing(columns[name])] = place
     complete = np.bincount(needed[counting]).cumsum()
-    if (
-        0
-        < (few := int(np.argmax(complete >= _MOST_ROWS * total)))
-        <= min(_COSTLIEST, len(names) - 1)
-    ):
+    few = int(np.argmax(complete >= _MOST_ROWS * total))
+    if 0 < few <= min(_COSTLIEST, len(names) - 1):
         first = "the first" + f" {few}" * (few > 1)
         message += f", or {complete[few]:,} without {first} of those columns"
     remedy = advice(". Drop the incomplete rows, or fill in or {exclude} those columns")
-    error = Incomplete(message + remedy + only_in_command("na_level"))
-    error.where = f"{where}, so {left:,} of {counted(total, 'row')} are complete"
-    return error
+    fault = f"{where}, so {left:,} of {counted(total, 'row')} are complete"
+    return Incomplete(message + remedy + only_in_command("na_level"), fault)

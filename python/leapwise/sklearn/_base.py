@@ -126,7 +126,7 @@ class SubsetEstimator(SelectorMixin, BaseEstimator):  # type: ignore[misc]
             options["max_size"] = self._largest(X, y, options, len(features))
             self.model_ = self._select(X, y, options)
         except Incomplete as error:
-            raise ValueError(f"{error.where}; {_FILL_IN}") from None
+            raise ValueError(f"{error.fault}; {_FILL_IN}") from None
         except TwoLabels as error:
             raise ValueError(
                 f"{error.fault}: use a classifier, such as BestSubsetClassifier"
