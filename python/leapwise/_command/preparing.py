@@ -10,6 +10,7 @@ from leapwise._analysis import BY_VALIDATION, SECONDS, Analysis, AnalysisSetting
 from leapwise._command.arguments import AVERAGING, ONLY_FOR, READING, UsageError
 from leapwise._command.files import ReadingOptions, read_file, table_of_frame
 from leapwise._command.source import Source, source_of
+from leapwise._design import WEIGHT_KEYWORDS
 from leapwise._formula import mentions, read_formula
 from leapwise._studies import SEARCHES as RESAMPLED
 from leapwise._support import cited
@@ -27,8 +28,7 @@ _AS_GIVEN = (
     *ONLY_FOR,
 )
 _OF_FAMILY = ("family", "dispersion")
-_WEIGHTING = ("weights", "frequencies", "trials")
-_COLUMNS = ("response", *_WEIGHTING, "groups")
+_COLUMNS = ("response", *WEIGHT_KEYWORDS, "groups")
 
 
 def reading_of(given: Namespace, wanted: Iterable[str] = ()) -> ReadingOptions:
@@ -75,7 +75,7 @@ def analysis_of(given: Namespace, source: Source) -> Analysis:
     options = {
         key: value for key in (*_AS_GIVEN, *_OF_FAMILY) if (value := vars(given)[key]) is not None
     }
-    options |= {key: columns[key] for key in _WEIGHTING if key in columns}
+    options |= {key: columns[key] for key in WEIGHT_KEYWORDS if key in columns}
     options |= {
         key: _split_names(vars(given)[key], source.columns) for key in ("include", "exclude")
     }

@@ -16,6 +16,6 @@ from leapwise._design.options import MAX_COLUMNS, Names, Options, check_options
 from leapwise._design.rare_levels import CellShares, share_keys
 from leapwise._design.relearning import Relearning
 from leapwise._design.responses import Responses
-from leapwise._design.rows import NoRows, Weighting
+from leapwise._design.rows import WEIGHT_KEYWORDS, NoRows, Weighting, row_copies
 from leapwise._design.rules import kept_columns
 from leapwise._design.smearing import FitRows, Smearing

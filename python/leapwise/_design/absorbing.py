@@ -2,13 +2,12 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from leapwise._core import NotFinite
 from leapwise._core.rows import Rows
 from leapwise._design.design import Design
 from leapwise._design.naming import as_list
 from leapwise._design.options import Options
+from leapwise._design.rows import row_copies
 from leapwise._effects import factor_sources, within
 from leapwise._runtime import Job
 from leapwise._support import Ints, advice
@@ -37,9 +36,7 @@ def less_effects(
         return design
     copies = design.frequencies
     if learn_from is not None:
-        copies = np.bincount(learn_from, minlength=design.n_given).astype(np.float64)
-        copies = copies if design.rows is None else copies[design.rows]
-        copies = copies if design.frequencies is None else copies * design.frequencies
+        copies = row_copies(design.n_given, design.rows, design.frequencies, learn_from)
     rows = Rows(design.X, design.y, design.weights, copies, True, design.epsilon)
     flags = design.X.flags
     try:

@@ -11,7 +11,7 @@ from leapwise._design.rows import Weighting, keep_rows, not_finite
 from leapwise._design.smearing import FitRows
 from leapwise._effects import RowLevels
 from leapwise._support import Bools, Floats, Ints
-from leapwise._tables import Matrix, refuse_infinite
+from leapwise._tables import Matrix, product_of, refuse_infinite
 
 
 class Factor(NamedTuple):
@@ -58,7 +58,7 @@ class Design:
         back = self.coding.back_transform
         if back is None or back.curve == "line":
             return None
-        weight = Weighting(self.weights, self.frequencies).product
+        weight = product_of(self.weights, self.frequencies)
         X = self.X if self.X.flags.owndata else self.X.copy()  # never a view of the caller's frame
         return FitRows(back, X, self.y, np.array(weight) if weight is not None else None)
 

@@ -20,8 +20,8 @@ from leapwise._design.counts import family_of, response_numbers, two_labels
 from leapwise._design.design import Design, Factor
 from leapwise._design.options import Options
 from leapwise._design.precision import coded_epsilon
-from leapwise._design.rare_levels import cell_shares, merged, row_copies
-from leapwise._design.rows import Weighting, keep_rows
+from leapwise._design.rare_levels import cell_shares, merged
+from leapwise._design.rows import Weighting, keep_rows, row_copies
 from leapwise._design.rules import resolve_rules
 from leapwise._effects import RowLevels
 from leapwise._formula import Formula, Memory, Variable
@@ -33,6 +33,7 @@ from leapwise._tables import (
     as_labels,
     as_numbers,
     check_text,
+    product_of,
     read_levels,
     refuse_infinite,
     take,
@@ -138,7 +139,7 @@ def formula_design(
         split,
         family,
         _remembered(options.get("trials")),
-        shares=cell_shares(blocks.coded.values(), values, Weighting(weights, frequencies).product),
+        shares=cell_shares(blocks.coded.values(), values, product_of(weights, frequencies)),
     )
     if (back := coding.back_transform) is not None:
         column = as_numbers(back.column, take(sources[back.column], kept.rows))

@@ -6,7 +6,7 @@ import numpy as np
 
 from leapwise._design.blocks import Block
 from leapwise._formula import Variable
-from leapwise._support import Floats, Ints
+from leapwise._support import Floats
 from leapwise._tables import Column, Labels
 
 OTHER = "Other"
@@ -14,13 +14,6 @@ OTHER = "Other"
 # For each set of factors that a term multiplies, by their sorted names, and for each factor alone:
 # the share of the weight in each combination of their levels, with an axis for each factor.
 CellShares = Mapping[tuple[str, ...], Floats]
-
-
-def row_copies(n: int, kept: Ints | None, frequencies: Floats | None, train: Ints | None) -> Floats:
-    """How often each of the `kept` rows counts in a training set. Positions are among all n."""
-    copies = np.ones(n) if train is None else np.bincount(train, minlength=n).astype(np.float64)
-    copies = copies if kept is None else copies[kept]
-    return copies if frequencies is None else copies * frequencies
 
 
 def merged(column: Labels, copies: Floats, min_count: int) -> Labels | None:

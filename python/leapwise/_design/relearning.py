@@ -10,8 +10,7 @@ from leapwise._design.design import Design
 from leapwise._design.from_formula import teaching_rows
 from leapwise._design.make import formula_table, make_design
 from leapwise._design.options import Options
-from leapwise._design.rare_levels import row_copies
-from leapwise._design.rows import Weighting
+from leapwise._design.rows import Weighting, row_copies
 from leapwise._formula import Memory
 from leapwise._support import Ints
 from leapwise._tables import Labels, as_table

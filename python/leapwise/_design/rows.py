@@ -72,13 +72,6 @@ class Weighting(NamedTuple):
                 counts &= values != 0
         return counts
 
-    @property
-    def product(self) -> Floats | None:
-        """Weight times frequency, or None if there are neither."""
-        if self.weights is None or self.frequencies is None:
-            return self.frequencies if self.weights is None else self.weights
-        return self.weights * self.frequencies
-
     def of_rows(self, rows: Ints | None) -> "Weighting":
         return self if rows is None else Weighting(*(take(values, rows) for values in self))
 
@@ -103,6 +96,13 @@ def _read_weights(argument: str, given: Any, table: Table, index: Any) -> Floats
 
 def weight_columns(options: Mapping[str, Any]) -> list[str]:
     return [name for key in WEIGHT_KEYWORDS if isinstance(name := options.get(key), str)]
+
+
+def row_copies(n: int, kept: Ints | None, frequencies: Floats | None, train: Ints | None) -> Floats:
+    """How often each of the `kept` rows counts in a training set. Positions are among all n."""
+    copies = np.ones(n) if train is None else np.bincount(train, minlength=n).astype(np.float64)
+    copies = take(copies, kept)
+    return copies if frequencies is None else copies * frequencies
 
 
 def not_finite(X: Matrix, names: Sequence[str]) -> list[tuple[str, Floats]]:

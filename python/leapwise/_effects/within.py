@@ -16,7 +16,7 @@ from leapwise._effects.factors import RowLevels
 from leapwise._effects.system import ACCURACY, LevelSystem, not_converging
 from leapwise._runtime import Job, require_memory
 from leapwise._support import Floats, advice
-from leapwise._tables import DOUBLE
+from leapwise._tables import DOUBLE, product_of
 
 # A pass is the last if another would change a column by less than this many times the accuracy.
 _NO_CHANGE = 10
@@ -55,8 +55,7 @@ def within(rows: Rows, levels: RowLevels, job: Job, overwrite: bool) -> Within:
     require_memory(
         8.0 * (p + 1) * (n * (not overwrite) + 5 * sum(sizes)), what, "screen them first"
     )
-    given = [each for each in (rows.weights, rows.frequencies) if each is not None]
-    weights = np.prod(given, axis=0) if given else None
+    weights = product_of(rows.weights, rows.frequencies)
     counting = slice(None) if weights is None else weights > 0
     codes, count = levels.codes, sum(sizes)
     system = LevelSystem(codes, sizes, weights)

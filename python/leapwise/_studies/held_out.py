@@ -7,7 +7,7 @@ import numpy as np
 from leapwise import _plots
 from leapwise._plots import Axes
 from leapwise._support import Floats
-from leapwise._tables import take
+from leapwise._tables import product_of, take
 
 if TYPE_CHECKING:
     from leapwise._studies.validation import Validation
@@ -52,12 +52,11 @@ def held_out(
     predicted = take(table.to_numpy()[:, validation.error.argmin()], seen.rows)
     observed = seen.y if back is None else back.inverse(seen.y)
     observed = observed if seen.trials is None else observed / seen.trials
-    parts = [each for each in (seen.weights, seen.frequencies, seen.trials) if each is not None]
-    weight, tested = np.prod([np.ones(len(observed)), *parts], axis=0), ~np.isnan(predicted)
+    weight, tested = product_of(seen.weights, seen.frequencies, seen.trials), ~np.isnan(predicted)
     return HeldOut(
         coding.response if back is None else back.column,
         observed[tested],
         predicted[tested],
-        weight[tested],
+        np.ones(tested.sum()) if weight is None else weight[tested],
         coding.family == "binomial",
     )

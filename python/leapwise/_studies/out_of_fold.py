@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from leapwise._core.resample import SplitFits
-from leapwise._design import Coding, FitRows, Terms, Weighting
+from leapwise._design import Coding, FitRows, Terms
 from leapwise._formula import BackTransform
 from leapwise._problem import Problem
 from leapwise._results import back_transform_for, columns_of, on_scale, smeared
@@ -14,7 +14,7 @@ from leapwise._runtime import require_memory
 from leapwise._splits import Splits
 from leapwise._studies.fits import SparseSlopes, predicted
 from leapwise._support import Floats, Ints, advice
-from leapwise._tables import as_new_rows
+from leapwise._tables import as_new_rows, product_of
 
 
 class KeptFits(NamedTuple):
@@ -99,4 +99,4 @@ def _fit_rows(
             f"where the study had {len(X):,}"
         )
     y = seen.y if offset is None else seen.y - offset
-    return FitRows(back, X, y, Weighting(seen.weights, seen.frequencies).product)
+    return FitRows(back, X, y, product_of(seen.weights, seen.frequencies))

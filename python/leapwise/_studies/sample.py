@@ -8,11 +8,12 @@ import numpy as np
 from leapwise._core import Runtime
 from leapwise._core.resample import StudyData
 from leapwise._core.rows import Rows
-from leapwise._design import Design, FactorCells, FitRows, Relearning, Weighting, less_effects
+from leapwise._design import Design, FactorCells, FitRows, Relearning, less_effects, row_copies
 from leapwise._moments import Triangle, rows_of, triangle_of
 from leapwise._problem import Likelihood, Problem, beside_effects, own_rows
 from leapwise._runtime import Job
 from leapwise._support import Floats, Ints
+from leapwise._tables import product_of, take
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,16 +69,13 @@ class Sample:
         back, given = part.coding.back_transform, self.rows
         if back is None:
             return part
-        weight = Weighting(given.weights, given.frequencies).product
+        weight = product_of(given.weights, given.frequencies)
         return replace(part, fit_rows=FitRows(back, given.X, given.y, weight, rows))
 
     def weight(self, rows: Ints) -> Floats:
         """Weight times frequency."""
-        total = np.ones(len(rows))
-        for factor in (self.rows.weights, self.rows.frequencies):
-            if factor is not None:
-                total *= factor[rows]
-        return total
+        total = product_of(take(self.rows.weights, rows), take(self.rows.frequencies, rows))
+        return np.ones(len(rows)) if total is None else total
 
 
 def _study_data(rows: Rows, design: Design) -> StudyData:
@@ -101,9 +99,8 @@ def with_rows(whole: Problem, chosen: Ints, runtime: Runtime) -> Problem:
     """The same for a problem with a likelihood. The other rows stay in place, with no weight."""
     assert whole.likelihood is not None
     core, likelihood = whole.likelihood.require_rows(), whole.likelihood
-    copies = np.bincount(chosen, minlength=len(core.rows.y)).astype(np.float64)
-    given = core.rows.frequencies
-    rows = core.rows.replace(frequencies=copies if given is None else copies * given)
+    copies = row_copies(len(core.rows.y), None, core.rows.frequencies, chosen)
+    rows = core.rows.replace(frequencies=copies)
     part = part_of(whole, triangle_of(rows, runtime))
     dispersion = likelihood.dispersion if likelihood.dispersion_df is None else None
     own = Likelihood.of(core.replace(base=part.core, rows=rows), dispersion, runtime)

@@ -16,6 +16,7 @@ from leapwise._tables.column import (
     as_labels,
     is_missing,
     label,
+    product_of,
     recoded,
     refuse_infinite,
     respelt,

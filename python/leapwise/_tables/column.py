@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import reduce
 from typing import TypeVar
 
 import numpy as np
@@ -97,6 +98,12 @@ def _as_number(level: str) -> float | str:
 def take(values: Values, rows: Ints | None) -> Values:
     """These rows of the values. None stands for all the rows, and for no values."""
     return values if rows is None or values is None else values[rows]  # type: ignore[index]
+
+
+def product_of(*factors: Floats | None) -> Floats | None:
+    """That of those given, such as weights and frequencies. A lone one is not copied."""
+    given = [factor for factor in factors if factor is not None]
+    return reduce(np.multiply, given) if given else None
 
 
 def refuse_infinite(columns: Iterable[tuple[str, Column]]) -> None:

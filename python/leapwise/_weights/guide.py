@@ -14,6 +14,7 @@ from leapwise import _core
 from leapwise._core import Runtime, Score, glm
 from leapwise._core.average import LeastSquaresSpace, Weighing
 from leapwise._core.stepwise import Procedure, Test
+from leapwise._design import Weighting
 from leapwise._moments import triangle_of
 from leapwise._problem import Problem, walk_of
 
@@ -73,9 +74,7 @@ def _about(problem: Problem, fit: glm.Fit, weighing: Weighing, runtime: Runtime)
     assert problem.likelihood is not None
     given, family = problem.glm_core, problem.likelihood.distribution
     rows, trials = given.rows, 1.0 if given.trials is None else given.trials
-    is_used = np.ones(len(rows.y), dtype=bool)
-    for each in (rows.weights, rows.frequencies):
-        is_used &= True if each is None else each > 0
+    is_used = Weighting(rows.weights, rows.frequencies).counting(len(rows.y))
     with np.errstate(all="ignore"):  # a row of no weight may hold anything
         own = fit.level + (rows.X[:, fit.columns] - problem.triangle.mean[fit.columns]) @ fit.slopes
         link = own if given.offset is None else own + given.offset
