@@ -2,7 +2,6 @@
 
 import math
 import os
-import sys
 from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,13 +10,12 @@ import numpy as np
 
 from leapwise._average.mixture import Mixture
 from leapwise._results import saved
-from leapwise._support import Envelope, Ints, real_number
+from leapwise._support import Envelope, Ints
 
 if TYPE_CHECKING:
     from leapwise._average.averaged_model import AveragedModel
 
 _ENVELOPE = Envelope("leapwise-average", 1, saved.as_floats)
-_TINY, _HUGE = 5e-324, sys.float_info.max
 
 
 def write_average(model: "AveragedModel", path: str | os.PathLike[str]) -> None:
@@ -56,7 +54,7 @@ def _fields(content: dict[str, Any]) -> dict[str, Any]:
     products = saved.finite_numbers(content["products"], "products")
     pairs = _places(content, "pairs", len(products), (width, width))
     saved.expect((pairs[1] <= pairs[0]).all(), "pairs")
-    positive = {k: real_number(k, content[k], _TINY, _HUGE) for k in ("weight_sum", "reach")}
+    positive = {k: saved.positive_number(content, k) for k in ("weight_sum", "reach")}
     return {
         "coding": coding,
         "columns": columns,
@@ -64,10 +62,8 @@ def _fields(content: dict[str, Any]) -> dict[str, Any]:
         "smearing": saved.smearing_from_json(content.get("smearing")),
         "pairs": pairs,
         "products": products,
-        "noise": real_number("noise", content["noise"], 0, _HUGE),
-        "df": math.inf
-        if content["df"] is None
-        else real_number("df", content["df"], -_HUGE, _HUGE),
+        "noise": saved.finite_number(content, "noise", 0),
+        "df": math.inf if content["df"] is None else saved.finite_number(content, "df"),
         **arrays,
         **positive,
         **(_glm_fields(content, p, coding.intercept) if coding.family else {}),

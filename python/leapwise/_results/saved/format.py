@@ -3,7 +3,6 @@
 import json
 import math
 import os
-import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -18,7 +17,15 @@ from leapwise._results.ridge_solution import RidgeSolution
 from leapwise._results.saved.coding_record import coding_from_json, coding_to_json
 from leapwise._results.saved.glm_record import glm_from_json, glm_to_json, likelihood_from_json
 from leapwise._results.saved.smearing_record import smearing_from_json, smearing_to_json
-from leapwise._results.saved.values import distinct_names, expect, finite_numbers, list_of, typed
+from leapwise._results.saved.values import (
+    distinct_names,
+    expect,
+    finite_number,
+    finite_numbers,
+    list_of,
+    positive_number,
+    typed,
+)
 from leapwise._results.saved.version_1 import from_version_1
 from leapwise._results.solution import Solution
 from leapwise._support import Envelope, real_number, whole_number
@@ -26,7 +33,6 @@ from leapwise._support import Envelope, real_number, whole_number
 if TYPE_CHECKING:
     from leapwise._results.model import Model
 
-_TINY, _HUGE = 5e-324, sys.float_info.max
 _MOST = 2**31 - 1  # the largest count that the core holds
 
 
@@ -115,7 +121,7 @@ def _fields(content: dict[str, Any]) -> dict[str, Any]:
         min_size=0,
         max_size=p,
         max_size_given=False,
-        sigma2=math.nan if sigma2 is None else real_number("sigma2", sigma2, _TINY, _HUGE),
+        sigma2=math.nan if sigma2 is None else positive_number(content, "sigma2"),
         dropped={name: whole_number("dropped", count) for name, count in dropped.items()},
         n_dropped=whole_number("n_dropped", content["n_dropped"]),
         searched=whole_number("searched", content["searched"], p, _MOST),
@@ -171,10 +177,10 @@ def _triangle(content: dict[str, Any], p: int, coding: Coding) -> Triangle:
         noise=noise,
         intercept=coding.intercept,
         absorbed=coding.absorbed.df if coding.absorbed else 0,
-        n=real_number("n", content["n"], _TINY, _HUGE),
+        n=positive_number(content, "n"),
         distinct=whole_number("distinct", content["distinct"], 1, _MOST),
-        weight_sum=real_number("weight_sum", content["weight_sum"], _TINY, _HUGE),
-        log_weight_sum=real_number("log_weight_sum", content["log_weight_sum"], -_HUGE, _HUGE),
+        weight_sum=positive_number(content, "weight_sum"),
+        log_weight_sum=finite_number(content, "log_weight_sum"),
     )
 
 

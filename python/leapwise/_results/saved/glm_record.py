@@ -1,16 +1,20 @@
 """What a saved logistic or Poisson model has beside the fields of any other."""
 
-import sys
 from typing import Any
 
 import numpy as np
 
 from leapwise._problem import Likelihood, Problem, dispersion_of
 from leapwise._results.glm_solution import GlmSolution
-from leapwise._results.saved.values import expect, finite_numbers, list_of, typed
-from leapwise._support import Floats, Ints, real_number
-
-_TINY, _HUGE = 5e-324, sys.float_info.max
+from leapwise._results.saved.values import (
+    expect,
+    finite_number,
+    finite_numbers,
+    list_of,
+    positive_number,
+    typed,
+)
+from leapwise._support import Floats, Ints
 
 
 def glm_to_json(solution: GlmSolution) -> dict[str, Any]:
@@ -33,17 +37,17 @@ def glm_to_json(solution: GlmSolution) -> dict[str, Any]:
 
 def likelihood_from_json(content: dict[str, Any], family: str) -> Likelihood:
     df = content["dispersion_df"]
-    dispersion = dispersion_of(_number(content, "dispersion"))
+    dispersion = dispersion_of(finite_number(content, "dispersion", 0))
     assert dispersion is not None
     return Likelihood(
         family,
         None,
-        _number(content, "deviance_constant", -_HUGE),
-        _number(content, "null_deviance"),
-        _number(content, "least_deviance", _TINY),
+        finite_number(content, "deviance_constant"),
+        finite_number(content, "null_deviance", 0),
+        positive_number(content, "least_deviance"),
         typed(content["is_binary"], bool, "is_binary"),
         dispersion,
-        None if df is None else _number(content, "dispersion_df", _TINY),
+        None if df is None else positive_number(content, "dispersion_df"),
     )
 
 
@@ -60,17 +64,13 @@ def glm_from_json(
         range(len(problem.terms.names)),
         kept,
         slopes,
-        _number(content, "deviance", _TINY),
-        _number(content, "level", -_HUGE),
-        _number(content, "pearson"),
+        positive_number(content, "deviance"),
+        finite_number(content, "level"),
+        finite_number(content, "pearson", 0),
         cov,
         separated,
         free,
     )
-
-
-def _number(content: dict[str, Any], key: str, least: float = 0) -> float:
-    return real_number(key, content[key], least, _HUGE)
 
 
 def _matrix(content: dict[str, Any], key: str, width: int) -> Floats:

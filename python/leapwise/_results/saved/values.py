@@ -1,12 +1,15 @@
 """Checks of the JSON values in a file, which anyone may have written. Each raises ValueError."""
 
+import sys
 from typing import Any, TypeVar
 
 import numpy as np
 
-from leapwise._support import Floats
+from leapwise._support import Floats, real_number
 
 Kind = TypeVar("Kind")
+
+_TINY, _HUGE = 5e-324, sys.float_info.max
 
 
 def expect(condition: object, what: str) -> None:
@@ -27,6 +30,14 @@ def distinct_names(values: Any, what: str) -> tuple[str, ...]:
     names = list_of(values, str, what)
     expect(len(set(names)) == len(names), what)
     return names
+
+
+def finite_number(record: dict[str, Any], key: str, least: float = -_HUGE) -> float:
+    return real_number(key, record[key], least, _HUGE)
+
+
+def positive_number(record: dict[str, Any], key: str) -> float:
+    return finite_number(record, key, _TINY)
 
 
 def finite_numbers(values: Any, what: str, count: int | None = None) -> Floats:
