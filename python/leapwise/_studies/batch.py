@@ -15,6 +15,7 @@ from leapwise._splits import SplitPlan
 from leapwise._studies.glm_splits import glm_scores
 from leapwise._studies.response_errors import SplitErrors
 from leapwise._studies.sample import Sample
+from leapwise._studies.scoring import se_of_root
 from leapwise._studies.settings import StudySettings
 from leapwise._support import Ints, advice, too_large
 
@@ -116,9 +117,8 @@ class BatchSearch(NamedTuple):
         if again:
             return self._scored_again(out, back, batch, job)
         if scoring.root:
-            root = np.sqrt(out.loss)
-            se = None if out.se is None else out.se / (2 * np.where(root > 0, root, 1))
-            return out.replace(loss=root, se=se)
+            se = None if out.se is None else se_of_root(out.loss, out.se)
+            return out.replace(loss=np.sqrt(out.loss), se=se)
         return out
 
     def _scored_again(

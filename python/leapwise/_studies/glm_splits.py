@@ -23,7 +23,7 @@ from leapwise._studies.glm_models import (
 )
 from leapwise._studies.job import SplitJob
 from leapwise._studies.scoring import DEVIANCE, Scoring, Tested
-from leapwise._support import Ints, counted
+from leapwise._support import Ints
 
 if TYPE_CHECKING:
     from leapwise._studies.batch import Batch, BatchSearch
@@ -54,17 +54,13 @@ def glm_scores(search: "BatchSearch", batch: "Batch", job: Job, pick: Pick | Non
         settings, own = settings._replace(budget=budget), SplitJob(job, runtime)
         train, test = plan.split(number)
         with job.catching():
-            try:
+            with own.noting_rows(len(train)):
                 problem = sample.problem_of(train, runtime)
                 models, proved = (
                     picked_model(problem, own, settings, pick)
                     if pick
                     else models_by_size(problem, whole.max_size, own, settings)
                 )
-            except ValueError as error:
-                if error is not job.failure:  # which another split has raised
-                    error.add_note(f"This was in a training set of {counted(len(train), 'row')}.")
-                raise
             if job.failure is None:
                 give_mean_effects(models, sample, problem, train, runtime)
                 scores.enter(at, models, problem, test, proved)

@@ -1,12 +1,14 @@
 """The progress of a study, and the refusal of one that is clearly too long."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TypeVar, cast
 
 from leapwise._core import Runtime
 from leapwise._design import Options
 from leapwise._runtime import Job
 from leapwise._studies.settings import StudySettings
-from leapwise._support import SearchTooLarge, advice, message_of, too_large
+from leapwise._support import SearchTooLarge, advice, counted, message_of, too_large
 
 Result = TypeVar("Result")
 
@@ -62,3 +64,13 @@ class SplitJob(Job):
 
     def poll(self, done: int, total: int, seconds_left: float = -1) -> bool:
         return self.failure is not None
+
+    @contextmanager
+    def noting_rows(self, rows: float) -> Iterator[None]:
+        """Adds the size of the training set to an error, which all the rows might not give."""
+        try:
+            yield
+        except ValueError as error:
+            if error is not self.failure:  # which another split has raised
+                error.add_note(f"This was in a training set of {counted(rows, 'row')}.")
+            raise

@@ -22,7 +22,6 @@ from leapwise._studies.glm_models import Pick
 from leapwise._studies.glm_splits import glm_scores
 from leapwise._studies.job import SplitJob
 from leapwise._studies.sample import Sample, part_of
-from leapwise._support import counted
 
 # With twice as many rows as columns, these rank models by the number of rows and nothing else.
 BY_ROWS_ALONE = ("aic", "aicc", "bic", "ebic", "mbic", "adj_r2", "gic", "pbic", "pmbic")
@@ -48,13 +47,9 @@ def own_scores(
     ) -> tuple[Sequence[int], bool] | None:
         with job.catching():
             budget = budget.replace(time_limit=time.time() + budget.time_limit)
-            settings = search.settings._replace(budget=budget)
-            try:
-                model, proved = pick(part_of(whole, training), SplitJob(job, runtime), settings)
-            except ValueError as error:
-                if error is not job.failure:  # which another split has raised
-                    error.add_note(f"This was in a training set of {counted(training.n, 'row')}.")
-                raise
+            settings, own = search.settings._replace(budget=budget), SplitJob(job, runtime)
+            with own.noting_rows(training.n):
+                model, proved = pick(part_of(whole, training), own, settings)
             return list(model.term_numbers), proved
         return None
 

@@ -27,10 +27,8 @@ class Tested(NamedTuple):
 
     @classmethod
     def of(cls, family: Distribution, problem: glm.Problem, test: Ints) -> Self:
-        given, ones = (
-            (problem.trials, problem.rows.weights, problem.rows.frequencies),
-            np.ones(len(test)),
-        )
+        given = problem.trials, problem.rows.weights, problem.rows.frequencies
+        ones = np.ones(len(test))
         trials, weights, copies = (ones if each is None else each[test] for each in given)
         is_weighted = any(each is not None for each in given)
         return cls(family, problem.rows.y[test], trials, weights, copies, is_weighted)
@@ -113,9 +111,7 @@ class Scoring(NamedTuple):
 
     def _mean(self, losses: Floats, weight: Floats, copies: Floats) -> tuple[Floats, Floats]:
         error, se = losses @ weight / weight.sum(), row_se(losses, weight, copies)
-        if self.root:
-            return np.sqrt(error), se / (2 * np.where(error > 0, np.sqrt(error), 1))
-        return error, se
+        return (np.sqrt(error), se_of_root(error, se)) if self.root else (error, se)
 
     def without_function(self) -> Self:
         """What a result keeps, since the function may not pickle."""
@@ -186,6 +182,11 @@ def row_se(losses: Floats, weight: Floats, copies: Floats) -> Floats:
     shares, n = weight / weight.sum(), copies.sum()
     spread = (losses - (losses @ shares)[..., None]) ** 2 @ (shares * shares / copies)
     return np.asarray(np.sqrt(spread * (n / (n - 1) if n > 1 else np.nan)))
+
+
+def se_of_root(mean: Floats, se: Floats) -> Floats:
+    """The standard error of the square root of a mean, by the delta method."""
+    return se / (2 * np.where(mean > 0, np.sqrt(mean), 1))
 
 
 def _takes_weights(function: Callable[..., Any]) -> bool:
