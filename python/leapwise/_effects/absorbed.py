@@ -15,7 +15,8 @@ from leapwise._tables import Labels, Table, read_levels, respelt, take
 if TYPE_CHECKING:
     import pandas as pd
 
-# The idle effects are of about size 1. In a row that the fit determines, they add up to less.
+# Idle effects are random ones, of about size 1, that change no fitted value. In a row that the fit
+# determines, they add up to less than this.
 DETERMINED = 1e-5
 
 
@@ -126,19 +127,19 @@ class Absorbed(Frozen):
     ) -> tuple[Floats, Floats]:
         """X, which holds these columns of these rows, less its effects; and the response's."""
         codes, undefined = self.codes(table, rows, unseen)
-        left, offset = np.array(X, order="F"), np.where(undefined, np.nan, 0)
-        for at, j in enumerate([*columns.tolist(), -1]):
+
+        def effect_on(j: int) -> Floats:
             effects = np.append(self.effects[:, j], 0)  # the level -1 has the mean effect
-            total = effects[codes].sum(axis=0)
-            if j < 0:
-                offset += total
-                break
-            left[:, at] -= total
+            return np.asarray(effects[codes].sum(axis=0))
+
+        left = np.array(X, order="F")
+        for at, j in enumerate(columns.tolist()):
+            left[:, at] -= effect_on(j)
             if self.slack[j]:
                 # The mean fixed effect, which a new level gets, holds the mean of such a column.
                 agrees = np.abs(left[:, at] - self.means[j]) <= self.slack[j]
                 left[agrees | (codes < 0).any(axis=0), at] = self.means[j]
-        return left, offset
+        return left, np.where(undefined, np.nan, effect_on(-1))
 
 
 def _spelt(columns: Sequence[Labels], rows: Bools) -> list[str]:

@@ -48,6 +48,11 @@ class LevelSystem:
         self._rest = np.delete(np.arange(self.starts[-1]), self._largest)
         self._inverse = _reciprocal(self.totals[self._largest])
 
+    @property
+    def total(self) -> float:
+        """The weight of all the rows."""
+        return float(self.totals[self.levels_of(0)].sum())
+
     def levels_of(self, factor: int) -> slice:
         return slice(self.starts[factor], self.starts[factor + 1])
 
@@ -89,7 +94,7 @@ class LevelSystem:
         """
         effects = np.zeros((len(self.totals), 1))
         rest = np.random.default_rng(0).standard_normal((len(self._rest), 1))
-        tolerance = np.array([ACCURACY * self.totals[self._largest].sum() ** 0.5])
+        tolerance = np.array([ACCURACY * self.total**0.5])
         for _ in range(2):  # the second time takes off the rounding of the first
             rest -= self._solve_rest(self._times(rest), tolerance, check)
         effects[self._rest] = rest
@@ -201,10 +206,9 @@ class LevelSystem:
         solve = ConjugateGradients(self._times, right, importance, tolerance, check)
         # The diagonal suits levels that are well linked, and the tree suits chains and uneven
         # weights. Taking turns costs a few times what the better one would.
+        by_diagonal = partial(np.multiply, inverse[:, None])
         for steps in _TURNS:
-            if solve.run(partial(np.multiply, inverse[:, None]), steps) or solve.run(
-                self._by_tree, steps
-            ):
+            if solve.run(by_diagonal, steps) or solve.run(self._by_tree, steps):
                 return solve.solution
             if count <= MOST_DENSE:
                 return np.asarray(self._pseudo_inverse @ right)

@@ -8,6 +8,7 @@ the mean fixed effect.
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from leapwise import _core
 from leapwise._core.rows import Rows, subtract_effects
@@ -56,26 +57,14 @@ def within(rows: Rows, levels: RowLevels, job: Job, overwrite: bool) -> Within:
         8.0 * (p + 1) * (n * (not overwrite) + 5 * sum(sizes)), what, "screen them first"
     )
     weights = product_of(rows.weights, rows.frequencies)
-    counting = slice(None) if weights is None else weights > 0
     codes, count = levels.codes, sum(sizes)
     system = LevelSystem(codes, sizes, weights)
-    total = system.totals[system.levels_of(0)].sum()
+    total = system.total
 
-    # Sums about one of the rows keep the digits that a large offset would cancel.
-    origin = 0 if weights is None else weights.argmax()
-    mean = np.append(rows.X[origin], rows.y[origin]).astype(np.float64)
-    sums, squares = subtract_effects(rows, codes, count, mean, None, None, None, job.runtime)
-    with np.errstate(over="ignore", invalid="ignore"):
-        shift = sums[system.levels_of(0)].sum(axis=0) / total
-        spread = np.sqrt(np.maximum(squares - total * shift**2, 0))
-    if not (usable := (spread < _MOST_SPREAD) & ((spread > _LEAST_SPREAD) | ~sums.any(0))).all():
-        error = _core.NotFinite()
-        error.column = int(usable.argmin())
-        raise error
-    mean += shift
-    sums -= np.outer(system.totals, shift)
-
+    mean, spread, sums = _about_the_means(rows, system, weights, job)
     offset = np.abs(mean) * np.sqrt(total)
+
+    # Each pass takes off what the rounding of the one before has left.
     tolerance = np.maximum(ACCURACY * spread, DOUBLE * offset)
     X, y = rows.X if overwrite else np.empty((n, p), order="F"), np.empty(n)
     step, effects, source = system.solve(sums, tolerance, check), np.zeros_like(sums), rows
@@ -95,18 +84,15 @@ def within(rows: Rows, levels: RowLevels, job: Job, overwrite: bool) -> Within:
     all_linked = exact and rank == seen.sum() - len(sizes) + 1
     idle, accuracy = None, _core.rank_tolerance if len(sizes) == 1 else _NOISE_OF_SEVERAL
     if not all_linked or (weights is not None and len(sizes) > 1):
-        # These should add up to 0 in every row, so they also show what the solver can miss.
         idle = system.idle_effects(check)
-        misses = idle[codes].sum(axis=0)
-        if np.abs(misses[counting]).max() > DETERMINED / 10:
-            raise not_converging()
-        accuracy = max(accuracy, _MARGIN * np.average(misses**2, weights=weights) ** 0.5)
+        accuracy = max(accuracy, _MARGIN * _usual_miss(idle, codes, weights))
 
     # The rank rule of cpp/linalg/rank.hpp, for each column beside the dummies.
     stored = np.full(p + 1, DOUBLE) if rows.epsilon is None else rows.epsilon
     noise = np.maximum(accuracy * spread, 2 * stored * (spread + offset))
     length = np.sqrt(squares)
     spanned = length <= np.minimum(noise, _CLEAR_RESIDUAL * spread)
+    counting = slice(None) if weights is None else weights > 0
     for j in np.flatnonzero(spanned).tolist():
         (X[:, j] if j < p else y)[counting] = mean[j]
     epsilon = np.divide(noise, 2 * (length + offset), out=stored.copy(), where=~spanned)
@@ -124,6 +110,35 @@ def within(rows: Rows, levels: RowLevels, job: Job, overwrite: bool) -> Within:
         rows=n if weights is None else int(np.count_nonzero(weights)),
     )
     return Within(X, y, epsilon, absorbed)
+
+
+def _about_the_means(
+    rows: Rows, system: LevelSystem, weights: Floats | None, job: Job
+) -> tuple[Floats, Floats, Floats]:
+    """Each column's mean, and about that mean its length and its weighted sums by level."""
+    # Sums about one of the rows keep the digits that a large offset would cancel.
+    row = 0 if weights is None else weights.argmax()
+    origin = np.append(rows.X[row], rows.y[row]).astype(np.float64)
+    codes, count = system.codes, len(system.totals)
+    sums, squares = subtract_effects(rows, codes, count, origin, None, None, None, job.runtime)
+    with np.errstate(over="ignore", invalid="ignore"):
+        shift = sums[system.levels_of(0)].sum(axis=0) / system.total
+        spread = np.sqrt(np.maximum(squares - system.total * shift**2, 0))
+    usable = (spread < _MOST_SPREAD) & ((spread > _LEAST_SPREAD) | ~sums.any(axis=0))
+    if not usable.all():
+        error = _core.NotFinite()
+        error.column = int(usable.argmin())
+        raise error
+    sums -= np.outer(system.totals, shift)
+    return origin + shift, spread, sums
+
+
+def _usual_miss(idle: Floats, codes: NDArray[np.int32], weights: Floats | None) -> float:
+    """Idle effects should add up to 0 in every row, so they show what the solver can miss."""
+    misses = idle[codes].sum(axis=0)
+    if np.abs(misses if weights is None else misses[weights > 0]).max() > DETERMINED / 10:
+        raise not_converging()
+    return float(np.average(misses**2, weights=weights) ** 0.5)
 
 
 def _centre(effects: Floats, system: LevelSystem) -> None:
