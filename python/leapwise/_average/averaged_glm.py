@@ -16,7 +16,9 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class AveragedGlm(AveragedModel):
-    """Its coefficients are those of the linear predictor, whose level is the last entry of u.
+    """Its coefficients are those of the linear predictor.
+
+    The vector u of `AveragedModel` has one more entry: the predictor at the columns' means.
 
     A slope that has no finite estimate in some model counts there as 0.
     """

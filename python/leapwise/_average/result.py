@@ -132,11 +132,12 @@ class Average(Frozen, Displayed):
     def figures(self, level: float = 0.95) -> dict[str, Floats]:
         """The columns of `table` as NumPy arrays, with intervals of this coverage."""
         intercept, own = int(self.problem.coding.intercept), set(self.averaged.columns)
-        is_kept = np.array([True] * intercept + [c in own for c in self.problem.terms.columns])
+        flags = [True] * intercept + [name in own for name in self.problem.terms.columns]
+        is_kept = np.array(flags, dtype=bool)
         figures = {}
         for name, values in self.averaged.figures(level).items():
             figures[name] = np.full(len(is_kept), np.nan if name == "conditional_coef" else 0.0)
-            figures[name][is_kept.astype(bool)] = values
+            figures[name][is_kept] = values
         return figures
 
     @cached_property

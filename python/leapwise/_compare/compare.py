@@ -114,10 +114,8 @@ def compare(
             plan = reader.holdout(0.1 if test is None else test, None, repeats)
         else:
             plan = reader.cv(cv)
-        if (
-            methods is None
-            and len(plan.split(0).train) <= len(study.sample.problem.terms.columns) + 1
-        ):
+        columns = len(study.sample.problem.terms.columns)
+        if methods is None and len(plan.split(0).train) <= columns + 1:
             del chosen["ols"], chosen["stepwise"]
         job.total, job.under_way = len(plan), 1
         work = _Contest(study.sample, chosen, settings, reader.seed, len(plan) == 1)
@@ -196,11 +194,8 @@ class _Contest:
         return scored
 
     def _score(self, one: Batch, job: Job) -> _Scored:
-        units, number, (train, test) = (
-            one.plan.units,
-            one.offset + one.first,
-            one.plan.split(one.first),
-        )
+        units, number = one.plan.units, one.offset + one.first
+        train, test = one.plan.split(one.first)
         share = self.settings.budget.share(time.time(), one.later + 1, _LEAST_SHARE)
         settings = self.settings._replace(budget=share)
         sample = self.sample.learnt_from(units.as_given(train), job)

@@ -237,11 +237,9 @@ class Coding:
                 return f"as.numeric({variable.code})" if variable.logical else variable.code
             if not self.split:
                 is_shared = variable.has_other and not variable.own_min_count
-                return (
-                    f"C({variable.code}, min_count={variable.min_count})"
-                    if is_shared
-                    else variable.code
-                )
+                if is_shared:
+                    return f"C({variable.code}, min_count={variable.min_count})"
+                return variable.code
             *apart, _ = levels = variable.levels
             if variable.has_other and kept[0] == len(apart):
                 return f"{number}({variable.unmerged_code} not in {apart!r})"

@@ -1,6 +1,6 @@
 """The design of a table whose columns need coding: a formula's, or a frame with factors."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -25,8 +25,9 @@ from leapwise._design.rows import Weighting, keep_rows, row_copies
 from leapwise._design.rules import resolve_rules
 from leapwise._effects import RowLevels
 from leapwise._formula import Formula, Memory, Variable
-from leapwise._support import Ints, advice
+from leapwise._support import Floats, Ints, advice
 from leapwise._tables import (
+    Bulk,
     Column,
     Labels,
     Table,
@@ -52,25 +53,13 @@ def formula_design(
     learn_from: Ints | None,
 ) -> Design:
     """`inputs` are the columns of X, or None if the user wrote the formula."""
-    # Which variables are needed, and which of them are plain numbers that are read together.
     terms, split = formula.terms, bool(options.get("split_factors", False))
     intercept = formula.intercept and bool(options.get("intercept", True))
     if split:
         rules = before_splitting(terms, options)
     else:
         rules = resolve_rules(term_names(terms), options, margins(terms, options))
-    predictors = dict.fromkeys(variable for unit in rules.units for variable in terms[unit])
-    joined = {variable for term in terms if len(term) > 1 for variable in term}
-    # In a formula a logical is a factor, as in R. That is one column of 0 and 1 beside its margins.
-    doubtful = joined & predictors.keys() if intercept else predictors
-    logical = {variable for variable in doubtful if variable.is_logical(table.is_boolean)}
-    logical = logical and logical & lacking_margins(terms, intercept, options)
-    joined.update(formula.offsets, logical)
-    lone = [v.name for v in predictors if v.expression is None and v not in joined]
-    bulk = table.read_bulk([] if split else lone)
-    plain = set(bulk.names)
-    others = (v for v in predictors if v.expression or v.name not in plain)
-    variables = list(dict.fromkeys([formula.response, *others, *formula.offsets]))
+    bulk, variables, logical = _needed(formula, rules.units, table, intercept, options)
 
     # Which rows are used.
     weighting = Weighting.read(options, table, table.index)
@@ -112,13 +101,10 @@ def formula_design(
         )
         least = variable.own_min_count or options.get("min_count") or 0
         if least and isinstance(column, Labels) and not own.logical:
-            own = replace(own, min_count=int(least))
             copies = row_copies(table.n, kept.rows, frequencies, learn_from)
-            if (fewer := merged(column, copies, least)) is not None:
-                column, levels = fewer, tuple(fewer.levels)
-                own = replace(own, levels=levels, has_other=True)
+            own, column = _with_rare_merged(own, column, copies, int(least))
         known[variable] = own
-        values[own] = column.with_levels(levels or ()) if isinstance(column, Labels) else column
+        values[own] = column.with_levels(own.levels or ()) if isinstance(column, Labels) else column
 
     # The columns.
     if split:
@@ -149,7 +135,7 @@ def formula_design(
     for offset in () if family else offsets:
         y = y - offset
     return Design(
-        blocks.build(take(bulk.matrix, kept.rows if plain else None), values, n),
+        blocks.build(take(bulk.matrix, kept.rows if bulk.names else None), values, n),
         y,
         weights,
         frequencies,
@@ -165,6 +151,37 @@ def formula_design(
         np.sum(offsets, axis=0) if family and offsets else None,
         levels=RowLevels.of(absorbed, panel, kept.rows) if absorbed else None,
     )
+
+
+def _needed(
+    formula: Formula, units: Iterable[int], table: Table, intercept: bool, options: Options
+) -> tuple[Bulk, list[Variable], set[Variable]]:
+    """The variables that these terms of the formula need, with the response and the offsets.
+
+    Gives the plain numbers, which are read together; the others; and the logicals among those that
+    must be coded as factors.
+    """
+    terms = formula.terms
+    predictors = dict.fromkeys(variable for unit in units for variable in terms[unit])
+    joined = {variable for term in terms if len(term) > 1 for variable in term}
+    # In a formula a logical is a factor, as in R. That is one column of 0 and 1 beside its margins.
+    doubtful = joined & predictors.keys() if intercept else predictors
+    logical = {variable for variable in doubtful if variable.is_logical(table.is_boolean)}
+    logical = logical and logical & lacking_margins(terms, intercept, options)
+    joined.update(formula.offsets, logical)
+    lone = [v.name for v in predictors if v.expression is None and v not in joined]
+    bulk = table.read_bulk([] if options.get("split_factors") else lone)
+    plain = set(bulk.names)
+    others = (v for v in predictors if v.expression or v.name not in plain)
+    return bulk, list(dict.fromkeys([formula.response, *others, *formula.offsets])), logical
+
+
+def _with_rare_merged(
+    factor: Variable, column: Labels, copies: Floats, min_count: int
+) -> tuple[Variable, Labels]:
+    if (fewer := merged(column, copies, min_count)) is None:
+        return replace(factor, min_count=min_count), column
+    return replace(factor, min_count=min_count, levels=tuple(fewer.levels), has_other=True), fewer
 
 
 def teaching_rows(n: int, weighting: Weighting, learn_from: Ints | None) -> Ints:

@@ -39,12 +39,9 @@ def predicted(
     """
     slopes = SparseSlopes.of(fits, split, models)
     used = np.unique(slopes.columns)
-    at, intercepts = (
-        used if held is None else held.searchsorted(used),
-        fits.intercepts[split, models],
-    )
+    at = used if held is None else held.searchsorted(used)
     if 2 * len(rows) > len(X):  # whole columns are much quicker to copy than scattered values
         values = (slopes.dense(used) @ X[:, at].T).take(rows, axis=1)
     else:
         values = slopes.dense(used) @ X[np.ix_(rows, at)].T
-    return np.asarray(values + intercepts[:, None])
+    return np.asarray(values + fits.intercepts[split, models, None])

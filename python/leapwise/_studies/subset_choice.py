@@ -113,10 +113,8 @@ class SubsetChoice:
             for i in range(batch.first, batch.end)
         ]
         together = GivenPlan.of(plan.units, [each.partition(0) for each in inner])
-        later, plain = (
-            count + batch.later * (folds + 1),
-            search._replace(wanted=Wanted(), chooser=None),
-        )
+        later = count + batch.later * (folds + 1)
+        plain = search._replace(wanted=Wanted(), chooser=None)
         models, unproved = self._tuned(plain, together, least_size(whole), later, job)
         outer = batch._replace(later=later - count, required=len(plan.folds))
         scores = _up_to(int(models.max()) // search.settings.per_size, search).run(outer, job)

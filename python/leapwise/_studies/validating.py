@@ -212,10 +212,7 @@ def _validate(study: Study, request: StudyRequest, plan: SplitPlan, *, nested: b
     models = (problem.max_size + 1) * job.settings.per_size
     what = f"the errors of {splits:,} splits at {models:,} sizes"
     require_memory(8.0 * 6 * splits * models, what, _FEWER_ERRORS)
-    search = problem.triangle.r.nbytes + _core.selection_bytes(models, len(problem.terms.columns))
-    slopes = models * (6 * problem.max_size + 20)
-    fit, keep = (splits == 1 or splits * b <= _KEPT_BYTES for b in (slopes, search + _OBJECT_BYTES))
-    tally = _Tally(splits, models, Wanted(row_errors=splits == 1, fits=fit, searches=keep))
+    tally = _Tally(splits, models, _worth_keeping(problem, splits, models))
     study.search_all(plan, tally.add, tally.wanted)
     result = _validation(study, request, plan, tally) if tally.searched.any() else None
     with job.catching():
@@ -227,6 +224,16 @@ def _validate(study: Study, request: StudyRequest, plan: SplitPlan, *, nested: b
             smearing_of(model)  # now, as a pickled result has no rows
             object.__setattr__(result, "_model", model)
     return job.finish(result)
+
+
+def _worth_keeping(problem: Problem, splits: int, models: int) -> Wanted:
+    """The slopes and the search of every split are kept where they take little memory."""
+    if splits == 1:
+        return Wanted(row_errors=True, fits=True, searches=True)
+    slopes = models * (6 * problem.max_size + 20)
+    search = problem.triangle.r.nbytes + _core.selection_bytes(models, len(problem.terms.columns))
+    room = _KEPT_BYTES / splits
+    return Wanted(fits=slopes <= room, searches=search + _OBJECT_BYTES <= room)
 
 
 def _validation(study: Study, request: StudyRequest, plan: SplitPlan, tally: _Tally) -> Validation:
@@ -262,10 +269,8 @@ def _figures(
     models: Ints,
 ) -> dict[str, Any]:
     """The fields that a Validation has for these models, whether or not a procedure picked them."""
-    errors, (error, mse, train_mse) = (
-        tally.errors[done[:, None], models],
-        read_only(means[:, models]),
-    )
+    errors = tally.errors[done[:, None], models]
+    error, mse, train_mse = read_only(means[:, models])
     if len(done) > 1:
         se = standard_errors(errors, _separate(plan, len(done)))
     elif len(plan) == 1 and tally.se is not None:

@@ -29,5 +29,5 @@ from leapwise._tables.names import Numbered, cleaned, hint_among, matched, pick
 from leapwise._tables.new_rows import as_new_rows, is_named_column, named_columns
 from leapwise._tables.numerals import as_numbers, marks_shown, readings
 from leapwise._tables.sparse import is_sparse
-from leapwise._tables.table import Table, split_column
+from leapwise._tables.table import Bulk, Table, split_column
 from leapwise._tables.text_factors import check_text

@@ -63,11 +63,8 @@ def coding_from_json(record: Any) -> Coding:
         inputs = list_of(inputs, str, "inputs")
     for key in ("weights", "frequencies"):
         expect(isinstance(get(key), str | bool), key)
-    family, trials, outcome = (
-        get("family"),
-        get("trials", False),
-        _variable_from_json(get("response")),
-    )
+    family, trials = get("family"), get("trials", False)
+    outcome = _variable_from_json(get("response"))
     expect(family in (None, "binomial", "poisson"), "family")
     expect(isinstance(trials, str | bool) and (family == "binomial" or not trials), "trials")
     labels = outcome.levels
