@@ -35,10 +35,8 @@ class SplitReader:
             count = int(of_row.max()) + 1
         elif len(self._unused):
             of_row, count = np.where(counting, counting.cumsum() - 1, -1), n - len(self._unused)
-        grouped, is_binary = (
-            groups is not None,
-            design.coding.family == "binomial" and design.trials is None,
-        )
+        grouped = groups is not None
+        is_binary = design.coding.family == "binomial" and design.trials is None
         classes = design.y > 0 if is_binary and not grouped else None
         order = RowOrder.of(design, np.flatnonzero(counting))
         self.units = Units(n, design.n_given, design.rows, of_row, count, grouped, classes, order)

@@ -186,7 +186,7 @@ def row_se(losses: Floats, weight: Floats, copies: Floats) -> Floats:
 
 def se_of_root(mean: Floats, se: Floats) -> Floats:
     """The standard error of the square root of a mean, by the delta method."""
-    return se / (2 * np.where(mean > 0, np.sqrt(mean), 1))
+    return np.asarray(se / (2 * np.where(mean > 0, np.sqrt(mean), 1)))
 
 
 def _takes_weights(function: Callable[..., Any]) -> bool:

@@ -93,10 +93,9 @@ def stability(
         study.job.total, problem, choice = len(plan), study.sample.problem, request.choice
         each = request.settings.per_size
         if time_limit in (None, math.inf):  # otherwise the repeats are only an upper limit
-            errors = 8.0 * (1 if choice else (problem.max_size + 1) * each)
-            size = 3 * len(plan.folds) * errors + 2 * len(plan) * (
-                len(problem.terms.names) / 8 + 17
-            )
+            by_repeat = 3 * 8.0 * (1 if choice else (problem.max_size + 1) * each)
+            by_split = 2 * (len(problem.terms.names) / 8 + 17)  # a bit for each term, and figures
+            size = len(plan.folds) * by_repeat + len(plan) * by_split
             require_memory(size, "the results of these repeats", _FEWER_RESULTS)
         # Without a procedure, the slopes of every size would have to be kept until one is chosen.
         wanted = Wanted(terms=True, fits=choice is not None)
@@ -191,10 +190,8 @@ def _stability(
     study: Study, request: StudyRequest, plan: SplitPlan, parts: list[_Repeats], least: int
 ) -> Stability:
     parts.sort(key=lambda part: part.numbers[0])
-    whole, settings = (
-        _Repeats._make(map(np.concatenate, zip(*parts, strict=True))),
-        request.settings,
-    )
+    whole = _Repeats._make(map(np.concatenate, zip(*parts, strict=True)))
+    settings = request.settings
     if request.choice is None:
         tried = distinct_models(np.logical_or.reduce(whole.changed), least, settings.per_size)
         tried = tried[~np.isnan(whole.errors[:, tried]).all(axis=0)]
