@@ -148,6 +148,13 @@ def test_no_pickle_or_file_holds_the_rows(table, tmp_path):
             lacking.predict(table, scale="response")
 
 
+def test_a_pickled_split_inference_still_smears(table):
+    found = lw.split_inference("log(y) ~ a + b", table, size=1)
+    loaded, rows = pickle.loads(pickle.dumps(found)), table.iloc[found.splits[0].test]
+    expected = duan(smf.ols("np.log(y) ~ a", rows).fit(), table, np.exp)
+    assert_allclose(loaded.model.predict(table, scale="response"), expected)
+
+
 def test_what_cannot_be_undone_is_refused(table):
     for left in ("sin(y)", "log(y / w)", "log(log(y))"):
         with pytest.raises(ValueError, match="cannot undo"):

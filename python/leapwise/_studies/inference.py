@@ -7,7 +7,7 @@ import numpy as np
 
 from leapwise._design import Options
 from leapwise._display import Description, Grid
-from leapwise._results import GlmSolution, Model, as_part, at_limit, overdispersion
+from leapwise._results import GlmSolution, Model, as_part, at_limit, overdispersion, smearing_of
 from leapwise._studies.request import StudyRequest
 from leapwise._studies.result import StudyResult, largest_rows
 from leapwise._studies.sample import Sample
@@ -191,6 +191,8 @@ def split_inference(
                 f"the test {units.noun}s are too few to estimate the errors of a model of size "
                 f"{selected.size}: make test larger, or lower size or max_size"
             )
+        for each in (selected, model):
+            smearing_of(each)  # now, as a pickled result has no rows
         shared = study.shared_fields(plan, np.arange(1), np.array([not proved]), request.search)
         return job.finish(SplitInference(*shared, selected, model, level, std_err, df))
 
