@@ -110,7 +110,8 @@ def _choice(add: Any) -> None:
         "--repeats",
         type=int,
         metavar="N",
-        help=f"repeat cross-validation to see its stability (default: 0; {REPEATS} with --report)",
+        help="repeat cross-validation to see its stability "
+        f"(default: 0; up to {REPEATS} with --report)",
     )
     add(
         "--bootstrap",
