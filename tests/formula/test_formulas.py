@@ -200,7 +200,6 @@ def test_bad_formulas_name_their_cause(mtcars, formula, message):
 ADVICE = [
     ("wt + (1 | cyl)", "random effects.*C(g)", "wt + C(cyl)"),
     ("(vs | am)", "I(a | b)", "I(vs | am)"),
-    ("wt | cyl", "+ C(g)", "wt + C(cyl)"),
     ("C(cyl, Treatment(6))", "C(g, ref='b')", "C(cyl, ref='6')"),
     ("C(cyl, contr.sum)", "write C(g)", "C(cyl)"),
     ("factor(cyl, levels=c(6, 4, 8))", "factor(x, ref=..., min_count=...)", "factor(cyl, ref=6)"),
@@ -242,6 +241,12 @@ def test_the_advice_of_an_error_works(mtcars, written, advice, followed):
     with pytest.raises(ValueError, match=".*".join(map(re.escape, advice.split(".*")))):
         lw.ols(f"mpg ~ {written}", cars)
     assert lw.ols(f"mpg ~ {followed}", cars).size > 0
+
+
+def test_fixed_effects_after_a_bar_are_sent_to_absorb(mtcars):
+    with pytest.raises(ValueError, match="absorb="):
+        lw.ols("mpg ~ wt | cyl", mtcars)
+    assert lw.ols("mpg ~ wt", mtcars, absorb=["cyl"]).size == 1
 
 
 def test_expansion_is_limited():
