@@ -1,3 +1,3 @@
 """The version, which a test keeps equal to that in pyproject.toml."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
