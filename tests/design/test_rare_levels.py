@@ -56,6 +56,17 @@ def test_rare_and_new_levels_become_one(table, formula, options, tmp_path):
     assert_allclose(loaded.diagnostics(table).residual, fit.resid, atol=1e-10)
 
 
+def test_a_reference_that_would_be_merged_is_refused(table):
+    for term in ("C(g, ref='f', min_count=6)", "C(g, 'f')", "C(relevel(g, ref='f'))"):
+        with pytest.raises(ValueError, match=r"'f', the reference level .* min_count=6"):
+            lw.ols(f"y ~ {term}", table, min_count=6)
+    # 'd' has six rows, so only the training sets merge it.
+    studies = (
+        lw.cross_validate(f"y ~ x + C(g, ref={ref!r})", table, min_count=6, cv=3) for ref in "db"
+    )
+    assert_allclose(*(study.errors for study in studies))
+
+
 def test_a_real_level_called_other_keeps_its_name(table):
     columns = lw.ols(table[["g"]], table.y, min_count=10).coef.index
     assert columns.tolist() == ["Intercept", "gc", "gOther", "gOther (rare)"]

@@ -102,7 +102,11 @@ def formula_design(
         least = variable.own_min_count or options.get("min_count") or 0
         if least and isinstance(column, Labels) and not own.logical:
             copies = row_copies(table.n, kept.rows, frequencies, learn_from)
+            first = column.levels[0]
             own, column = _with_rare_merged(own, column, copies, int(least))
+            # A training set may take another reference, as where it lacks that level.
+            if own.has_other and learn_from is None and own.names_reference:
+                _require_reference_apart(own, first)
         known[variable] = own
         values[own] = column.with_levels(own.levels or ()) if isinstance(column, Labels) else column
 
@@ -182,6 +186,15 @@ def _with_rare_merged(
     if (fewer := merged(column, copies, min_count)) is None:
         return replace(factor, min_count=min_count), column
     return replace(factor, min_count=min_count, levels=tuple(fewer.levels), has_other=True), fewer
+
+
+def _require_reference_apart(factor: Variable, reference: str) -> None:
+    if reference not in (factor.levels or ())[:-1]:
+        raise ValueError(
+            f"{reference!r}, the reference level of {factor.name!r}, has too few rows for "
+            + advice("{min_count}", min_count=factor.min_count)
+            + ", and would be merged with other rare levels; lower that, or choose another ref"
+        )
 
 
 def teaching_rows(n: int, weighting: Weighting, learn_from: Ints | None) -> Ints:

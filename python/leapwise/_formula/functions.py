@@ -111,6 +111,7 @@ def _factor(memory: Memory, x: Column, ref: object = None, *, min_count: float =
     return x.with_levels([x.levels[first], *x.levels[:first], *x.levels[first + 1 :]])
 
 
+FACTOR_CALLS = ("C", "factor", "as.factor", "relevel")
 _UNARY = (
     *("abs", "sign", "sqrt", "cbrt", "square", "exp", "exp2", "expm1", "log2", "log10", "log1p"),
     *("sin", "cos", "tan", "arcsin", "arccos", "arctan", "sinh", "cosh", "tanh", "arcsinh"),
@@ -135,7 +136,7 @@ FUNCTIONS = {
     **{f"{module}.{name}": f for module in ("np", "numpy") for name, f in _NUMPY.items()},
     **dict.fromkeys(("np.std", "numpy.std"), Function(statistic(np.std))),
     **dict.fromkeys(("sd", "std"), Function(statistic(np.std, ddof=1))),
-    **dict.fromkeys(("C", "factor", "as.factor", "relevel"), Function(_factor, True)),
+    **dict.fromkeys(FACTOR_CALLS, Function(_factor, True)),
     **{name: _NUMPY[f"arc{name[1:]}"] for name in ("asin", "acos", "atan", "asinh")},
     "I": Function(lambda _, x: x, takes_labels=True),
     "c": Function(_list, takes_labels=True),

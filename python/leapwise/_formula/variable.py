@@ -10,6 +10,7 @@ import numpy as np
 
 from leapwise._formula.evaluation import evaluate, gives_logical
 from leapwise._formula.expression import Call, Name, Node, columns_of, parse
+from leapwise._formula.functions import FACTOR_CALLS
 from leapwise._formula.quoting import quoted
 from leapwise._formula.transforms import Learnt, Memory
 from leapwise._support import Floats, Ints
@@ -61,6 +62,16 @@ class Variable:
         """That of `C(x, min_count=10)`, or 0."""
         keywords = self.expression.keywords if isinstance(self.expression, Call) else ()
         return next((int(cast(float, value)) for name, value in keywords if name == "min_count"), 0)
+
+    @property
+    def names_reference(self) -> bool:
+        """Whether it chooses its first level, as `C(x, ref="b")` does."""
+        node = self.expression
+        while isinstance(node, Call) and node.function in FACTOR_CALLS:
+            if len(node.arguments) > 1 or "ref" in dict(node.keywords):
+                return True
+            node = next(iter(node.arguments), None)
+        return False
 
     @property
     def sources(self) -> Sequence[str]:
