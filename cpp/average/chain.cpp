@@ -9,9 +9,11 @@ namespace leapwise {
 namespace {
 
 constexpr int work_between_checks = 1 << 20;
-// So many steps are exchanges, for every step that each unit gets. More would mix rivals faster,
-// but each exchange looks through all the units.
-constexpr int exchanges_per_round = 4;
+// A step is this many times as likely to be an exchange as to flip a given unit. More would mix
+// rivals faster, but each exchange looks through all the units.
+constexpr int exchanges_per_flip = 4;
+// Each side of an exchange gets a further unit with a chance of one in so many, again and again.
+constexpr int exchanges_per_longer = 4;
 
 }  // namespace
 
@@ -33,7 +35,7 @@ bool Chain::follow(const Subset& model) {
   return held().terms() == model;
 }
 
-// The start has about as many terms changed as the model had.
+// The moves are enough to change about as many terms as the model has.
 void Chain::wander() {
   if (units_.empty()) return;
   for (int moves = 2 * held().count() + 4; moves > 0 && !runtime_.stopped(); --moves) {
@@ -63,7 +65,7 @@ double Chain::tilt_of(std::span<const int> flips, std::span<const double> tilts)
 
 void Chain::step(std::span<const double> tilts) {
   if (units_.empty()) return;
-  const std::size_t u = random_.below(units_.size() + exchanges_per_round);
+  const std::size_t u = random_.below(units_.size() + exchanges_per_flip);
   double log_odds = 0;
   if (u >= units_.size())
     log_odds = choose_exchange();
@@ -141,7 +143,7 @@ double Chain::choose_exchange() {
   model.work += std::ssize(units_);
   std::size_t counts[2] = {1, 1};
   for (std::size_t& count : counts)
-    while (random_.below(4) == 0) ++count;
+    while (random_.below(exchanges_per_longer) == 0) ++count;
   flips_.clear();
   if (counts[0] > sides_[0].size() || counts[1] > sides_[1].size()) return 0;
   double odds = 1;

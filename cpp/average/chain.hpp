@@ -72,14 +72,20 @@ class Chain {
  protected:
   Chain(const Terms& terms, Random random, Runtime& runtime);
 
-  // It adds each term's probability of being in to `inclusion`, by the next flush() at the latest.
+  // Adds each term's probability of being in to `inclusion`, by the next flush() at the latest.
   virtual void sweep(std::vector<double>& inclusion) = 0;
   virtual void flush(std::vector<double>& /*inclusion*/) {}
   // Tries `flips_`, whose reverse is exp(log_odds) times as likely to be proposed.
   virtual void attempt(double log_odds) = 0;
-  // To a model that is known to be allowed.
+  // Makes these flips, which are known to lead to an allowed model.
   virtual void go_by(std::span<const int> flips) = 0;
+  // Adds the model's size and coefficients.
   virtual void record(Sums& sums) = 0;
+  // The work of that, for so many products of coefficients.
+  static std::int64_t work_to_record(const Sums& sums, std::int64_t products) {
+    constexpr int overhead = 500, per_dense = 3, per_sparse = 40;
+    return overhead + products * (sums.dense.empty() ? per_sparse : per_dense);
+  }
 
   // A move is made with this share of Metropolis's probability. With all of it, a sweep over terms
   // that make no difference would flip every one, every time.
@@ -105,8 +111,8 @@ class Chain {
  private:
   void jump(const KnownModels& known);
 
-  std::vector<int> sides_[2];
-  Watch* watch_ = nullptr;  // during a run
+  std::vector<int> sides_[2];  // the absent units and the held ones
+  Watch* watch_ = nullptr;     // during a run
   std::int64_t next_check_ = 0, unreported_ = 0;
   bool is_late_ = false;
 };

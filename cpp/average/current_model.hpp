@@ -1,6 +1,7 @@
 // The model that a chain is at, and the weights of the models that differ from it in a few terms.
 //
 // The swept columns give those quickly. Where their rounding could matter, a fit decides instead.
+// A column of a held term is called aliased if it depends on others, and so has no slope.
 #pragma once
 
 #include <algorithm>
@@ -16,8 +17,9 @@ LEAPWISE_BEGIN_SIMD
 
 struct Proposal {
   double log_weight = -infinity;  // which it stays if the model is not allowed
-  bool is_fitted = false;
-  // It may yet prove to have an idle term. The way back has the same value here.
+  bool is_fitted = false;         // the weight comes from a fit, and not from the swept columns
+  // Only making the move can show whether its model has an idle term. A move and its reverse always
+  // agree on this, so a chain may treat such moves differently without a bias.
   bool may_be_idle = false;
 };
 
@@ -35,8 +37,9 @@ class CurrentModel : public HeldTerms {
   double log_weight() const { return space_.log_weight(size(), count(), swept.rss); }
   bool has_aliased() const { return !aliased_.empty(); }
 
-  // The least pivot on which a single column may be swept in. A loss that falls by more than
-  // `least_loss_share` is not trusted either. Lower limits would need fewer fits, for fewer digits.
+  // The least pivot on which a single column may be swept in. A loss that falls below
+  // `least_loss_share` of what it was is not trusted either. Lower limits would need fewer fits,
+  // for fewer digits.
   double least_pivot(bool may_depend) const {
     if (may_depend) return swept.wear > SweptColumns::most_wear ? infinity : clear_squares;
     return pivot_per_wear * std::min(swept.wear, SweptColumns::most_wear);
@@ -117,20 +120,25 @@ class CurrentModel : public HeldTerms {
   // first, and of the aliased columns that stay as they are.
   std::pair<int, int> list_changes(std::span<const int> flips) {
     changes_.clear();
-    bool may_free = false;
+    bool may_free = false;  // whether an aliased column may get a slope
     for (int t : flips)
       for (int j : terms_.columns(t))
         if (swept.place(j) >= 0) changes_.push_back(j), may_free |= space_.may_depend(j);
     const int going = int(changes_.size());
     int staying = 0;
-    for (int j : aliased_)
-      if (std::ranges::find(flips, terms_.of_column(j)) == flips.end())
-        may_free ? changes_.push_back(j) : void(++staying);
+    for (int j : aliased_) {
+      if (std::ranges::find(flips, terms_.of_column(j)) != flips.end()) continue;
+      if (may_free)
+        changes_.push_back(j);
+      else
+        ++staying;
+    }
     for (int t : flips)
       if (!holds(t)) std::ranges::copy(terms_.columns(t), std::back_inserter(changes_));
     return {going, staying};
   }
 
+  // Sweeps a copy of just the entries among the columns that change and the response.
   Figures figures_after(std::span<const int> flips) {
     const auto [going, staying] = list_changes(flips);
     const int m = int(changes_.size());
@@ -147,7 +155,10 @@ class CurrentModel : public HeldTerms {
     for (int c = 0; c < m; ++c) {
       const double pivot = row(c)[c];
       if (c >= going) {
-        if (is_dependent(changes_[c], pivot) && ++figures.aliased) continue;
+        if (is_dependent(changes_[c], pivot)) {
+          ++figures.aliased;
+          continue;
+        }
         if (pivot < std::max(least, least_pivot(space_.may_depend(changes_[c])))) return {};
         least += pivot_per_wear / pivot;
         ++figures.size;
@@ -228,7 +239,7 @@ class CurrentModel : public HeldTerms {
 
   const LeastSquaresSpace& space_;
   Fitter fitter_;
-  std::vector<int> aliased_;  // the columns of held terms that have no slope
+  std::vector<int> aliased_;
   std::vector<int> changes_, flips_;
   std::vector<double> entries_, column_;
 };

@@ -14,7 +14,7 @@
 namespace leapwise {
 namespace {
 
-// All of these are seconds on one thread of a typical machine.
+// Times here are seconds on one thread of a typical machine.
 // A sum this short skips nothing, whatever the tolerance. More would spend time on needless digits.
 constexpr double short_sum = 0.2;
 // A sum is quick if it needs no more than this, and one that gives no sign of it is tried this
@@ -26,6 +26,11 @@ constexpr double shortest_task = 1e-3, longest_task = 0.1;
 
 // Tasks are split until this many wait. More could busy more workers, and would swell a checkpoint.
 constexpr int most_tasks = 512;
+// Of the pieces that a task leaves, this many of the largest get tasks of their own.
+constexpr int pieces_split_off = 3;
+// Outcomes take memory while they wait their turn, so each thread adds this many tasks to those
+// that may be begun before the first is accepted.
+constexpr int tasks_ahead_per_thread = 8;
 // One pass lowers the threshold by at most this factor. More would waste less on early passes, but
 // aim the last one worse and leave less to show when cut short.
 constexpr double largest_step = 1000;
@@ -57,7 +62,8 @@ ExactSum::ExactSum(const ModelSpace& space, double tolerance, Runtime& runtime)
 // The shortest sample tells roughly the total weight, and finds likely models. The walks then know
 // from the start which subtrees are light, and which models are too light to list.
 void ExactSum::look_ahead() {
-  // The chains' weights are less exact than the walks'.
+  // The chains' log weights may be this much above the walks'. Their total is used only if its
+  // relative error is below the second figure.
   constexpr double margin = 0.01, roughest = 0.25;
   Runtime quiet(runtime_, runtime_.threads);
   Sample sample = sample_models(space_, {1, 0, 0}, {}, quiet);
@@ -97,18 +103,21 @@ void ExactSum::end_pass() {
   if (threshold == -infinity || sums.heaviest_skipped == -infinity) return;
   if (tolerance_ > 0 && sums.skipped <= tolerance_ * (sums.total + sums.skipped)) return;
 
+  constexpr double least_power = 0.1;
   double skipped_power = 0.6, work_power = 0.3;  // as is usual, until two passes show them
   if (const double step = state_.last_threshold - threshold; step < infinity) {
     const double fall = std::log(before.skipped / sums.skipped) + before.log_unit - sums.log_unit;
-    skipped_power = fall / step > 0.1 ? std::min(fall / step, 1.0) : 0.1;
-    work_power = std::clamp(std::log(work / state_.last_work) / step, 0.1, 1.0);
+    skipped_power = fall / step > least_power ? std::min(fall / step, 1.0) : least_power;
+    work_power = std::clamp(std::log(work / state_.last_work) / step, least_power, 1.0);
   }
+  // The log threshold must fall by `distance` in all, which the passes to come share equally.
   const double wanted = aim * tolerance_ * std::max(sums.total, 1.0);
   const double longest = std::log(largest_step);
   const double distance = std::max(std::log(sums.skipped / wanted) / skipped_power, 1.0);
   const double step = tolerance_ > 0 ? distance / std::ceil(distance / longest) : longest;
   const double needed = tolerance_ > 0 ? work * std::exp(work_power * distance) : infinity;
   state_.expected_work = std::min(needed, work_of_all_);
+  // Powers that were only guessed cannot be trusted beyond the next pass.
   const bool is_judged = tolerance_ > 0 && state_.last_threshold < infinity;
   state_.last_threshold = threshold;
   state_.last_work = work;
@@ -123,11 +132,12 @@ double ExactSum::most_skipping_work() const {
 }
 
 void ExactSum::queue(std::vector<Piece> pieces) {
-  constexpr double tasks_so_far = 64;  // a task is no longer than this share of the work done
-  const auto work = std::int64_t(std::clamp(
-      state_.work / tasks_so_far, shortest_task * work_per_second, longest_task * work_per_second));
-  // The last pieces are the largest, so they get tasks of their own.
-  for (int own = 0; own < 3 && pieces.size() > 1 && std::ssize(state_.tasks) < most_tasks; ++own) {
+  constexpr double parts_of_work_done = 64;  // a task is about as long as one of these
+  const auto work =
+      std::int64_t(std::clamp(state_.work / parts_of_work_done, shortest_task * work_per_second,
+                              longest_task * work_per_second));
+  for (int own = 0; own < pieces_split_off; ++own) {
+    if (pieces.size() < 2 || std::ssize(state_.tasks) >= most_tasks) break;
     state_.tasks.push_back({{std::move(pieces.back())}, work});
     pieces.pop_back();
   }
@@ -181,9 +191,9 @@ void ExactSum::work_while(double deadline, MayGoOn may_go_on) {
     std::unique_lock lock(mutex);
     while (!has_ended && !finished() && is_wanted()) {
       next = std::max(next, state_.accepted);
-      // Outcomes take memory while they wait, so no thread runs far ahead.
       const std::int64_t place = next - state_.accepted;
-      if (place >= std::min<std::int64_t>(std::ssize(state_.tasks), 8 * runtime_.threads)) {
+      const std::int64_t most_ahead = tasks_ahead_per_thread * runtime_.threads;
+      if (place >= std::min<std::int64_t>(std::ssize(state_.tasks), most_ahead)) {
         changed.wait_for(lock, std::chrono::milliseconds(20));
         has_ended |= runtime_.stopped();  // which another thread's exception sets too
         continue;

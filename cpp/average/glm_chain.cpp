@@ -15,11 +15,12 @@
 namespace leapwise {
 namespace {
 
-// The pilot makes this many moves for each unit, within these limits. More would learn better, but
-// it has only one thread.
+// The pilot makes this many moves, or lessons, for each of the chain's units, within these limits.
+// More would learn better, but it has only one thread.
 constexpr int lessons_per_unit = 24, least_lessons = 100, most_lessons = 2000;
-// It learns ever less from a term's moves after so many, and from no more than this surprise.
-// Higher figures would learn faster and settle later.
+// A move's surprise is the log weight that it gains beyond what the guide expects. The pilot learns
+// ever less from a term's moves after so many, and counts no surprise as larger than the second
+// figure. Higher figures would learn faster and settle later.
 constexpr double first_lessons = 20, most_surprise = 6;
 // It sets the guide's steps so that this share of its moves is accepted. A lower aim would go
 // further for each fit, and stay longer where the guide is wrong.
@@ -62,7 +63,7 @@ class GuidedChain final : public Chain {
   // The guide says too little of the largest models for a chain to start among them.
   void fill() override { wander(); }
 
-  // The terms of a move share the blame for its surprise.
+  // Runs as the pilot. Each move's surprise is shared among the tilts of the terms that it flips.
   Tuning learn(double deadline) {
     const int units = int(units_.size());
     const int moves = std::clamp(lessons_per_unit * units, least_lessons, most_lessons);
@@ -97,8 +98,7 @@ class GuidedChain final : public Chain {
     if (random_.below(moves_per_own_step) == 0) step({});
   }
 
-  // Returns the surprise, which is how much likelier the end of the move is than the guide thought.
-  // It leaves the move in `flips_`, whether or not that was made.
+  // Returns the surprise, and leaves the move in `flips_` whether or not it was made.
   double move_with_guide() {
     const std::int64_t work_before = guide_->held().work;
     flips_.clear();
@@ -135,7 +135,7 @@ class GuidedChain final : public Chain {
     sums.by_size[model_->fit.size()] += 1;
     model_->add_to(sums, 1);
     sums.draw(0, random_.uniform(), held_.terms());
-    held_.work += 500 + std::ssize(model_->covariance) * (sums.dense.empty() ? 40 : 3);
+    held_.work += work_to_record(sums, std::ssize(model_->covariance));
   }
 
   Tuning tuning_;

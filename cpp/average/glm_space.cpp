@@ -91,6 +91,8 @@ std::vector<double> GlmSpace::Fits::start_for(const Fit& least_squares) {
   return start;
 }
 
+// Fills in u and its covariance. The level is as in glm/estimate.hpp.
+//
 // A separated slope is left out with the intercept held, so it changes no row where its column is
 // 0. The level is then that of the other slopes, whose variance is finite.
 void GlmSpace::Fits::describe(GlmModel& model) {

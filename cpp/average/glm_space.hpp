@@ -51,8 +51,8 @@ class GlmSpace : public ModelSpace {
     Fits(const GlmSpace& space, glm::Spend spend);
     Fits(const Fits&) = delete;
 
-    // The subset must obey the rules. It is fit to be summed only if its log weight is above
-    // `floor`. One that has no weight is fitted only if `for_bound`.
+    // The subset must obey the rules. Only a model whose log weight is above `floor` is sure to
+    // have its u and covariance. One that has no weight is fitted only if `for_bound`.
     std::shared_ptr<const GlmModel> operator()(const Subset& subset, double floor = -infinity,
                                                bool for_bound = false);
     Fitter& ranks() { return newton_.ranks; }

@@ -16,7 +16,8 @@ namespace {
 constexpr int most_open = 64;
 // The work of a node without its fits, for each term.
 constexpr int term_work = 40;
-// No sum gets through enough models for those this far below the seed to move its last digit.
+// A model whose log weight is this far below the seed's adds no coefficients to the sums. No sum
+// gets through enough of those to move its last digit.
 constexpr double negligible = 70;
 constexpr double rounding = 1e-6;  // far more than that of a bound's logarithm
 
@@ -55,7 +56,7 @@ class GlmWalk final : public SumWalk {
     }
   }
 
-  // It is too large if a term will be idle in every model that holds these.
+  // The size of their model, or more than max_size if every model that holds them has an idle term.
   int size_of(const Subset& held) {
     meter.spend(term_work * (std::ssize(held) + 4));
     if (std::ranges::none_of(held, [&](int t) { return space_.term_may_depend(t); })) {
@@ -68,7 +69,8 @@ class GlmWalk final : public SumWalk {
     return fits_.ranks().has_idle_term(fit, true) ? space_.problem.max_size + 1 : fit.size();
   }
 
-  // It may replace `above` by the model of all the terms that are held or open.
+  // Whether the node is light enough to skip, in which case its bound is added to the sums. It may
+  // replace `above` by the model of all the terms that are held or open.
   bool skip(const Subset& held, int size, int place, std::shared_ptr<const GlmModel>& above) {
     if (pass_.threshold == -infinity || terms_.count() - decisions_.length() > most_open)
       return false;

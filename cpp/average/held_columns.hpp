@@ -12,7 +12,7 @@
 LEAPWISE_BEGIN_SIMD
 
 // The rows of R on the way to a node. With T the inverse of the held columns' triangle, Z the rows'
-// entries for the response and the free columns, and v the vector u of free_subsets.hpp, the held
+// entries for the response and the free columns, and v the vector u of subset_steps.hpp, the held
 // columns have u = -T Z v, plus noise of covariance σ² T T'.
 class HeldColumns {
  public:

@@ -32,7 +32,8 @@ class LeastSquaresSpace : public ModelSpace {
 
   // These models, fitted afresh and the likeliest first.
   Selection rank(const std::vector<WeighedModel>& models, Target target) const;
-  // The terms in the order of how much they explain. Care takes a backward path.
+  // The terms in the order of how much they explain: on the forward path, or `with_care` on the
+  // backward one where that is cheap.
   std::vector<int> strongest_first(bool with_care, Runtime& runtime) const;
   std::unique_ptr<Chain> make_chain(Random random, Runtime& runtime) const;
 

@@ -297,8 +297,8 @@ class LeastSquaresWalk final : public SumWalk {
   Fitter fitter_;
   FreeSubsets bulk_;
   WeightBound bound_;
-  double products_[packed(FreeSubsets::most_columns + 1)] = {},
-                                                      pivots_[FreeSubsets::most_columns + 1] = {};
+  double products_[packed(FreeSubsets::most_columns + 1)] = {};
+  double pivots_[FreeSubsets::most_columns + 1] = {};
   Arena arena_;
   std::vector<double> scratch_;
   Buffer<double> inverse_;

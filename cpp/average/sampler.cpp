@@ -20,9 +20,14 @@ constexpr int chain_count = 32;
 constexpr int chains_per_full_start = 4, most_for_full_start = 128;
 // A space may tune its chains for one part in so many of the time limit.
 constexpr int tuning_parts = 4;
-// Each chain settles in two rounds of this many sweeps, which are not counted, and then makes at
+// Each chain settles in so many rounds of so many sweeps, which are not counted, and then makes at
 // least `least_sweeps`. More would guard better against a poor start, and slow easy problems.
+constexpr int settling_rounds = 2;
 constexpr std::int64_t settling_sweeps = 16, least_sweeps = 128;
+// A later round has at least this many sweeps, and at most this multiple of all those before it.
+constexpr double shortest_round = 16, most_growth = 2;
+// The tolerance is for this many standard errors.
+constexpr double errors_in_tolerance = 3;
 // A round aims this far beyond the sweeps that seem to be needed, so that few rounds fall just
 // short.
 constexpr double overshoot = 1.1;
@@ -64,7 +69,7 @@ class Sampler {
   }
 
   Sample run() {
-    for (int round = 0; round < 2 && (round == 0 || !is_cut_short()); ++round) {
+    for (int round = 0; round < settling_rounds && (round == 0 || !is_cut_short()); ++round) {
       forget();
       run_round(settling_sweeps);
       restart_hopeless_chains();
@@ -78,12 +83,14 @@ class Sampler {
       run_round(sweeps);
       done += sweeps;
       sample = estimate(tallies_);
-      const double worst = sample.error.empty() ? 0 : 3 * std::ranges::max(sample.error);
+      const double worst =
+          sample.error.empty() ? 0 : errors_in_tolerance * std::ranges::max(sample.error);
       sample.finished = worst <= sampling_.tolerance && sample.disagreeing.empty() &&
                         (sampling_.tolerance > 0 || space_.terms.count() == 0);
       const double seconds_each = (work_ - work_before) / work_per_second / sweeps;
       if (sample.finished || work_ >= sampling_.most_seconds * work_per_second) break;
 
+      // The error falls as the root of the number of sweeps.
       const double ratio = worst > 0 ? worst / sampling_.tolerance : infinity;
       const double more = done * (ratio > 1 ? overshoot * ratio * ratio - 1 : 1);
       const double now = runtime_.seconds(), needed = more * (now - start) / sweeps;
@@ -94,8 +101,9 @@ class Sampler {
         sample.seconds_needed = needed;
         break;
       }
-      const double most = std::min(2.0 * done, longest_round / seconds_each);
-      sweeps = Visits::parts * std::int64_t(std::max(std::min(more, most), 16.0) / Visits::parts);
+      const double most = std::min(most_growth * done, longest_round / seconds_each);
+      const double next = std::max(std::min(more, most), shortest_round);
+      sweeps = Visits::parts * std::int64_t(next / Visits::parts);
     }
     const bool has_counted = std::ranges::any_of(tallies_, &Tally::sweeps);
     if (!has_counted) {
@@ -108,10 +116,10 @@ class Sampler {
   }
 
  private:
-  // Even the fewest sweeps may prove to be too many.
+  // Also gives up where even the fewest sweeps that a sample may have would take too long.
   bool is_cut_short() {
     const double now = runtime_.seconds(), done = double(watch_.sweeps) + runtime_.threads;
-    const double least = chain_count * (2 * settling_sweeps + least_sweeps);
+    const double least = chain_count * (settling_rounds * settling_sweeps + least_sweeps);
     if (const double needed = (now - start_) * (least / done - 1);
         budget_.is_too_slow(now - start_, needed))
       refusal_ = needed;

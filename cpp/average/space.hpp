@@ -40,7 +40,8 @@ class ModelSpace {
   const Terms& terms = problem.terms;
   const Weighing weighing;
   const int n_best;
-  // With a likelihood, the level is averaged as one more coefficient, after the columns'.
+  // With a likelihood, the linear predictor at the columns' means is averaged too. It is called the
+  // level, and is one more coefficient after those of the columns.
   const bool has_likelihood;
   int coefficients() const { return triangle.p + has_likelihood; }
 

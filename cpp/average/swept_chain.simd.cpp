@@ -35,7 +35,7 @@ class SweptChain final : public Chain {
       may_depend_[j] = space.may_depend(j);
     }
     for (int u = 0; u < std::ssize(units_); ++u)
-      if (!terms_.is_free(units_[u][0])) bound_.push_back(u);
+      if (!terms_.is_free(units_[u][0])) unfree_.push_back(u);
   }
 
   HeldTerms& held() override { return model_; }
@@ -53,14 +53,14 @@ class SweptChain final : public Chain {
     int free = 0;
     for (int j : swept_.columns()) free += is_free_[j] != 0;
     for (int swaps = free / terms_per_swap + (free > 0); swaps > 0; --swaps) swap({});
-    if (bound_.empty()) return;
-    for (int u : bound_) {
+    if (unfree_.empty()) return;
+    for (int u : unfree_) {
       const double probability = offer(units_[u]);
       for (int t : units_[u]) inclusion[t] += probability;
       choose_with_needs(units_[u]);
       if (flips_.size() > units_[u].size()) attempt(0);
     }
-    for (int i = int(bound_.size()) / terms_per_exchange; i >= 0; --i) attempt(choose_exchange());
+    for (int i = int(unfree_.size()) / terms_per_exchange; i >= 0; --i) attempt(choose_exchange());
   }
 
   void flush(std::vector<double>& inclusion) override {
@@ -224,14 +224,14 @@ class SweptChain final : public Chain {
         sums.product(j, listed_[b]) +=
             u_[a] * u_[b] - (a < k ? variance * swept_.row(a)[listed_[b]] : 0);
     }
-    model_.work += 500 + k * k * (sums.dense.empty() ? 40 : 3);
+    model_.work += work_to_record(sums, k * k);
   }
 
   const LeastSquaresSpace& space_;
   CurrentModel model_;
   const SweptColumns& swept_;
   const VectorWeights weights_;
-  std::vector<int> bound_;                                   // the units that are not free terms
+  std::vector<int> unfree_;                                  // the units that are not free terms
   Buffer<double> is_free_, may_depend_, by_column_, draws_;  // by column
   std::vector<int> listed_;
   std::vector<double> u_;

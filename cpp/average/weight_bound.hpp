@@ -103,8 +103,10 @@ class WeightBound {
 
   const LeastSquaresSpace& space_;
   const VectorWeights weights_;
-  bool are_singles_ = true;                                     // every term adds one slope
-  std::pair<std::array<int, 3>, Prices> remembered_[256] = {};  // a node has an open column
+  bool are_singles_ = true;  // every term adds one slope
+  // By a hash of the arguments of prices(). No node matches a key of zeros, as it has an open
+  // column.
+  std::pair<std::array<int, 3>, Prices> remembered_[256] = {};
   double losses_[most_columns + 1], offsets_[most_columns + 1];
 };
 

@@ -16,9 +16,11 @@ struct alignas(64) Abreast {
   double of[abreast] = {};
 };
 
+// So many rows of those columns stay in the L1 cache while every factor passes over them.
 constexpr int rows_at_once = 256;
-constexpr std::int64_t rows_between_stops = 1 << 16;
-constexpr std::int64_t cells_worth_threads = 1 << 18;
+constexpr std::int64_t rows_between_checks = 1 << 16;
+// Fewer entries of [X y] would not pay for starting a thread.
+constexpr std::int64_t entries_worth_threads = 1 << 18;
 
 void read_abreast(const Rows& rows, int column, std::int64_t first, std::span<Abreast> values,
                   int lane) {
@@ -44,7 +46,7 @@ void pass_over_columns(const Rows& rows, const RowLevels& levels, const EffectsP
 
   std::vector<Abreast> room(rows_at_once);
   for (std::int64_t first = 0; first < n; first += rows_at_once) {
-    if (first % rows_between_stops == 0) throw_if_stopped(runtime);
+    if (first % rows_between_checks == 0) throw_if_stopped(runtime);
     const std::span values(room.data(), std::min<std::int64_t>(rows_at_once, n - first));
     const std::int64_t count = std::ssize(values);
     for (int k = 0; k < lanes; ++k) read_abreast(rows, start + k, first, values, k);
@@ -87,7 +89,7 @@ void pass_over_columns(const Rows& rows, const RowLevels& levels, const EffectsP
 void subtract_effects(const Rows& rows, const RowLevels& levels, const EffectsPass& pass,
                       Runtime& runtime) {
   const int width = rows.width(), parts = (width + abreast - 1) / abreast;
-  const int threads = rows.count * width < cells_worth_threads ? 1 : runtime.threads;
+  const int threads = rows.count * width < entries_worth_threads ? 1 : runtime.threads;
   std::atomic<int> next = 0;
   runtime.parallel(std::min(threads, parts), [&](int) {
     for (int part; (part = next++) < parts;)

@@ -1,6 +1,6 @@
 // The one pass over the rows that absorbing fixed effects needs. It subtracts each row's effects,
 // and sums what is left by level. The caller solves for the effects between passes: see
-// python/leapwise/_design/within.py.
+// python/leapwise/_effects/within.py.
 #pragma once
 
 #include <cstdint>

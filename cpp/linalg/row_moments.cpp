@@ -59,8 +59,7 @@ void add_columns(RowMoments& s, const Columns& columns, Crew& crew) {
   add(s.matrix.data(), s.stride, columns, crew);
 }
 
-// Adds `count` rows, already centred and in the units of the moments, whose entries are entry(i,
-// j).
+// Adds `count` rows of entry(i, j), which are already centred and in the units of the moments.
 template <class Entry>
 void add_entries(RowMoments& s, int count, Runtime& runtime, Entry entry) {
   const int stride = block_stride(std::min(count, block_rows));
@@ -168,9 +167,10 @@ void RowMoments::add(const Rows& rows, Runtime& runtime, Zeros& room) {
   Block block(rows, padded(static_cast<int>((rows.count + blocks - 1) / blocks)), width, target,
               room);
   std::vector<double> units(width);
+  constexpr int blocks_between_checks = 16;
   Crew::run(threads_to_add(*this, rows.count, runtime), runtime, [&](Crew& crew) {
     for (int done = 1; block.advance(); ++done) {
-      if (done % 16 == 0 || width > long_width) throw_if_stopped(runtime);
+      if (done % blocks_between_checks == 0 || width > long_width) throw_if_stopped(runtime);
       add_block(*this, block, units.data(), crew);
     }
   });

@@ -12,38 +12,20 @@
 // 3. Give an empty cell the mean of its term's effects, and an absent level the mean over the other
 //    levels of its factor.
 // 4. Move the effects of the reference cells back onto the columns, which changes no prediction.
+//
+// The columns are always those of the whole table. So a ridge penalises an interaction as it does
+// on all the rows, even where the training rows lack a reference level.
 #pragma once
 
-#include <cstdint>
 #include <map>
 #include <span>
 #include <vector>
 
 #include "model/fit.hpp"
+#include "resample/cell_weights.hpp"
 #include "resample/study_data.hpp"
 
 namespace leapwise {
-
-// How much of each cell some rows hold, by factor term.
-class CellWeights {
- public:
-  CellWeights(const StudyData& data, RowList rows);
-
-  void remove(RowList rows) { add(rows, -1); }
-  std::vector<double> shares(int factor) const;  // exactly 0 for an empty cell
-  bool lacks_a_cell() const;
-
- private:
-  struct Cell {
-    std::int64_t rows = 0;
-    double weight = 0;
-  };
-
-  void add(RowList rows, int sign);
-
-  const StudyData& data_;
-  std::vector<std::vector<Cell>> cells_;
-};
 
 // False where the fit's own coefficients are sure to follow the rule.
 bool may_leave_effects_open(const Fit& fit, const StudyData& data);

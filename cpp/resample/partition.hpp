@@ -11,7 +11,8 @@
 #include <vector>
 
 #include "linalg/row_moments.hpp"
-#include "resample/absent_levels.hpp"
+#include "resample/cell_weights.hpp"
+#include "resample/study_data.hpp"
 
 namespace leapwise {
 

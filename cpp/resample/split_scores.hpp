@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "exact/search.hpp"
+#include "resample/absent_levels.hpp"
 #include "resample/split_queue.hpp"
 #include "resample/test_error.hpp"
 

@@ -133,8 +133,9 @@ bool Decisions::all_after(const Subset& subset) const {
   return false;
 }
 
-// Each entry is one more than the most terms that can be left to add. A limit too high for a byte
-// is passed over, which only leaves more sizes in reach.
+// A knapsack over the choices. An entry is 0 for a rank that is out of reach, and otherwise one
+// more than the most terms that a model of that rank may still add. A limit on the terms that is
+// too high for a byte is passed over, which only leaves more sizes in reach.
 std::span<const std::uint8_t> Decisions::reachable(std::span<const int> widths, int room) {
   const int left = counts_terms ? terms_left() : Terms::unlimited;
   const bool counts = left < UINT8_MAX;

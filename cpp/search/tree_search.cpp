@@ -11,7 +11,7 @@ namespace {
 // The first seeding takes this share of a time limit, within these seconds. More gives better
 // models to a search that is stopped early, and less is quicker for one that needs none.
 constexpr double first_seeding_share = 0.06, shortest_first_seeding = 0.02, longest_seeding = 0.3;
-// The same for looking in the tree for sizes that seeding has missed.
+// Looking in the tree for sizes that seeding has missed gets this share, and at most these seconds.
 constexpr double probing_share = 0.02, longest_probing = 0.2;
 // A search with no model at all overruns its time limit by up to so many seconds, in slices of so
 // many. It could need any time, since rules can make it hard to tell whether a model exists.

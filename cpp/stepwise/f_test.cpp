@@ -6,7 +6,7 @@
 
 namespace leapwise {
 
-// Stirling's series.
+// Stirling's series, after the recurrence has raised x to where four of its terms are enough.
 double log_gamma(double x) {
   double shift = 1;
   for (; x < 20; ++x) shift *= x;
@@ -21,16 +21,18 @@ namespace {
 // The log of the regularised incomplete beta function at x = 1 - y, from its continued fraction
 // by Lentz's method. It converges quickly for x < (a + 1) / (a + b + 2).
 double log_incomplete_beta(double x, double y, double a, double b) {
+  constexpr int most_steps = 20'000;
+  constexpr double precision = 1e-15;
   const auto nonzero = [](double v) { return v == 0 ? 1e-300 : v; };
   double fraction = 1, c = 1, d = 0;
-  for (int step = 1; step < 20000; ++step) {
+  for (int step = 1; step < most_steps; ++step) {
     const double m = step / 2;
     const double top = step % 2 ? -(a + m) * (a + b + m) : m * (b - m);
     const double term = top * x / ((a + step - 1) * (a + step));
     d = 1 / nonzero(1 + term * d);
     c = nonzero(1 + term / c);
     fraction *= c * d;
-    if (step % 2 && std::abs(c * d - 1) < 1e-15) break;
+    if (step % 2 && std::abs(c * d - 1) < precision) break;
   }
   return a * std::log(x) + b * std::log(y) + log_gamma(a + b) - log_gamma(a) - log_gamma(b) -
          std::log(a * fraction);

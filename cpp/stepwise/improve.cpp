@@ -98,7 +98,7 @@ bool LocalSearch::is_dear(int size) const {
   return double(size) * size * problem_.triangle.rows > dear_fit;
 }
 
-// The models of each size.
+// Keeping the best model of each size, and the offers that may beat it.
 
 int LocalSearch::reach() const {
   return winner_ < 0 ? limit_ : std::min(limit_, reach_factor * winner_ + reach_beyond);
@@ -164,7 +164,7 @@ std::vector<LocalSearch::Find> LocalSearch::take_finds() {
   return finds;
 }
 
-// The paths.
+// Walking the forward and backward paths.
 
 // Each step of the forward path reads all of wide data, so one that is far too slow is left for
 // later calls, and a hurried path stands in for it. On a triangle that would save nothing.
@@ -234,7 +234,7 @@ void LocalSearch::start_backward(double deadline) {
   path_ = Path::backward;
 }
 
-// The polishing.
+// Polishing, which is trying the neighbours of each size's best model.
 
 void LocalSearch::polish(double deadline) {
   const auto last = [&] { return std::min(reach(), largest_explored(deadline)); };

@@ -13,6 +13,8 @@ namespace {
 constexpr double screening_share = 1e-8, wide_screening_share = 1e-5;
 // The relative error of a maintained variance.
 constexpr double variance_error = 1e-11;
+// While wide terms are screened, a stop is looked for once in so many terms.
+constexpr int terms_between_checks = 256;
 
 // Among ties the move offered first stays.
 void offer(std::vector<Move>& best, const Move& move, double error) {
@@ -64,7 +66,7 @@ std::vector<Move> additions(Walker& walker, int room) {
       c.coef = products[j] / squares[j];
       c.gain = rss == 0 ? 0 : c.coef * products[j];
     } else if (alone && rss > 0) {
-      if (t % 256 == 255 && walker.runtime.stopped()) return {};
+      if ((t + 1) % terms_between_checks == 0 && walker.runtime.stopped()) return {};
       c.gain = walker.factor.screened_gain(t, rules.columns(t)).value_or(unscreened);
       if (width >= std::ssize(best_gain)) best_gain.resize(width + 1);
     }

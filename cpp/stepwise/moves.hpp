@@ -24,8 +24,8 @@ struct Move {
 };
 
 // The best move of each df, which is all that any rule can choose. Ties keep the earlier term in.
-// There are no additions once the runtime is stopped.
-// Those of more than `room` columns may be left out.
+// There are no additions once the runtime is stopped, and those of more than `room` columns may be
+// left out.
 std::vector<Move> additions(Walker& walker, int room = std::numeric_limits<int>::max());
 std::vector<Move> removals(Walker& walker);
 // Whether the term is held with a rival, and is not forced.

@@ -13,9 +13,10 @@ TrialFit change_of(Walker& walker, int t, bool adding) {
   if (adding || walker.is_independent()) {
     TrialFit trial = adding ? walker.try_adding(term) : walker.try_dropping(term);
     // On very wide data, every column depends on a saturated model and fresh fits would take hours.
+    constexpr int very_wide = 4;  // columns for each row
     const Triangle& triangle = walker.triangle;
-    const bool is_saturated =
-        walker.rss() == 0 && walker.size() + 1 >= triangle.rows && triangle.p > 4 * triangle.rows;
+    const bool is_saturated = walker.rss() == 0 && walker.size() + 1 >= triangle.rows &&
+                              triangle.p > very_wide * triangle.rows;
     const bool all_count = trial.df == walker.rules.width(t) || is_saturated;
     if (!adding) trial.df = -trial.df;
     if (all_count && (trial.rss == 0 || !may_be_exact(walker.triangle, trial.rss))) return trial;

@@ -311,7 +311,8 @@ std::optional<TrialFit> UpdatedFactor::try_adding(std::span<const int> columns) 
     if (squares <= exact_squares || df == length) continue;
     normalise(gained[df++], length, squares);
     kept.columns.push_back(j);
-    // Unrelated pivots do not compound, as those of a year times each level of a factor are.
+    // That product is too gloomy where the short pivots are unrelated, as are those of a year times
+    // each level of a factor. So the true inflation has the last word.
     noise = std::hypot(noise, triangle_.noise(j));
     if (!stays_clear(noise, squares * short_pivots) &&
         !stays_clear(noise, squares / kept.inflation_of_last()))
