@@ -58,8 +58,8 @@ class Report(Frozen):
     --------
     >>> import leapwise as lw
     >>> homes = lw.load_example()
-    >>> report = lw.report("Sale_Price ~ Gr_Liv_Area + Year_Built", homes)  # doctest: +SKIP
-    >>> report.save("homes.html")  # doctest: +SKIP
+    >>> report = lw.report("Sale_Price ~ Gr_Liv_Area + Year_Built", homes)
+    >>> report.save("homes.html")
     """
 
     html: str
@@ -174,7 +174,7 @@ def report(
     >>> import leapwise as lw
     >>> homes = lw.load_example()
     >>> fit = lw.best_subsets("log(Sale_Price) ~ Gr_Liv_Area + Year_Built", homes)
-    >>> lw.report(fit, homes, "homes.html").model.terms  # doctest: +SKIP
+    >>> lw.report(fit, homes, "homes.html").model.terms
     ('Gr_Liv_Area', 'Year_Built')
     """
     arguments = dict(locals())
