@@ -68,14 +68,30 @@ def test_a_search_is_made_again_in_each_fold_with_all_its_rules(data, name):
     assert_allclose(held_out(report, data), by_hand(choose, data))
 
 
-def test_the_size_that_validation_chose_is_chosen_again_within_each_fold(data):
-    study = lw.cross_validate(PLAIN, data, cv=5, ridge=[0, 0.5], scoring="mae", seed=2)
-    report = lw.report(study, data, seed=2)
-    search = lw.BestSubset(cv=5, ridge=[0, 0.5])
-    nested = lw.cross_validate(PLAIN, data, cv=5, search=search, scoring="mae", seed=2)
+@pytest.mark.parametrize(
+    "keywords",
+    [
+        {"cv": 5, "ridge": [0, 0.5], "scoring": "mae", "seed": 2},
+        {"cv": 4, "min_count": 14, "search": "forward"},
+        {"cv": [(np.arange(end), np.arange(end, end + 10)) for end in (30, 40, 50)]},
+    ],
+)
+def test_the_size_that_validation_chose_is_chosen_again_as_nested_does(data, keywords):
+    study = lw.cross_validate(PLAIN, data, nested=True, **keywords)
+    report = lw.report(study, data, lags=None if "ridge" in keywords else 1)
     assert report.model is study.model
-    assert report.holdout.error[0] == pytest.approx(nested.nested_error)
-    assert lw.report(study, data, criterion="cv_1se", cv=None).model.size <= study.size_1se
+    assert report.holdout.error[0] == pytest.approx(study.nested_error)
+    assert ("regardless of time" in report.html) == (keywords["cv"] == 4)
+    simpler = lw.report(study, data, criterion="cv_1se")
+    assert simpler.model.size <= study.size_1se
+    assert (simpler.holdout.nested_sizes <= study.nested_sizes).all()
+    assert not simpler.optimistic
+
+
+def test_a_forecast_is_set_against_the_mean_of_the_past(data):
+    trend = data.assign(y=data.y + np.arange(60))
+    report = lw.report(lw.ols("y ~ a", trend), trend, cv=[(np.arange(40), np.arange(40, 60))])
+    assert f"misses by {(trend.y[40:] - trend.y[:40].mean()).abs().mean():.1f}." in report.html
 
 
 def test_the_error_is_in_the_units_of_the_response(data):
@@ -148,6 +164,7 @@ def test_a_model_that_nothing_chose_is_not_optimistic(data):
 def test_what_a_result_cannot_take_is_refused(data):
     found = lw.best_subsets(PLAIN, data)
     for result, rows, keywords, error, words in [
+        (lw.cross_validate(PLAIN, data), data[::-1], {}, ValueError, "same order"),
         (found, None, {}, TypeError, "holds no rows"),
         (found, data.head(30), {}, ValueError, "rows that the model was fitted on"),
         (found, data, {"max_size": 2}, TypeError, "max_size cannot be given"),

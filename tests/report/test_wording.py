@@ -82,6 +82,25 @@ def test_noise_among_many_candidates_is_not_sure_and_does_not_predict():
     assert "no better than always guessing" in text
 
 
+def test_rows_with_no_finite_mean_stay_in_the_error_or_are_counted():
+    homes, formula = lw.load_example(), "1 / Sale_Price ~ Gr_Liv_Area + Year_Built"
+    folds, lost = np.arange(len(homes)) % 2, 0
+    for fold in (0, 1):
+        fits = lw.ols(formula, homes[folds != fold]).predict(homes[folds == fold])
+        lost += (fits <= 0).sum()
+    text = words(lw.ols(formula, homes), homes, cv=folds)
+    assert f"{len(homes) - lost:,} rows in all" in text
+    assert f"no usable prediction for {lost} held-out rows" in text
+    assert "a typical value" in text
+
+
+def test_a_power_has_no_effect_of_its_own_and_ranges_ascend(data):
+    text = words(lw.ols("-log(price) ~ area + I(area**2) + log(lot)", data), data, cv=None)
+    assert text.count("Part of a curve") == 2
+    low, high = re.search(r"more lot 95% range: (\S+)% to (\S+)%", text).groups()
+    assert 0 < float(low) < float(high)
+
+
 def test_only_the_repeats_that_ran_are_counted(data):
     study = lw.stability("price ~ area + lot", data, repeats=100_000, time_limit=0)
     text = words(study, data, cv=None)

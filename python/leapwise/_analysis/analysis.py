@@ -5,7 +5,7 @@ import time
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -39,6 +39,7 @@ from leapwise._studies import (
     cross_validate,
     stability,
     stability_selection,
+    validate_nested,
 )
 from leapwise._support import SearchTooLarge
 from leapwise._tables import take
@@ -185,8 +186,8 @@ class Analysis:
         assert model is not None
         search, criterion = study["search"], settings.criterion
         if criterion in BY_VALIDATION:
-            rule = "min" if criterion == "cv" else "1se"
-            study["search"] = SubsetChoice(cv=self._inner_folds(), search=search, rule=rule)
+            folds = settings.cv if isinstance(settings.cv, int) else FOLDS
+            study["search"] = SubsetChoice(cv=folds, search=search, rule=self._rule)
         elif settings.size is not None:
             study |= {"search": SubsetChoice(settings.size, search=search), "ridge": model.ridge}
         elif not isinstance(search, StepwiseChoice):
@@ -195,11 +196,9 @@ class Analysis:
             )
         return study
 
-    def _inner_folds(self) -> int:
-        """As many as chose the final model, unless those were one split or very many."""
-        assert self.validation is not None
-        folds = int(self.validation.splits.plan.folds[0])
-        return folds if 1 < folds <= 2 * FOLDS else FOLDS
+    @property
+    def _rule(self) -> str:
+        return "1se" if self.settings.criterion == "cv_1se" else "min"
 
     def _assess(self, seconds: float | None) -> Assessment | None:
         """With the choice made again in each training set if it can be, and otherwise refitted."""
@@ -210,7 +209,8 @@ class Analysis:
         # A ridge that all the rows chose for a given size is a choice that no procedure repeats.
         if self.is_repeatable and not (settings.ridges and settings.size is not None):
             with suppress(ValueError, SearchTooLarge):  # as when a training set has too few rows
-                stated = Stated(self.X, self.y, self._procedure())
+                is_nested = settings.criterion in BY_VALIDATION
+                stated = Stated(self.X, self.y, self._study() if is_nested else self._procedure())
                 return self._assessed(stated, seconds, repeats_choice=True)
         try:
             X, y, options = fixed_terms(model.problem, self.rows, model.term_numbers)
@@ -229,8 +229,11 @@ class Analysis:
         elif is_auto(cv):
             given: Any = {key: options[key] for key in options.keys() & Options.__annotations__}
             cv = min(FOLDS, SplitReader(make_design(X, y, given), self.groups, 0).units.count)
-        study = cross_validate(X, y, cv=cv, time_limit=seconds, **options)
         assert self.model is not None
+        validate: Callable[..., Validation] = cross_validate
+        if repeats_choice and self.settings.criterion in BY_VALIDATION:
+            validate = partial(validate_nested, final=self.model, rule=self._rule)
+        study = validate(X, y, cv=cv, time_limit=seconds, **options)
         return Assessment.of(study, stated.rows, repeats_choice, self.model.selected)
 
     def _select(self, seconds: float | None) -> StabilitySelection:

@@ -49,7 +49,10 @@ class ExistingAnalysis(Analysis):
         self.result, self.groups = result, _labels(settings.groups, data)
         chosen = self._take(result, settings)
         # This refuses other rows than those of the fit, before any long work is done on them.
-        (self.model or result.model(int(result.sizes[0]))).diagnostics(**self.rows)
+        (self.model or result.model(int(result.sizes[0]))).summary(**self.rows)
+        if isinstance(result, Validation):  # whose splits are positions among the rows
+            terms = range(len(result.problem.terms.names))
+            result.splits.plan.units.order.require(data, result.problem.coding, terms)
         stated = None
         asked = settings.average, settings.expected_false, settings.bootstrap, settings.repeats
         if self.model is None or any(each is not None for each in asked):

@@ -28,7 +28,7 @@ class Errors(NamedTuple):
     root_mean_square: float
 
     @classmethod
-    def of(cls, rows: HeldOut, predicted: Floats | float) -> "Errors":
+    def of(cls, rows: HeldOut, predicted: Floats) -> "Errors":
         misses = np.abs(rows.observed - predicted)
         order, unit = misses.argsort(), float(misses.max()) or 1.0  # which keeps squares finite
         shares = rows.weight[order].cumsum() / rows.weight.sum()
@@ -46,8 +46,8 @@ class Hits(NamedTuple):
     brier: float
 
     @classmethod
-    def of(cls, rows: HeldOut, predicted: Floats | float) -> "Hits":
-        p, events = np.broadcast_to(predicted, rows.observed.shape), rows.observed
+    def of(cls, rows: HeldOut, predicted: Floats) -> "Hits":
+        p, events = predicted, rows.observed
         right = np.where(p > 0.5, events, 1 - events)
         squares = events * (1 - p) ** 2 + (1 - events) * p**2
         auc = area_under_roc(p, rows.weight * events, rows.weight * (1 - events))
@@ -62,10 +62,10 @@ def _mean(rows: HeldOut) -> float:
 def explained(rows: HeldOut) -> float:
     """The share of the squared error of always guessing the mean that the model removes."""
     if rows.is_binomial:
-        own, blind = (Hits.of(rows, guess).brier for guess in (rows.predicted, _mean(rows)))
+        own, blind = (Hits.of(rows, guess).brier for guess in (rows.predicted, rows.guessed))
         return 1 - own / blind if blind else np.nan
     own, blind = (
-        Errors.of(rows, guess).root_mean_square for guess in (rows.predicted, _mean(rows))
+        Errors.of(rows, guess).root_mean_square for guess in (rows.predicted, rows.guessed)
     )
     return 1 - min(own / blind, 1e100) ** 2 if blind else np.nan
 
@@ -76,7 +76,7 @@ def is_no_use(findings: Findings) -> bool:
         return False
     if not explained(rows := findings.assessment.rows) <= 0:
         return False
-    own, blind = (Errors.of(rows, guess).mean for guess in (rows.predicted, _mean(rows)))
+    own, blind = (Errors.of(rows, guess).mean for guess in (rows.predicted, rows.guessed))
     return rows.is_binomial or own > _CLEARLY_LESS * blind
 
 
@@ -87,7 +87,7 @@ def cards(findings: Findings) -> Iterator[tuple[str, str, str]]:
     rows = findings.assessment.rows
     where = "(optimistic)" if findings.assessment.optimistic else "on unseen rows"
     if rows.is_binomial:
-        hits, guessed = Hits.of(rows, rows.predicted), Hits.of(rows, _mean(rows))
+        hits, guessed = Hits.of(rows, rows.predicted), Hits.of(rows, rows.guessed)
         remark = f"Always giving the commoner answer gets {percent(guessed.right, 1)} right."
         yield f"Right answers {where}", percent(hits.right, 1), remark
         remark = (
@@ -96,13 +96,14 @@ def cards(findings: Findings) -> Iterator[tuple[str, str, str]]:
         )
         yield f"Pairs told apart {where}", percent(hits.auc), remark
         return
-    own, blind = Errors.of(rows, rows.predicted), Errors.of(rows, _mean(rows))
+    own, blind = Errors.of(rows, rows.predicted), Errors.of(rows, rows.guessed)
     remark = f"In the units of {rows.response}. Always guessing its average misses by"
     yield f"Average error {where}", amount(own.mean), f"{remark} {amount(blind.mean)}."
     share = explained(rows)
     remark = f"Of the variation in {rows.response} from row to row."
+    remark += " It does worse than guessing." * bool(share < 0)
     remark += " This counts what the baselines explain." * bool(findings.problem.coding.absorbed)
-    yield f"Explained {where}", "None" if share < 0 else percent(share), remark
+    yield f"Explained {where}", percent(max(share, 0)), remark
 
 
 def accuracy(findings: Findings) -> Iterator[str]:
@@ -164,8 +165,12 @@ def _method(findings: Findings, assessment: Assessment) -> Iterator[str]:
     errors = findings.analysis.settings.errors
     if "cluster" in errors and not study.splits.plan.units.grouped:
         yield "A held-out row's cluster had other rows in the fit, so new clusters may fare worse."
-    if "lags" in errors and isinstance(findings.analysis.settings.cv, int | str):
+    if all(train.max() < test.min() for train, test in study.splits):
+        yield "The held-out rows always came after the others, as in a forecast."
+    elif "lags" in errors:
         yield "The rows were held out regardless of time, so a forecast may fare worse."
+    if not assessment.rows.is_smeared:
+        yield "Each prediction is a typical value and not an average, which some rows do not have."
     if is_weighted(findings.problem):
         yield "Rows count by their weights."
 
@@ -177,10 +182,11 @@ def _errors_table(rows: HeldOut) -> Iterator[str]:
         "Nine in ten are within",
         "Root mean squared error",
     ]
-    own, blind = ([amount(v) for v in Errors.of(rows, g)] for g in (rows.predicted, _mean(rows)))
+    own, blind = ([amount(v) for v in Errors.of(rows, g)] for g in (rows.predicted, rows.guessed))
     yield table({"": names, "This model": own, "Guessing the average": blind})
     yield paragraph(
-        f"All are in the units of {rows.response}, whose average is {amount(_mean(rows))}.",
+        f"All are in the units of {rows.response}, which here averages {amount(_mean(rows))}.",
+        "The guess is the average of the rows that were not held out.",
         "The last gives extra weight to large errors.",
         kind="note",
     )
@@ -194,9 +200,9 @@ def _hits_table(rows: HeldOut) -> Iterator[str]:
     ]
     own, blind = (
         [percent(hits.right, 1), percent(hits.auc, 1), amount(hits.brier)]
-        for hits in (Hits.of(rows, rows.predicted), Hits.of(rows, _mean(rows)))
+        for hits in (Hits.of(rows, rows.predicted), Hits.of(rows, rows.guessed)._replace(auc=0.5))
     )
-    yield table({"": names, "This model": own, f"Guessing {percent(_mean(rows))} for all": blind})
+    yield table({"": names, "This model": own, "Guessing the average": blind})
 
 
 def _plot(rows: HeldOut, ax: Any) -> None:

@@ -36,6 +36,11 @@ def _of_predictions(findings: Findings) -> Iterator[str]:
             "its predictors, so it will do worse on new rows, and much worse if the candidates "
             "were many for the rows."
         )
+    if assessment is not None and (lost := assessment.rows.unpredicted):
+        yield (
+            f"The model gave no usable prediction for {counted(lost, 'held-out row')}. The errors "
+            "above leave that out, and so flatter it."
+        )
     if is_no_use(findings):
         yield "On held-out rows the model does no better than always guessing the average."
     if assessment is not None and model.size and not model.exact:
@@ -103,10 +108,7 @@ def _wild_predictions(rows: HeldOut) -> Iterator[str]:
     shares = squares[order[: min(_MOST_WILD, len(misses) // _FEWEST_FOR_WILD)]] / squares.sum()
     count = int((shares >= _WILD_SHARE).sum())
     if shares[:count].sum() >= 0.5:
-        worst, rest = order[0], order[count:]
-        others = rows._replace(
-            observed=rows.observed[rest], predicted=rows.predicted[rest], weight=rows.weight[rest]
-        )
+        worst, others = order[0], rows.only(order[count:])
         few = "that row" if count == 1 else f"the {count} worst rows"
         yield (
             f"The model can be far off. Its worst prediction was {amount(rows.predicted[worst])} "

@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from leapwise._formula import Variable
 from leapwise._plots import shortened
 from leapwise._report.figures import figure, height_for
 from leapwise._report.findings import Findings
 from leapwise._report.markup import Html, folded, joined, paragraph, table, tag
 from leapwise._report.sureness import Sureness, explanation
-from leapwise._report.wording import NONE, amount, brief, is_large, percent, ratio_change
+from leapwise._report.wording import NONE, amount, brief, is_large, percent, ratio_change, series
 from leapwise._results import Effect, TermEffects, logarithm_in, plot_coefficients, ratio_of
 from leapwise._tables import Labels
 
@@ -77,6 +78,9 @@ def _effect(findings: Findings, term: TermEffects) -> Html:
         return joined(["None of its own", tag("small", "It repeats other predictors exactly.")])
     if any(math.isnan(effect.figures[0]) for effect in effects):
         return joined(["Cannot be measured", tag("small", "It settles the outcome of some rows.")])
+    if partners := _same_curve(findings, term):
+        together = f"It has no effect apart from {series(findings.names(partners))}."
+        return joined(["Part of a curve", tag("small", together)])
     if len(effects) > 1:
         return _of_several(findings, effects)
     step, words = _step(findings, effects[0])
@@ -84,6 +88,19 @@ def _effect(findings: Findings, term: TermEffects) -> Html:
     spread = f"{100 * findings.level:g}% range: {' to '.join(ends)}" * bool(ends)
     spread = "It rests on only a row or two." if effects[0].is_thin else spread
     return joined([tag("strong", estimate), f" {words}", tag("small", spread)])
+
+
+def _same_curve(findings: Findings, term: TermEffects) -> list[int]:
+    """The other terms that must change when this one does, as x² is beside x."""
+
+    def lone_variable(each: TermEffects) -> Variable | None:
+        variables = {variable for e in each.effects for variable in e.meaning.variables}
+        return variables.pop() if len(variables) == 1 else None
+
+    if (own := lone_variable(term)) is None:
+        return []
+    others = ((each.term, lone_variable(each)) for each in findings.effects)
+    return [t for t, v in others if v and v.name != own.name and set(v.sources) & set(own.sources)]
 
 
 def _of_several(findings: Findings, effects: Sequence[Effect]) -> Html:
@@ -94,7 +111,8 @@ def _of_several(findings: Findings, effects: Sequence[Effect]) -> Html:
         where = f"Its {len(effects):,} coefficients are under Technical details."
         return joined([kind, tag("small", where)])
     solid = [effect for effect in effects if not effect.is_thin] or effects
-    ordered = sorted(solid, key=lambda effect: float(effect.figures[0]))
+    unit = (ratio_of(findings.model) or ("", 1))[1]  # which is negative for -log(y)
+    ordered = sorted(solid, key=lambda effect: unit * float(effect.figures[0]))
     low, high = (_changes(findings, ordered[at].figures)[0] for at in (0, -1))
     lowest, highest = (ordered[at].meaning.level for at in (0, -1))
     levels, rare = f"{len(effects) + 1:,} categories", len(effects) - len(solid)
@@ -128,11 +146,13 @@ def _step(findings: Findings, effect: Effect) -> tuple[float, str]:
 
 def _changes(findings: Findings, figures: Any) -> list[str]:
     """An estimate and the ends of its interval, if it has one, all written in one way."""
-    figures = figures[np.isfinite(figures)]
-    if (ratio := ratio_of(findings.model)) is None:
+    ratio = ratio_of(findings.model)
+    estimate, *ends = figures[np.isfinite(figures)] * (ratio[1] if ratio else 1)
+    figures = [estimate, *sorted(ends)]
+    if ratio is None:
         return [amount(value, signed=True) for value in figures]
-    as_factor = is_large(ratio[1] * figures[0])
-    return [ratio_change(ratio[1] * value, as_factor) for value in figures]
+    as_factor = is_large(estimate)
+    return [ratio_change(value, as_factor) for value in figures]
 
 
 def _about_ranges(findings: Findings) -> Iterator[str]:
@@ -164,6 +184,8 @@ def _caption(findings: Findings) -> str:
             f" The line is the {100 * findings.level:g}% range. Where it crosses the upright "
             "line, the effect could be nil."
         )
+    if any(_same_curve(findings, term) for term in findings.effects):
+        caption += " The parts of a curve mean little one by one."
     some = f" This shows only the chief of the {findings.model.size:,} coefficients."
     return caption + some * (findings.model.size > _MOST_PLOTTED)
 

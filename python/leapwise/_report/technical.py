@@ -41,7 +41,7 @@ def technical(findings: Findings, call: str, how: str) -> Iterator[str]:
     if model.terms and not model.ridge:
         yield folded("A test of each predictor as a whole", *_tests(findings))
     if model.df_resid > 0 and not model.exact:
-        yield folded("Checks of the fit", *_residuals(findings))
+        yield _residuals(findings)
     yield folded(
         "How to make this report again",
         paragraph("The model's formula is:"),
@@ -115,13 +115,20 @@ def _residual_plot(table: Any, parameters: float, kind: str, ax: Any) -> None:
     _plots.residuals(table, kind, ax, max(parameters, 1))
 
 
-def _residuals(findings: Findings) -> Iterator[Html]:
+def _residuals(findings: Findings) -> Html:
     model, rows = findings.model, findings.analysis.rows
+    try:
+        diagnostics = model.diagnostics(**rows)
+    except ValueError:
+        if model.problem.coding.absorbed is None:
+            raise
+        return Html()  # very many fixed effects put the leverages out of reach
     kinds = ("residuals", "leverage") if model.family == "binomial" else _RESIDUAL_PLOTS
     index = getattr(index_of(rows["data"]), "name", None)
-    yield paragraph(
+    text = paragraph(
         "These show the rows that the model was fitted on.",
         f"The most extreme are labelled by {index or 'their place or label in the data'}.",
     )
-    draw = partial(_residual_plot, model.diagnostics(**rows), model.n - model.df_resid)
-    yield side_by_side(*(figure(_RESIDUAL_PLOTS[kind], partial(draw, kind), 3.4) for kind in kinds))
+    draw = partial(_residual_plot, diagnostics, model.n - model.df_resid)
+    plots = (figure(_RESIDUAL_PLOTS[kind], partial(draw, kind), 3.4) for kind in kinds)
+    return folded("Checks of the fit", text, side_by_side(*plots))

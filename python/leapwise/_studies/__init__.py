@@ -8,6 +8,7 @@ from leapwise._studies.batch import Batch
 from leapwise._studies.choice import best_of_at_most
 from leapwise._studies.held_out import HeldOut, held_out
 from leapwise._studies.inference import SplitInference, split_inference
+from leapwise._studies.nested_choice import validate_nested
 from leapwise._studies.procedure_validation import ProcedureValidation
 from leapwise._studies.request import StudyRequest
 from leapwise._studies.result import StudyResult, largest_rows

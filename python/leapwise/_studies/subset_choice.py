@@ -24,7 +24,7 @@ from leapwise._studies.own_choice import BY_ROWS_ALONE, by_training_rows, own_sc
 from leapwise._studies.sample import at_ridge
 from leapwise._studies.settings import SEARCHES, StudySettings, ridges_of
 from leapwise._studies.training import TrainingSet
-from leapwise._support import Bools, Ints, one_of, whole_number
+from leapwise._support import Bools, Floats, Ints, one_of, whole_number
 
 
 @dataclass(frozen=True)
@@ -120,6 +120,16 @@ class SubsetChoice:
         scores = _up_to(int(models.max()) // search.settings.per_size, search).run(outer, job)
         return [only_models(scores, models).replace(unproved=scores.unproved | unproved)]
 
+    def picked(self, errors: Floats, least: int, per_size: int) -> int:
+        """The model that the rule takes, from the errors of some folds by models."""
+        mean = errors.mean(axis=0)
+        best = int(best_models(mean, least * per_size))
+        if self.rule == "min":
+            return best
+        mean[: least * per_size] = np.nan
+        se = standard_errors(errors[:, best], len(errors)) if len(errors) > 1 else np.nan
+        return within_one_se(mean, best, float(se), np.arange(len(mean)) // per_size)
+
     def _is_by_criterion(self, problem: Problem, settings: StudySettings) -> bool:
         if self.criterion is not None or self.size is not None:
             return self.size is None
@@ -151,15 +161,8 @@ class SubsetChoice:
             raise job.failure
         losses = np.concatenate([part.loss for part in parts])
         unproved = np.concatenate([part.unproved for part in parts])
-        each, models = search.settings.per_size, []
-        for errors in np.split(losses, plan.starts[1:-1]):
-            mean = errors.mean(axis=0)
-            best = int(best_models(mean, least * each))
-            if self.rule == "1se":
-                mean[: least * each] = np.nan
-                se = standard_errors(errors[:, best], len(errors))
-                best = within_one_se(mean, best, float(se), np.arange(len(mean)) // each)
-            models.append(best)
+        each = search.settings.per_size
+        models = [self.picked(own, least, each) for own in np.split(losses, plan.starts[1:-1])]
         return np.array(models), np.logical_or.reduceat(unproved, plan.starts[:-1])
 
 
