@@ -5,12 +5,12 @@ from leapwise._design.absorbing import absorbed_sources, less_effects
 from leapwise._design.blocks import Block, Blocks, Part, width_of
 from leapwise._design.cells import FactorCells
 from leapwise._design.chunks import chunk_design
-from leapwise._design.coding import UNSEEN, Coding
+from leapwise._design.coding import UNSEEN, Coding, Observed
 from leapwise._design.counts import FAMILIES, check_counts, family_of, refuse_family
 from leapwise._design.design import Design
 from leapwise._design.faults import Incomplete, TwoLabels
 from leapwise._design.from_matrix import plain_coding
-from leapwise._design.make import make_design
+from leapwise._design.make import make_design, reserved_columns
 from leapwise._design.naming import INTERCEPT, Lookup, as_list
 from leapwise._design.options import MAX_COLUMNS, Names, Options, check_options
 from leapwise._design.rare_levels import CellShares, share_keys

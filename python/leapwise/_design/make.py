@@ -46,7 +46,7 @@ def make_design(X: Any, y: Any, options: Options, *, learn_from: Ints | None = N
 def _design(X: Any, y: Any, options: Options, learn_from: Ints | None) -> Design:
     if isinstance(X, str):
         table = formula_table(y, options)
-        formula = read_formula(X, table, _reserved(options, table))
+        formula = read_formula(X, table, reserved_columns(options, table))
         return formula_design(formula, table, None, options, learn_from)
     if is_from("leapwise", "Moments", X):
         raise TypeError(f"this needs the rows, which Moments do not keep; {_FORMS}")
@@ -56,7 +56,7 @@ def _design(X: Any, y: Any, options: Options, learn_from: Ints | None) -> Design
         raise TypeError(f"y is missing; {_FORMS}")
     table = as_table("X", X)
     _check_shape(table)
-    reserved = _reserved(options, table)
+    reserved = reserved_columns(options, table)
     if isinstance(y, str):
         if "~" in y and y not in table:
             raise TypeError(f"the formula comes first; {_FORMS}")
@@ -76,7 +76,7 @@ def _design(X: Any, y: Any, options: Options, learn_from: Ints | None) -> Design
     return formula_design(formula, table, inputs, options, learn_from)
 
 
-def _reserved(options: Options, table: Table) -> list[str]:
+def reserved_columns(options: Options, table: Table) -> list[str]:
     """The columns that a keyword names, which are no candidates unless a formula spells them."""
     reserved = weight_columns(options)
     if "absorb" in options:

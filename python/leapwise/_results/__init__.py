@@ -2,6 +2,7 @@
 
 from leapwise._results import saved
 from leapwise._results.changes import broken_rule, f_test, tests_of
+from leapwise._results.coded_rows import CodedRows
 from leapwise._results.contrasts import as_part
 from leapwise._results.effects import (
     Effect,
@@ -49,5 +50,5 @@ from leapwise._results.response_scale import (
 )
 from leapwise._results.solution import columns_of, fitted, fitted_about, t_quantile
 from leapwise._results.subsets import Subsets
-from leapwise._results.summary import Summary
+from leapwise._results.summary import Summary, clustered_summary
 from leapwise._results.winners import deciding_criterion

@@ -6,11 +6,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from leapwise._design import check_counts
+from leapwise._results.coded_rows import CodedRows
 from leapwise._results.residuals import Residuals
 from leapwise._support import Floats, optional_module
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from leapwise._results.model import Model
 
 # The rows of the fit give its deviance to within this share of the null deviance. A larger one
 # would let other rows pass for them.
@@ -89,3 +92,8 @@ class GlmResiduals(Residuals):
         weights = {"var_weights": self.seen.weights, "freq_weights": self.seen.frequencies}
         glm = api.GLM(endog, exog, family(), offset=self.offset, **weights)
         return glm.fit(model.coef.dropna().to_numpy(), scale=float(model.dispersion))
+
+
+def residuals_of(model: "Model", rows: CodedRows, any_rows: bool = False) -> Residuals:
+    """Those of least squares or of a family. Only `any_rows` allows other rows than the fit's."""
+    return (Residuals if model.problem.likelihood is None else GlmResiduals)(model, rows, any_rows)

@@ -12,13 +12,15 @@ from leapwise._display import Description, Displayed
 from leapwise._problem import Problem
 from leapwise._results import prediction
 from leapwise._results.changes import TermNames, changed_terms, single_changes
+from leapwise._results.coded_rows import CodedRows
 from leapwise._results.contrasts import coefficient_names
-from leapwise._results.glm_residuals import GlmResiduals
+from leapwise._results.glm_residuals import residuals_of
 from leapwise._results.inference import (
     Cov,
     Sandwich,
     Thin,
     nearly_dependent,
+    read_clusters,
     robust_covariance,
     row_counts,
     thin_parts,
@@ -283,7 +285,8 @@ class Model(Frozen, ModelFigures, ModelRows, Pointing, Displayed):
         if data is None:
             return Summary(self, level=level)
         rows = self._residuals(data, y, weights, frequencies, trials)
-        robust = sandwich and robust_covariance(rows, data, sandwich)
+        ways = [] if cluster is None else read_clusters(cluster, rows, data)
+        robust = sandwich and robust_covariance(rows, sandwich, ways)
         quantiles = rows.quantiles(list(QUANTILES.values()))
         return Summary(self, quantiles, level, robust, row_counts(rows))
 
@@ -381,10 +384,10 @@ class Model(Frozen, ModelFigures, ModelRows, Pointing, Displayed):
     def _residuals(
         self, data: Any, y: Any, weights: Any, frequencies: Any, trials: Any, any_rows: bool = False
     ) -> Residuals:
-        kind = Residuals if self.problem.likelihood is None else GlmResiduals
-        return kind(
-            self, data, y, any_rows, weights=weights, frequencies=frequencies, trials=trials
+        rows = CodedRows.read(
+            self, data, y, weights=weights, frequencies=frequencies, trials=trials
         )
+        return residuals_of(self, rows, any_rows)
 
     def _changed(self, action: str, terms: tuple[TermNames, ...]) -> "Model":
         numbers = changed_terms(self, action, terms)

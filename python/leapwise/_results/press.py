@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from leapwise._results.coded_rows import CodedRows
 from leapwise._results.model import Model
 from leapwise._results.notes import require_press
 from leapwise._results.residuals import Residuals
@@ -32,7 +33,7 @@ def press_of(found: "Subsets", data: Any, y: Any, **weighting: Any) -> Press:
     problem, triangle = found.problem, found.problem.triangle
     require_press(problem)
     used = Model(problem, np.flatnonzero(found.support.any(axis=0)).tolist(), selected=True)
-    rows = Residuals(used, data, y, False, trials=None, **weighting)
+    rows = Residuals(used, CodedRows.read(used, data, y, **weighting))
     counts, centred = rows.frequencies * rows.weights, rows.target - triangle.mean[-1]
     empty = np.full(len(counts), triangle.intercept / triangle.weight_sum)
     fixed = int(np.count_nonzero(rows.leverage_of(empty, slice(None)) == 1))

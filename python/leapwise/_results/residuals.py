@@ -7,12 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from leapwise._effects import Absorbed
 from leapwise._problem import rss_unit
+from leapwise._results.coded_rows import CodedRows
 from leapwise._results.contrasts import coefficient_names
 from leapwise._results.notes import require_least_squares, require_press
 from leapwise._support import Floats, Ints, advice, optional_module
-from leapwise._tables import Table, as_new_rows
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -33,16 +32,13 @@ _OF_SPREAD, _OF_CANCELLED = 1e-6, 1e-13
 class Residuals:
     """The rows of a fit, coded again. Where frequencies repeat a row, figures are for one copy."""
 
-    def __init__(self, model: "Model", data: Any, y: Any, any_rows: bool, **weighting: Any) -> None:
-        coding, terms = model.problem.coding, model.term_numbers
-        seen = coding.observed(data, y, terms=terms, **weighting)
+    def __init__(self, model: "Model", rows: CodedRows, any_rows: bool = False) -> None:
+        seen, self.X, offset, self._levels = rows
         ones = np.ones(len(seen.y))
         self.model, self.seen, self.any_rows = model, seen, any_rows
         self.weights = ones if seen.weights is None else seen.weights
         self.frequencies = ones if seen.frequencies is None else seen.frequencies
         self.count = float(len(ones) if seen.frequencies is None else seen.frequencies.sum())
-        self.X, offset = coding.columns(data, terms, seen.rows, borrow=True)
-        self._data = data
         self._compute(offset)
 
     def _compute(self, offset: Floats | None) -> None:
@@ -117,25 +113,13 @@ class Residuals:
         problem = self.model.problem
         if (absorbed := problem.coding.absorbed) is None:
             return None
-        system = absorbed.system(self._levels(absorbed), self.weights * self.frequencies)
+        system = absorbed.system(self._levels(), self.weights * self.frequencies)
         return system.variance_ratios() - 1 / problem.triangle.weight_sum
 
     def nested_df(self, clusterings: Sequence[Ints]) -> int:
         """The degrees of freedom of fixed effects that lie within the clusters."""
         absorbed = self.model.problem.coding.absorbed
-        return (
-            absorbed.nested_df(self._levels(absorbed), clusterings)
-            if absorbed and clusterings
-            else 0
-        )
-
-    def _levels(self, absorbed: Absorbed) -> Ints:
-        return absorbed.codes(self.table_of(self._data), self.seen.rows, "error")[0]
-
-    def table_of(self, data: Any) -> Table:
-        """The data that the rows were read from, for its other columns."""
-        coding = self.model.problem.coding
-        return as_new_rows("data", data, coding.sources(self.model.term_numbers), coding.inputs)
+        return absorbed.nested_df(self._levels(), clusterings) if absorbed and clusterings else 0
 
     def _hat(self) -> Floats:
         return np.concatenate([leverage for _, _, leverage in self.whitened()])

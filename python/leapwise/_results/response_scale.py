@@ -58,9 +58,9 @@ def require_smearing(back: BackTransform, smearing: Smearing | None) -> Smearing
     if smearing is None:
         raise ValueError(
             advice("{scale} needs a summary of the residuals, ", scale="response")
-            + "which this model lacks. It was saved by leapwise 0.1, or it was made from a result "
-            "that kept no rows, such as a pickled search. Fit it again, and save the very "
-            "model that is to predict"
+            + "which this model lacks. It was saved by leapwise 0.1, or it comes from a result "
+            "that kept no rows, such as a pickled search or one split of a validation. Fit it "
+            "again, and save the very model that is to predict"
         )
     return smearing
 

@@ -11,13 +11,15 @@ from leapwise._display import Description, Displayed
 from leapwise._problem import rss_unit
 from leapwise._results import glm_text, inference, notes
 from leapwise._results.changes import f_test
+from leapwise._results.coded_rows import CodedRows
 from leapwise._results.contrasts import coefficient_names
+from leapwise._results.glm_residuals import residuals_of
 from leapwise._results.inference import Covariance, Robust, RowCounts, Thin
 from leapwise._results.model_plots import plot_coefficients
 from leapwise._results.pointers import Pointing, from_summary
 from leapwise._results.solution import t_quantile
 from leapwise._results.summary_text import describe_summary
-from leapwise._support import Floats, Frozen
+from leapwise._support import Floats, Frozen, Ints
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -276,3 +278,13 @@ class Summary(Frozen, Pointing, Displayed):
 
     def _describe(self) -> Description:
         return describe_summary(self, self._estimates)
+
+
+def clustered_summary(model: "Model", rows: CodedRows, clusters: Ints) -> Summary:
+    """For a caller that holds the rows of the fit as columns, and a cluster's number for each."""
+    asked = inference.Sandwich.of(model.problem, None, clusters, None)
+    assert asked is not None
+    ways = [inference.numbered("", clusters)]
+    return Summary(
+        model, robust=inference.robust_covariance(residuals_of(model, rows), asked, ways)
+    )

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from leapwise._design import absorbed_sources, as_list
+from leapwise._design import as_list, reserved_columns
 from leapwise._formula import mentions
 from leapwise._tables import as_frame, split_column
 
@@ -17,8 +17,7 @@ def take_groups(X: Any, y: Any, given: Mapping[str, Any], name: str) -> tuple[An
     if table is None:
         raise TypeError(f"groups={name!r} names a column, which needs a frame; pass the labels")
     labels, rest = split_column(table, name)
-    absorbed = any(name in factor for factor in absorbed_sources(options, table))
-    if absorbed or (isinstance(X, str) and mentions(X, name)):
+    if name in reserved_columns(options, table) or (isinstance(X, str) and mentions(X, name)):
         return X, y, options, labels
     if "exclude" in options:
         options["exclude"] = [

@@ -5,9 +5,17 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
-from leapwise._design import Options
+from leapwise._design import Observed, Options, Weighting
 from leapwise._display import Description, Grid
-from leapwise._results import GlmSolution, Model, as_part, at_limit, overdispersion, smearing_of
+from leapwise._results import (
+    CodedRows,
+    Model,
+    as_part,
+    at_limit,
+    clustered_summary,
+    overdispersion,
+    smearing_of,
+)
 from leapwise._studies.request import StudyRequest
 from leapwise._studies.result import StudyResult, largest_rows
 from leapwise._studies.sample import Sample
@@ -15,6 +23,7 @@ from leapwise._studies.study import open_study
 from leapwise._studies.subset_choice import SubsetChoice
 from leapwise._studies.training import TrainingSet
 from leapwise._support import Floats, Ints, counted, coverage, listed, lists_options
+from leapwise._tables import take
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -183,7 +192,10 @@ def split_inference(
         model = as_part(Model(rest, selected.term_numbers, selected=False), whole)
         std_err, df = model.summary().table["std_err"].to_numpy(), model.df_resid
         if df > 0 and units.grouped and units.of_row is not None:
-            std_err, df = _clustered(model, sample, estimating, units.of_row[estimating])
+            clusters = units.of_row[estimating]
+            if df := len(np.unique(clusters)) - 1:
+                summary = clustered_summary(model, _coded(model, sample, estimating), clusters)
+                std_err = summary.table["std_err"].to_numpy()
         elif df > 0 and rest.likelihood is not None:
             df = rest.likelihood.dispersion_df or np.inf
         if df <= 0:
@@ -197,45 +209,18 @@ def split_inference(
         return job.finish(SplitInference(*shared, selected, model, level, std_err, df))
 
 
-def _clustered(model: Model, sample: Sample, rows: Ints, groups: Ints) -> tuple[Floats, float]:
-    """The sandwich estimate with Stata's correction, and its degrees of freedom."""
-    solution, triangle = model.solution, model.problem.triangle
-    X = sample.rows.X[np.ix_(rows, solution.kept)] - triangle.mean[solution.kept]
-    if isinstance(solution, GlmSolution):
-        influence, correction = _likelihood_influence(solution, X, rows, sample.weight(rows)), 1.0
-    else:
-        influence = _squares_influence(model, X, sample.rows.y[rows], sample.weight(rows))
-        correction = (model.n - 1) / model.df_resid
-    if triangle.intercept:  # so far the first column is of the fit at the columns' means
-        influence[:, 0] -= influence[:, 1:] @ triangle.mean[solution.kept]
-    labels, group = np.unique(groups, return_inverse=True)
-    sums = np.zeros((count := len(labels), influence.shape[1]))
-    np.add.at(sums, group, influence)
-    std_err = np.full(len(model.coef), np.nan)
-    correction *= count / max(count - 1, 1)
-    std_err[model.coef.notna()] = np.sqrt(correction) * np.linalg.norm(sums, axis=0)
-    if isinstance(solution, GlmSolution):
-        std_err[solution.is_separated()] = np.nan
-    return std_err, count - 1
+def _coded(model: Model, sample: Sample, rows: Ints) -> CodedRows:
+    """These rows of the study, which the model was fitted on."""
+    given = sample.rows
+    counts = model.problem.glm_core if model.problem.likelihood else None
+    trials, offset = (counts.trials, counts.offset) if counts else (None, None)
+    weights, frequencies, trials = Weighting(given.weights, given.frequencies, trials).of_rows(rows)
+    seen = Observed(given.y[rows], weights, frequencies, trials, None, None)
+    X = np.asarray(given.X[np.ix_(rows, model.solution.columns)], dtype=np.float64)
 
+    def levels() -> Ints:
+        assert sample.unabsorbed is not None
+        assert sample.unabsorbed.levels is not None
+        return sample.unabsorbed.levels.codes[:, rows].astype(np.int64)
 
-def _squares_influence(model: Model, X: Floats, y: Floats, weight: Floats) -> Floats:
-    """What each row adds to the estimates. X is centred."""
-    triangle, solution = model.problem.triangle, model.solution
-    residual = y - solution.level - X @ solution.slopes
-    root, scale = np.sqrt(weight), triangle.scale[solution.kept]
-    slopes = np.linalg.pinv(X * root[:, None] / scale).T / scale * (root * residual)[:, None]
-    return np.column_stack(
-        [weight * residual / triangle.weight_sum] * triangle.intercept + [slopes]
-    )
-
-
-def _likelihood_influence(solution: GlmSolution, X: Floats, rows: Ints, weight: Floats) -> Floats:
-    given, likelihood = solution.problem.glm_core, solution.likelihood
-    link = (
-        solution.level + X @ solution.slopes + (0 if given.offset is None else given.offset[rows])
-    )
-    trials = 1 if given.trials is None else given.trials[rows]
-    scores = weight * (given.rows.y[rows] - trials * likelihood.distribution.mean(link))
-    ones = np.ones((len(X), int(solution.problem.triangle.intercept)))
-    return np.asarray(np.hstack([ones, X]) @ solution.cov * scores[:, None])
+    return CodedRows(seen, X, take(offset, rows), levels)

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from leapwise._results.coded_rows import table_of
 from leapwise._results.residuals import Residuals
 from leapwise._support import Ints, counted, keyword
 from leapwise._tables import (
@@ -25,7 +26,7 @@ class Clusters(NamedTuple):
 
 def read_clusters(given: Any, rows: Residuals, data: Any) -> list[Clusters]:
     """One or two ways of clustering. `data` is what the rows were read from."""
-    table = rows.table_of(data)
+    table = table_of(rows.model, data)
     ways = _ways(given, table)
     if not 1 <= len(ways) <= 2:
         raise ValueError(
@@ -36,7 +37,7 @@ def read_clusters(given: Any, rows: Residuals, data: Any) -> list[Clusters]:
 
 def crossed(first: Clusters, second: Clusters) -> Clusters:
     """The rows that share a cluster in both ways."""
-    return _numbered("", first.codes * second.number + second.codes)
+    return numbered("", first.codes * second.number + second.codes)
 
 
 def _ways(given: Any, table: Table) -> list[Any]:
@@ -75,13 +76,13 @@ def _read(way: Any, rows: Residuals, table: Table) -> Clusters:
             described + f" is missing in {counted(missing, 'row')} of the fit: fill those in, or "
             "fit without them"
         )
-    clusters = _numbered(name, codes)
+    clusters = numbered(name, codes)
     if clusters.number < 2:
         raise ValueError(described + " has one value, and clustered errors need several clusters")
     return clusters
 
 
-def _numbered(name: str, codes: Ints) -> Clusters:
+def numbered(name: str, codes: Ints) -> Clusters:
     """With no number left unused."""
     import pandas as pd
 

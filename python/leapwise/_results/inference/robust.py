@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple, Self
 import numpy as np
 
 from leapwise._problem import Problem
-from leapwise._results.inference.clusters import Clusters, crossed, read_clusters
+from leapwise._results.inference.clusters import Clusters, crossed
 from leapwise._results.inference.covariance import Covariance, coefficient_root
 from leapwise._results.inference.meats import IndependentClusters, IndependentRows, Meat, NeweyWest
 from leapwise._results.notes import require_no_ridge
@@ -29,7 +29,6 @@ class Sandwich(NamedTuple):
     """What the keywords of `summary` ask for, checked."""
 
     kind: str
-    cluster: Any
     lags: int | None
 
     @classmethod
@@ -55,7 +54,7 @@ class Sandwich(NamedTuple):
         if lags is not None:
             lags = whole_number("lags", lags, 0, math.ceil(problem.triangle.n) - 1)
         usual = "HC1" if cluster is not None and problem.likelihood is None else "HC0"
-        return cls(kind or usual, cluster, lags)
+        return cls(kind or usual, lags)
 
 
 def _kind(cov: Any) -> str:
@@ -94,12 +93,11 @@ class Robust(Covariance):
         )
 
 
-def robust_covariance(rows: Residuals, data: Any, asked: Sandwich) -> Robust:
-    """`data` is what the rows were read from, and may hold the clusters."""
+def robust_covariance(rows: Residuals, asked: Sandwich, ways: list[Clusters]) -> Robust:
+    """`ways` are the ways of clustering, if any."""
     model, (root, units) = rows.model, coefficient_root(rows.model.solution)
     if not model.df_resid > 0:
         raise ValueError("robust errors need residual degrees of freedom, and the model has none")
-    ways = [] if asked.cluster is None else read_clusters(asked.cluster, rows, data)
     meats = _meats(len(root), len(rows.X), ways, asked.lags)
     power = _POWERS[asked.kind]
     # The copies of a repeated row are independent, unless they share a cluster.
