@@ -95,7 +95,7 @@ std::optional<OwnModel> ask(const PyOwnChoice* own, const Standardized& training
   return model;
 }
 
-// _core/resample.pyi explains it.
+// Calls Python's work(i, runtime) for each i, on the core's threads: see _core/resample.pyi.
 void for_each(std::int64_t count, int workers, py::handle work, py::handle fail, Runtime& runtime) {
   if (workers < 1 || workers > runtime.threads) throw py::value_error("a worker needs a thread");
   const WithoutGil released;

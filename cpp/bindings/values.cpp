@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
+#include <mutex>
 
 #include "model/score.hpp"
 
@@ -143,11 +144,16 @@ Triangle PyTriangle::view() const {
           .noises = noise.data()};
 }
 
+// Where Python has no GIL, two threads may take the first view at once. The lock is not held during
+// the calls into Python, which could wait for the other thread.
 const Terms& PyTerms::view() const {
-  if (!built)
-    built.emplace(std::span(of_column.data(), of_column.size()), forced.cast<Subset>(),
-                  needs.cast<std::vector<std::pair<int, int>>>(),
-                  exclusive.cast<std::vector<Subset>>(), max_terms.value_or(Terms::unlimited));
+  static std::mutex mutex;
+  if (const std::lock_guard lock(mutex); built) return *built;
+  Terms made(std::span(of_column.data(), of_column.size()), forced.cast<Subset>(),
+             needs.cast<std::vector<std::pair<int, int>>>(), exclusive.cast<std::vector<Subset>>(),
+             max_terms.value_or(Terms::unlimited));
+  const std::lock_guard lock(mutex);
+  if (!built) built.emplace(std::move(made));
   return *built;
 }
 

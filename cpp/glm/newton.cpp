@@ -17,7 +17,7 @@ constexpr double epsilon = std::numeric_limits<double>::epsilon();
 constexpr double converged_share = 1e-13;
 // Deviances that differ by less than this share are tied.
 constexpr double tied_share = 1e-11;
-// A row may be separated if its deviance is within this multiple of the tolerance.
+// A row is dead (see pass.hpp), and so may be separated, within this multiple of the tolerance.
 constexpr double dead_tolerances = 1e3;
 // A Hessian has half the digits of its columns. Below the first share a pivot is too inexact to
 // use, and the basis is turned. Below the second it is too inexact even for that.
@@ -29,6 +29,10 @@ constexpr double real_entry = 1e-7;
 constexpr int most_steps = 1000, most_halvings = 60, most_steps_from_guess = 8;
 // The share of its trace that a damped step adds to the Hessian's diagonal.
 constexpr double damping = 1e-8;
+// A last step is short if its squares are below this share of those of the coefficients.
+constexpr double short_step_share = 1e-6;
+// Where the null model's log odds are further from 0 than this, least squares is a poor start.
+constexpr double most_link_for_least_squares = 2;
 
 double squares_of(std::span<const double> x) {
   return std::inner_product(x.begin(), x.end(), x.begin(), 0.0);
@@ -123,7 +127,7 @@ std::optional<double> Newton::descend_from(std::span<const double> guess) {
 // So short a step needs no check, and it squares the error of the coefficients. One that is long
 // despite its small gain runs along a separating direction, and is not needed.
 double Newton::take_last_step(double fall) {
-  if (squares_of(step_) < 1e-6 * (1 + squares_of(coef_)))
+  if (squares_of(step_) < short_step_share * (1 + squares_of(coef_)))
     for (std::size_t j = 0; j < coef_.size(); ++j) coef_[j] += step_[j];
   return sums_.loss - fall;
 }
@@ -156,7 +160,7 @@ void Newton::start(const Fit& least_squares) {
   basis_.clear();
   coef_ = null_coef(k);
   if (problem.family == Family::binomial && sample.has_intercept() && !problem.trials &&
-      !problem.offset && std::abs(sample.null_link) < 2) {
+      !problem.offset && std::abs(sample.null_link) < most_link_for_least_squares) {
     const double scale = problem.scale[problem.p()] / std::sqrt(sample.total_weight) /
                          baseline::Binomial::variance(sample.mean_response);
     for (int j = 1; j < k; ++j) coef_[j] = least_squares.coef[j - 1] * scale;
@@ -192,6 +196,7 @@ void Newton::factor(bool for_inference, bool omits_dead) {
   }
 }
 
+// Makes the basis orthogonal in the last Hessian, so that the next Hessian is nearly diagonal.
 void Newton::turn_basis() {
   if (basis_.empty()) {
     basis_.assign(sums_.hessian.size(), 0.0);
@@ -224,8 +229,7 @@ bool Newton::take_step(double fall) {
     evaluate(trial_);
     if (sums_.loss < loss || (halvings == 0 && fall <= slack && sums_.loss <= loss + slack)) {
       coef_.swap(trial_);
-      if (sums_.loss < loss || fall > slack) return true;
-      return false;
+      return sums_.loss < loss || fall > slack;
     }
     if (share * fall < enough) break;
   }

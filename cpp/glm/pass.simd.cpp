@@ -134,8 +134,8 @@ void add_rows(const glm::Sample& sample, const glm::PassRequest& request, std::i
   if (!sample.is_packed()) make_room(scratch.read, k);
   if (request.basis) make_room(scratch.turned, k);
   double* const weighted = scratch.panel.data();
-  double *const residual = weighted + tile * stretch_stride, *const weight =
-                                                                 residual + stretch_stride;
+  double* const residual = weighted + tile * stretch_stride;
+  double* const weight = residual + stretch_stride;
   scratch.x.assign(k + tile, weight + stretch_stride);  // a column of zeros pads the list
   const double** x = scratch.x.data();
 

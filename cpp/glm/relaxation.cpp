@@ -147,7 +147,9 @@ void Relaxer::expand(Relaxation& relaxation, Point point, double target) {
     const double loss = expansion->sums.loss;
     const bool is_last = steps >= tuning::most_steps;
     if (!(loss <= last_loss + dead_loss) && !is_last) {
-      const double least = is_first ? 0 : 0.1, share = loss < infinity ? last_loss / loss / 2 : 0;
+      constexpr double least_share_of_step = 0.1;
+      const double least = is_first ? 0 : least_share_of_step;
+      const double share = loss < infinity ? last_loss / loss / 2 : 0;
       for (int i = 0; i < k; ++i)
         coef[i] =
             last[i] + (std::isfinite(coef[i]) ? std::max(share, least) * (coef[i] - last[i]) : 0);

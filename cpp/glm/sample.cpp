@@ -17,7 +17,9 @@ namespace {
 using baseline::with_family;
 
 constexpr int widest_vector = 16;  // of floats
+// An X of more entries is fetched ahead as it is read.
 constexpr double most_cached_entries = 1e6;
+constexpr int rows_between_checks = 64 * stretch_rows;
 // Merging rows must save this share of them to pay for moving the rest.
 constexpr double least_merged_share = 0.02;
 
@@ -114,7 +116,7 @@ void Sample::read(std::span<const int> columns, std::int64_t first, int rows, do
 void Sample::pack(Runtime& runtime) {
   constexpr int at_once = 64;  // columns that are copied together, and stay in the cache
   const int width = problem.p() + 1;
-  const std::int64_t stride = height | widest_vector;
+  const std::int64_t stride = height | widest_vector;  // a power of two would share a cache set
   x_.resize(stride * width);
   Buffer<double> scratch(std::size_t(std::min(at_once, width)) * stretch_stride);
   const std::vector<int> all = first_positions(width);
@@ -126,7 +128,7 @@ void Sample::pack(Runtime& runtime) {
       read(columns, first, rows, scratch.data(), entries);
       for (int j : columns) std::copy_n(entries[j - from], rows, x_.data() + j * stride + first);
     }
-    if (first > 0 && first % (64 * stretch_rows) == 0) throw_if_stopped(runtime);
+    if (first > 0 && first % rows_between_checks == 0) throw_if_stopped(runtime);
   }
   stride_ = stride;
   merge_rows();

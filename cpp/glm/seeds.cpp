@@ -110,11 +110,14 @@ bool Seeds::polish_a_model() {
   Walker& walker = *walker_;
   const Subset terms = next->terms;
   walker.become(terms);
-  if (walker.swap(false)) return offer_present(), next->is_polished = next->terms == terms, true;
-  if (step_forward(walker, board_.max_size)) offer_present();
-  walker.become(terms);
-  if (step_backward(walker, board_.min_size)) offer_present();
-  next->is_polished = next->terms == terms;
+  if (walker.swap(false)) {
+    offer_present();
+  } else {
+    if (step_forward(walker, board_.max_size)) offer_present();
+    walker.become(terms);
+    if (step_backward(walker, board_.min_size)) offer_present();
+  }
+  next->is_polished = next->terms == terms;  // a better model of its size gets a turn of its own
   return true;
 }
 

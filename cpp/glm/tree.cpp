@@ -114,20 +114,28 @@ class Tree {
     for (double& each : piece.bounds) each = std::max(each, least);
   }
 
+  // An estimate measures the cost of a node in candidates, so this converts the work of one pass.
   int candidates(const Node& node) const {
-    return static_cast<int>(std::min<std::int64_t>(newton_.pass.work(node.width) / 100, 1 << 20));
+    constexpr int work_per_candidate = 100, most = 1 << 20;
+    return static_cast<int>(
+        std::min<std::int64_t>(newton_.pass.work(node.width) / work_per_candidate, most));
   }
   // A branch's work is taken to grow as a power of the room that it leaves under the cutoff.
   double odds(Node& node) {
-    const double by_sizes = std::clamp(double(node.hi - node.forced) / node.open, 1e-3, 0.5);
+    // Odds nearer to 0 or 1 would give the rare paths so much weight that an estimate is unsteady.
+    constexpr double least_by_sizes = 1e-3, least = 0.1, most = 0.97;
+    constexpr double when_child_seems_closed = 0.2;
+    const double by_sizes =
+        std::clamp(double(node.hi - node.forced) / node.open, least_by_sizes, 0.5);
     if (!is_priced(node)) return by_sizes;
     const int term = choose(node);
     const double predicted = node.relaxed->predicted + node.relaxed->hidden;
     const double with = target_of(node, node.forced + terms_.width(term)) - predicted;
     const double without = target_of(node) - predicted - node.relaxed->costs[term];
-    if (!(with > 0 && with < infinity)) return without > 0 && with <= 0 ? 0.2 : by_sizes;
+    if (!(with > 0 && with < infinity))
+      return without > 0 && with <= 0 ? when_child_seems_closed : by_sizes;
     const double ratio = std::pow(std::max(without, 0.0) / with, node.open / 2.0);
-    const double odds = std::clamp(1 / (1 + ratio), 0.1, 0.97);
+    const double odds = std::clamp(1 / (1 + ratio), least, most);
     return node.hi < node.forced + node.open / 4 ? std::sqrt(odds * by_sizes) : odds;
   }
   template <class Repeat>

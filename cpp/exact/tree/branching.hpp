@@ -80,8 +80,8 @@ inline int most_telling(Workspace& w, const Node& node) {
   });
 }
 
-// Returns a position. What a term needs is decided before it, since excluding that
-// excludes much else.
+// Returns the position to branch on. A term that another needs is decided first, since excluding
+// it excludes much else.
 inline int choose_branch(Workspace& w, const Node& node) {
   const int best = most_telling(w, node);
   const std::span<const int> needs = w.terms.needs(w.term_at(node, best));

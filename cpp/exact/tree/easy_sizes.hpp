@@ -7,12 +7,12 @@
 
 LEAPWISE_BEGIN_SIMD
 
-// F itself.
+// Offers F itself.
 inline void solve_smallest(Workspace& w, const Node& node) {
   if (node.add.rss <= w.cutoff(node.forced)) offer(w, node, {}, node.add.rss);
 }
 
-// F and one candidate.
+// Offers F with one candidate.
 inline void solve_singles(Workspace& w, const Node& node) {
   const Vec gain = splat(node.add.rss - w.cutoff(node.forced + 1));
   unsigned any = 0;
@@ -30,7 +30,7 @@ inline void solve_singles(Workspace& w, const Node& node) {
   w.arena.release(mark);
 }
 
-// F with all the candidates, or all but one. It needs the drop costs.
+// Offers F with all the candidates, or all but one. It needs the drop costs.
 inline void solve_largest(Workspace& w, const Node& node, int size) {
   const double cutoff = w.cutoff(size) * node.drop.slack;
   unsigned any = size == node.top();

@@ -75,7 +75,7 @@ struct Residuals {
   int response;
 };
 
-// All but S and c. `shortest` is the least length of a candidate's residual.
+// Fills in all but S and c. `shortest` is the least length of a candidate's residual.
 inline void start_additions(Workspace& w, Node& node, double rss, double shortest) {
   node.add.rss = rss * (1 - w.shift);
   node.all_tie |= rss <= w.board.exact_loss;

@@ -270,8 +270,8 @@ class TermDual {
   TermBasis* bases_ = nullptr;
   int *starts_ = nullptr, *positions_ = nullptr;
   double *beta = nullptr, *v = nullptr, *z = nullptr, *step = nullptr, *product = nullptr;
-  // By term: the size of its block of M, its columns, its price, its z without
-  // its own part, the share of it that is kept, and its weight.
+  // By term: the size of its block of M, its columns, its price, the length of its z without its
+  // own part, the share of it that is kept, and its weight.
   double *own = nullptr, *widths = nullptr, *prices = nullptr, *lengths = nullptr, *kept = nullptr,
          *weights = nullptr;
   double *u = nullptr, *image = nullptr;  // by position: W'x, and H times that

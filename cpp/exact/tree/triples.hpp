@@ -43,7 +43,7 @@ inline PassedTriples screen_strong_pairs(Workspace& w, const Node& node, const d
   return passed;
 }
 
-// All of T fits in the cache.
+// For a node so narrow that all of T fits in the cache.
 template <class Number>
 inline PassedTriples screen_all_triples(Workspace& w, const Node& node, const double* chosen) {
   const TripleScreen<Number> screen(w.arena, node, chosen,

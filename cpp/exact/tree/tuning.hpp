@@ -48,7 +48,7 @@ inline constexpr double pair_margin = 1e-6, least_screened_pivot = 1e-5, least_s
 
 // Up to so many candidates, a piece starts with S stored, and with H if that can bound anything.
 inline constexpr int widest_built = 128;
-// Where terms are limited, that is the most terms instead, as long as the columns are at most this.
+// Where the number of terms is limited, that figure counts terms, up to this many columns in all.
 inline constexpr double widest_built_by_terms = 1500;
 // The sets of columns that are remembered to span any one column.
 inline constexpr int most_spanning_sets = 32;
@@ -101,7 +101,7 @@ inline constexpr double work_per_fit_work = 8;
 inline constexpr double telling_drop_share = 0.8;
 // What a strong pair costs, besides its pass over the other columns.
 inline constexpr double work_per_strong_pair = 6;
-// They are sought up to this width. Beyond it, T takes longer to write than they usually save.
+// Strong pairs are sought up to this width. Beyond it, writing T takes longer than they save.
 inline constexpr int widest_with_strong_pairs = 1600;
 // All of T stays in the cache up to the first width, and four panels of its rows up to the second.
 inline constexpr int widest_cached_triples = 400, widest_tall_block = 2000;

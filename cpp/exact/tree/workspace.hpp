@@ -29,7 +29,7 @@ struct Workspace : Meter {
   Commons& commons = shared.commons;
   const Triangle triangle = dependence.triangle();  // on which only exact dependencies count
 
-  // See node.hpp.
+  // How far the diagonals of S and H are moved, to cover their rounding: see node.hpp.
   const double shift =
       (tuning::shift_units + std::min(triangle.p, std::max(triangle.rows, board.max_size))) *
       std::numeric_limits<double>::epsilon();
@@ -40,7 +40,7 @@ struct Workspace : Meter {
   const double dispensable = blur.least_tolerance * blur.least_tolerance;
   const int overcount = blur.overcount;
 
-  // Tests that force a bound of wide nodes get such nodes, and their rare paths, at any width.
+  // Tests that force a bound of wide nodes get such nodes at any width, and rare paths in turn.
   const bool is_testing =
       shared.bounds == Bounds::perspective || shared.bounds == Bounds::dominance;
   // The number of terms is limited, and that says more than the largest size does.
