@@ -7,6 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from oracles.brute_force import LIMITED
+
 
 class Enumerated(NamedTuple):
     inclusion: pd.Series
@@ -174,6 +176,6 @@ def random_problem(seed, most_columns=8):
         options["frequencies"] = rng.integers(1, 4, n)
     if chance(0.15):
         options["intercept"] = False
-    if chance(0.3):
+    if seed >= LIMITED:
         options["max_terms"] = int(rng.integers(1, len(terms) + 1))
     return frame, y, options

@@ -6,6 +6,7 @@ import numpy as np
 
 TOLERANCE = 1e-11
 CLEAR = 3.2e-11  # a longer residual, for coefficients of length 1, is surely no dependency
+LIMITED = 1_000_000  # from this seed on, the problems of families and averages have a `max_terms`
 
 
 class Table(NamedTuple):

@@ -13,7 +13,7 @@ from scipy.special import expit
 from leapwise import _core
 from leapwise._core import glm, stepwise
 from leapwise._core.search import Goal
-from oracles.brute_force import all_subsets
+from oracles.brute_force import LIMITED, all_subsets
 from oracles.glm import Case, deviance_of, deviances, runtime
 
 
@@ -78,7 +78,7 @@ def draw(seed, most_terms=8):
         case.forced = tuple(map(int, rng.choice(terms, rng.integers(2))))
     if rng.random() < 0.3:
         case.min_size, case.max_size = sorted(map(int, rng.integers(0, X.shape[1] + 1, 2)))
-    if rng.random() < 0.3:
+    if seed >= LIMITED:
         needed = set(case.forced)
         for _ in case.needs:
             needed |= {b for a, b in case.needs if a in needed}

@@ -9,7 +9,8 @@ import pytest
 
 import leapwise as lw
 from leapwise._search.tree import driver
-from oracles import many_terms, random_problems
+from oracles import averaging_checks, glm_problems, many_terms, random_problems
+from oracles.brute_force import LIMITED
 from searches import assert_brackets, assert_same, correlated
 
 
@@ -33,6 +34,24 @@ def test_against_brute_force(count, kinds):
     tally = sum((random_problems.run(seed, **how) for seed in range(count)), Counter())
     assert tally["brute_force"] + tally["ols"] > 0.7 * count
     assert "hostile" in kinds or min(tally["simple"], tally["dual"]) > 10
+
+
+def test_families_against_brute_force():
+    counts = Counter()
+    for seed in range(LIMITED, LIMITED + 10):
+        glm_problems.check(seed, counts, 6)
+    assert min(counts["checked"], counts["own"], counts["added"]) > 5
+
+
+@pytest.mark.parametrize(
+    "check", [averaging_checks.check_least_squares, averaging_checks.check_glm]
+)
+def test_averages_against_enumeration(check):
+    counts = Counter()
+    for seed in range(LIMITED, LIMITED + 14):
+        check(seed, counts)
+    assert counts["compared"] > 3
+    assert counts["skipped"]
 
 
 def test_the_bounds_by_term_agree_on_many_terms():
