@@ -20,9 +20,9 @@ from leapwise._studies.choice import least_size
 from leapwise._studies.request import StudyRequest
 from leapwise._studies.settings import StudySettings
 from leapwise._studies.study import Study, open_study
-from leapwise._studies.subset_choice import SubsetChoice, _up_to
+from leapwise._studies.subset_choice import SubsetChoice, up_to
 from leapwise._studies.training import TrainingSet
-from leapwise._studies.validating import _Tally, _validate_procedure
+from leapwise._studies.validating import Tally, validate_procedure
 from leapwise._studies.validation import Validation
 
 
@@ -45,7 +45,7 @@ class _MadeChoices(SubsetChoice):
     def scores(self, search: BatchSearch, batch: Batch, job: Job) -> list[SplitScores]:
         own = slice(batch.offset + batch.first, batch.offset + batch.end)
         models, unproved = np.array(self.models[own]), np.array(self.unproved[own])
-        scores = _up_to(int(models.max()) // search.settings.per_size, search).run(batch, job)
+        scores = up_to(int(models.max()) // search.settings.per_size, search).run(batch, job)
         return [only_models(scores, models).replace(unproved=scores.unproved | unproved)]
 
 
@@ -74,7 +74,7 @@ def validate_nested(
         models, unproved = _choices(study, plan, SubsetChoice(rule=rule))
         job.done = 0  # the outer splits are counted afresh
         made = _MadeChoices(rule=rule, final=final, models=models, unproved=unproved)
-        return _validate_procedure(study, request._replace(choice=made), made, plan)
+        return validate_procedure(study, request._replace(choice=made), made, plan)
 
 
 def _choices(
@@ -84,7 +84,7 @@ def _choices(
     problem, each = study.sample.problem, study.job.settings.per_size
     least, models, unproved = least_size(problem), [], []
     for part, owners in inner_plans(plan, study.reader.seed):
-        tally = _Tally(len(part), (problem.max_size + 1) * each, Wanted())
+        tally = Tally(len(part), (problem.max_size + 1) * each, Wanted())
         study.search_all(part, tally.add, tally.wanted)
         if study.job.failure is not None:
             raise study.job.failure

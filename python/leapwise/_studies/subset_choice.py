@@ -98,7 +98,7 @@ class SubsetChoice:
         if self.size is not None:
             self._check_size(whole)
             most = min(self.size, whole.max_size)
-            scores = _up_to(most, search).run(batch, job)
+            scores = up_to(most, search).run(batch, job)
             return [only_models(scores, np.full(count, most))]
         problems = by_training_rows(search.sample, batch) if self.criterion is None else [whole]
         by_criterion = {self._is_by_criterion(problem, search.settings) for problem in problems}
@@ -117,7 +117,7 @@ class SubsetChoice:
         plain = search._replace(wanted=Wanted(), chooser=None)
         models, unproved = self._tuned(plain, together, least_size(whole), later, job)
         outer = batch._replace(later=later - count, required=len(plan.folds))
-        scores = _up_to(int(models.max()) // search.settings.per_size, search).run(outer, job)
+        scores = up_to(int(models.max()) // search.settings.per_size, search).run(outer, job)
         return [only_models(scores, models).replace(unproved=scores.unproved | unproved)]
 
     def picked(self, errors: Floats, least: int, per_size: int) -> int:
@@ -166,7 +166,7 @@ class SubsetChoice:
         return np.array(models), np.logical_or.reduceat(unproved, plan.starts[:-1])
 
 
-def _up_to(size: int, search: BatchSearch) -> BatchSearch:
+def up_to(size: int, search: BatchSearch) -> BatchSearch:
     """The same search, with no larger size."""
     whole = search.sample.problem
     problem = replace(whole, min_size=min(whole.min_size, size), max_size=size)

@@ -173,7 +173,7 @@ def cross_validate(
         return _validate(study, request, study.reader.cv(cv), nested=nested)
 
 
-class _Tally:
+class Tally:
     """What is kept of the splits as their batches end."""
 
     def __init__(self, splits: int, models: int, wanted: Wanted) -> None:
@@ -205,14 +205,14 @@ class _Tally:
 
 def _validate(study: Study, request: StudyRequest, plan: SplitPlan, *, nested: bool) -> Validation:
     if request.choice is not None:
-        return _validate_procedure(study, request, request.choice, plan)
+        return validate_procedure(study, request, request.choice, plan)
     job, problem, splits = study.job, study.sample.problem, len(plan)
     job.total = splits + (expected_splits(plan) if nested else 0)
     study.reserved = job.runtime.threads  # the refit gets as long as a split does
     models = (problem.max_size + 1) * job.settings.per_size
     what = f"the errors of {splits:,} splits at {models:,} sizes"
     require_memory(8.0 * 6 * splits * models, what, _FEWER_ERRORS)
-    tally = _Tally(splits, models, _worth_keeping(problem, splits, models))
+    tally = Tally(splits, models, _worth_keeping(problem, splits, models))
     study.search_all(plan, tally.add, tally.wanted)
     result = _validation(study, request, plan, tally) if tally.searched.any() else None
     with job.catching():
@@ -236,7 +236,7 @@ def _worth_keeping(problem: Problem, splits: int, models: int) -> Wanted:
     return Wanted(fits=slopes <= room, searches=search + _OBJECT_BYTES <= room)
 
 
-def _validation(study: Study, request: StudyRequest, plan: SplitPlan, tally: _Tally) -> Validation:
+def _validation(study: Study, request: StudyRequest, plan: SplitPlan, tally: Tally) -> Validation:
     settings, least = request.settings, least_size(study.sample.problem)
     done = tally.searched.nonzero()[0]
     means = _means(tally, done)
@@ -253,7 +253,7 @@ def _validation(study: Study, request: StudyRequest, plan: SplitPlan, tally: _Ta
     )
 
 
-def _means(tally: _Tally, done: Ints) -> Floats:
+def _means(tally: Tally, done: Ints) -> Floats:
     """The error, the test mse and the training mse of each model, over the splits that are done."""
     figures = tally.figures if len(done) == len(tally.searched) else tally.figures[:, done]
     return np.asarray(figures.sum(axis=1) / len(done))
@@ -263,7 +263,7 @@ def _figures(
     study: Study,
     request: StudyRequest,
     plan: SplitPlan,
-    tally: _Tally,
+    tally: Tally,
     done: Ints,
     means: Floats,
     models: Ints,
@@ -292,7 +292,7 @@ def _figures(
     )
 
 
-def _validate_procedure(
+def validate_procedure(
     study: Study, request: StudyRequest, choice: Choice, plan: SplitPlan
 ) -> Validation:
     job, splits = study.job, len(plan)
@@ -300,7 +300,7 @@ def _validate_procedure(
     model = _final_model(study, choice, splits)  # first, so that a bad setting fails at once
     smearing_of(model)  # now, as a pickled result has no rows
     fits = splits * (12 * study.sample.problem.max_size + 20) <= _KEPT_BYTES
-    tally = _Tally(splits, 1, Wanted(row_errors=splits == 1, terms=True, fits=fits))
+    tally = Tally(splits, 1, Wanted(row_errors=splits == 1, terms=True, fits=fits))
     study.search_all(plan, tally.add, tally.wanted, choice)
     if not len(done := tally.searched.nonzero()[0]):
         return job.finish(None)
@@ -339,11 +339,11 @@ def _separate(plan: SplitPlan, splits: int) -> float:
     return min(splits, float(tested.any(axis=0).sum() * len(plan) / tested.sum()))
 
 
-def _with_nested(result: Validation, study: Study, plan: SplitPlan, outer: _Tally) -> Validation:
+def _with_nested(result: Validation, study: Study, plan: SplitPlan, outer: Tally) -> Validation:
     sums: Floats = np.zeros_like(outer.errors)
     unproved = outer.unproved
     for part, owners in inner_plans(plan, study.reader.seed):
-        tally = _Tally(len(part), sums.shape[1], Wanted())
+        tally = Tally(len(part), sums.shape[1], Wanted())
         study.search_all(part, tally.add, tally.wanted)
         if study.job.failure is not None:
             return result
