@@ -89,3 +89,9 @@ def test_the_plots_draw_its_figures(avg):
     assert avg.plot("models").get_xlim()[1] == pytest.approx(avg.top.weight.sum())
     assert len(avg.plot("coefs").get_yticklabels()) == len(avg.coef) - 1
     plt.close("all")
+
+
+def test_the_model_is_proved_only_by_a_sum(mtcars):
+    formula = "mpg ~ wt + hp + qsec + am"
+    assert lw.average(formula, mtcars, method="exact").model.proved
+    assert not lw.average(formula, mtcars, method="sample", tolerance=0.1).model.proved

@@ -155,7 +155,9 @@ class Average(Frozen, Displayed):
             is_rival = broken.other in chosen and inclusion[broken.other] < inclusion[broken.term]
             chosen.remove(broken.other if is_rival else broken.term)
         claim = f"the terms whose inclusion by {self.scheme.label} is over a half" + limit
-        return Model(self.problem, chosen, True, False, claim)
+        is_clear = np.abs(inclusion - 0.5) > self.shares.error + _ROUNDING
+        proved = self.exact and bool(is_clear.all()) and len(chosen) == (inclusion > 0.5).sum()
+        return Model(self.problem, chosen, True, bool(proved), claim)
 
     @overload
     def predict(

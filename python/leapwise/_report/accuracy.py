@@ -187,7 +187,7 @@ def _errors_table(rows: HeldOut) -> Iterator[str]:
     yield paragraph(
         f"All are in the units of {rows.response}, which here averages {amount(_mean(rows))}.",
         "The guess is the average of the rows that were not held out.",
-        "The last gives extra weight to large errors.",
+        "The root mean squared error gives extra weight to large errors.",
         kind="note",
     )
 
