@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import leapwise as lw
+from leapwise._support import cached_work
 
 THREADS = 4
 FORMULA = "mpg ~ wt * hp + C(cyl) + disp + drat + qsec + am"
@@ -64,3 +65,19 @@ def test_threads_may_search_the_same_moments(mtcars):
     moments = lw.Moments(list(X)).update(X, y)
     alone = lw.best_subsets(moments + moments).rss.tolist()
     assert at_once(lambda: lw.best_subsets(moments + moments).rss.tolist()) == [alone] * THREADS
+
+
+def test_work_that_is_cached_on_one_object_does_not_hold_up_another():
+    barrier = threading.Barrier(THREADS)
+
+    class Waiting:
+        @cached_work
+        def place(self):
+            return barrier.wait(60)
+
+    def twice():
+        waiting = Waiting()
+        assert waiting.place == waiting.place
+        return waiting.place
+
+    assert sorted(at_once(twice)) == list(range(THREADS))

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
 from leapwise._moments import Triangle
 from leapwise._problem import Problem
@@ -10,7 +9,7 @@ from leapwise._runtime import Job
 from leapwise._splits import RandomPlan, Units, random_folds
 from leapwise._studies.sample import Sample
 from leapwise._studies.settings import StudySettings
-from leapwise._support import Ints
+from leapwise._support import Ints, cached_work
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +23,7 @@ class TrainingSet:
     job: Job
     _folds: dict[int, list[tuple[Triangle, Ints]]] = field(default_factory=dict)
 
-    @cached_property
+    @cached_work
     def problem(self) -> Problem:
         return self.sample.problem_of(self.rows, self.job.runtime)
 
@@ -50,7 +49,7 @@ class TrainingSet:
 class AllRows(TrainingSet):
     """For the final model. Its folds are those that `cross_validate` draws with the same seed."""
 
-    @cached_property
+    @cached_work
     def problem(self) -> Problem:
         return self.sample.problem
 

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -21,7 +20,7 @@ from leapwise._studies.result import StudyResult
 from leapwise._studies.sample import at_ridge, part_of, with_rows
 from leapwise._studies.scoring import Scoring
 from leapwise._studies.settings import StudySettings
-from leapwise._support import Floats, Ints, advice, listed, one_of, whole_number
+from leapwise._support import Floats, Ints, advice, cached_work, listed, one_of, whole_number
 from leapwise._tables import index_of
 
 if TYPE_CHECKING:
@@ -167,7 +166,7 @@ class Validation(StudyResult):
         assert self._model is not None
         return self._model
 
-    @cached_property
+    @cached_work
     def searches(self) -> Sequence[Subsets]:
         """The `Subsets` of each split, from its training rows alone, at `best_ridge`."""
         if self.problem.likelihood is not None:

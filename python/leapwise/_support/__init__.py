@@ -8,6 +8,7 @@ from leapwise._support.advice import (
     only_in_command,
     spell_mentions,
 )
+from leapwise._support.caching import cached_work
 from leapwise._support.checks import (
     coverage,
     flag,
