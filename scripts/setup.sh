@@ -32,18 +32,17 @@ install_clone() {
   add --no-build-isolation --config-settings build-dir="$build" "$@"
 }
 
-# Installs the Debian packages that follow the first argument, unless that command is already there.
-apt_add() {
-  command -v "$1" >/dev/null && return
+apt_install() {
   local as_root=(env DEBIAN_FRONTEND=noninteractive)
   [ "$(id -u)" = 0 ] || as_root=(sudo "${as_root[@]}")
   "${as_root[@]}" apt-get update -qq
-  "${as_root[@]}" apt-get install -qq --no-install-recommends "${@:2}" >&2
+  "${as_root[@]}" apt-get install -qq --no-install-recommends "$@" >&2
 }
 
 use_ccache() {
-  apt_add ccache ccache
+  command -v ccache >/dev/null || apt_install ccache
   export CMAKE_CXX_COMPILER_LAUNCHER=ccache CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1
+  export CXX=${CXX:-c++} # or each Python would name the compiler in its own way
 }
 
 # Installs from conda-forge into a folder, unless it exists: conda_add FOLDER PACKAGE...

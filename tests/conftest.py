@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import sys
+import sysconfig
 from pathlib import Path
 
 import pandas as pd
@@ -13,6 +14,26 @@ RETINOL_COLUMNS = (
     "age sex smokstat quetelet vituse calories fat fiber alcohol cholesterol betadiet retdiet "
     "betaplasma retplasma"
 )
+
+
+# Free-threaded Python has no wheels of these, so the tests that use them are left out there.
+ABSENT = ("polars", "pyreadstat") if sysconfig.get_config_var("Py_GIL_DISABLED") else ()
+collect_ignore = [
+    str(path)
+    for name in ABSENT
+    for path in Path(__file__).parent.rglob("test_*.py")
+    if f"\nimport {name}" in path.read_text("utf-8")
+]
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call():
+    try:
+        return (yield)
+    except ModuleNotFoundError as error:
+        if error.name in ABSENT:
+            pytest.skip(f"{error.name} has no free-threaded wheel")
+        raise
 
 
 def pytest_runtest_setup(item):

@@ -42,7 +42,6 @@ jobs:
         include:
           - { os: ubuntu-24.04, python: "3.12" }
           - { os: ubuntu-24.04, python: "3.13" }
-          - { os: ubuntu-24.04, python: "3.14t" }
     steps:
       - uses: actions/checkout@v6
       - uses: actions/setup-python@v6
@@ -58,6 +57,16 @@ jobs:
       - run: pytest --numprocesses auto --dist loadfile
         env:
           SCIPY_ARRAY_API: "1"
+
+  free-threaded:
+    name: Tests without the GIL
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.14t"
+      - run: scripts/test --numprocesses auto --dist loadfile
 
   wheels:
     name: Wheels on ${{ matrix.os }}

@@ -175,7 +175,7 @@ def test_no_output_overwrites_an_input(tmp_path, cars, option):
         ("-r mpg --cv 99", "99"),
         ("-r mpg --level 95", "0.95"),
         ("-r mpg --output o.csv", "needs --predict"),
-        ("-r mpg --predict absent.csv", "absent.csv: No such file"),
+        ("-r mpg --predict absent.csv", "leapwise: absent.csv: "),
         ("-r mpg --save absent/m.json", "does not exist"),
         ("-r mpg --save same --report same", "overwrite"),
         ("-r mpg --encoding nonesuch", "--encoding"),

@@ -3,7 +3,6 @@
 import math
 import multiprocessing
 import os
-import signal
 from concurrent.futures import (
     BrokenExecutor,
     CancelledError,
@@ -74,7 +73,7 @@ def test_a_killed_dask_worker_loses_nothing(client, whole, tmp_path):
         def work_or_die(task):
             if not mark.exists():
                 mark.touch()
-                os.kill(os.getpid(), signal.SIGKILL)
+                os._exit(1)
             return work_on(task)
 
         cluster.work_on = work_or_die

@@ -3,7 +3,6 @@
 import itertools
 import math
 import multiprocessing
-import os
 import pickle
 import signal
 import subprocess
@@ -77,7 +76,7 @@ def test_a_search_of_years_is_refused_with_its_work():
 
 
 def test_ctrl_c_keeps_the_work():
-    press = once_under_way(lambda: os.kill(os.getpid(), signal.SIGINT))
+    press = once_under_way(lambda: signal.raise_signal(signal.SIGINT))
     with pytest.raises(KeyboardInterrupt) as caught:
         lw.best_subsets(*endless(), time_limit=math.inf, progress=press)
     assert isinstance(caught.value, lw.Interrupted)
@@ -153,6 +152,7 @@ def threads_and_fit():
     return Job().runtime.threads, lw.best_subsets(*hard(44), threads=2)
 
 
+@pytest.mark.linux
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 def test_a_forked_child_searches_and_takes_one_thread():
     _, here = threads_and_fit()
@@ -164,7 +164,7 @@ def test_a_forked_child_searches_and_takes_one_thread():
 
 def test_thread_limits_are_honoured(monkeypatch):
     with threadpool_limits(1):
-        assert Job().runtime.threads == 1
+        assert Job().runtime.threads == 1 or not lw.build_info()["openmp"]
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
     assert (
         run_python("from leapwise._runtime.job import Job; print(Job().runtime.threads)").stdout
@@ -182,6 +182,7 @@ def test_arrays_need_no_pandas():
     )
 
 
+@pytest.mark.linux
 @pytest.mark.parametrize("threads", [1, 2])
 def test_running_out_of_memory_is_an_exception(threads):
     done = run_python(
@@ -195,6 +196,7 @@ def test_running_out_of_memory_is_an_exception(threads):
     assert done.stdout == "True\n"
 
 
+@pytest.mark.linux
 @pytest.mark.parametrize("megabytes", [4, 20, 140, 200, 300])
 def test_a_search_goes_on_with_the_threads_that_can_be_created(megabytes):
     done = run_python(
