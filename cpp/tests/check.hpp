@@ -31,6 +31,10 @@ std::string text_of(const T& value) {
   return out.str();
 }
 
+// The sanitizers look for faults of memory, and run slowly. So under them the tests leave the
+// costliest comparisons with an oracle to the ordinary build.
+inline const bool is_brief = std::getenv("LEAPWISE_BRIEF_TESTS");
+
 inline thread_local std::vector<std::string> notes;
 
 struct Verdict {

@@ -51,6 +51,11 @@ bool same_subsets(const Selection& a, const Selection& b) {
 
 void check_against_brute_force(const Problem& problem, int n_best) {
   const Selection found = solve(problem, best_few(n_best), 1, Target::baseline);
+  for (Target target : supported_targets())
+    CHECK(same_subsets(found, solve(problem, best_few(n_best), 1, target)));
+  for (Bounds bounds : {Bounds::dual, Bounds::perspective, Bounds::dominance})
+    CHECK(same_subsets(found, solve(problem, best_few(n_best), 1, default_target(), bounds)));
+  if (check::is_brief) return;
   auto choice = found.begin();
   for (const auto& [size, fits] : brute_force(problem))
     for (int place = 0; place < std::min<int>(n_best, fits.size()); ++place, ++choice) {
@@ -59,10 +64,6 @@ void check_against_brute_force(const Problem& problem, int n_best) {
             2 * (choice->fit.error + fits[place].error));
     }
   CHECK(choice == found.end());
-  for (Target target : supported_targets())
-    CHECK(same_subsets(found, solve(problem, best_few(n_best), 1, target)));
-  for (Bounds bounds : {Bounds::dual, Bounds::perspective, Bounds::dominance})
-    CHECK(same_subsets(found, solve(problem, best_few(n_best), 1, default_target(), bounds)));
 }
 
 void test_groups_rules_and_dependent_columns() {

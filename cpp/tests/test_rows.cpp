@@ -161,7 +161,7 @@ void check_many_columns(Target target) {
     triangle_of(table.rows, alone, one);
     triangle_of(table.rows, shared, three);
     CHECK(alone.triangle.from_gram == (n > p));
-    check_describes(alone, table.rows);
+    if (!check::is_brief) check_describes(alone, table.rows);
     CHECK(are_identical(alone, shared));
     if (n == 1000) {
       CHECK(moments_of(table.rows, Route::careful, one).standardize(alone, one));

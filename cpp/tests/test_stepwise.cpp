@@ -158,7 +158,8 @@ void long_walks_do_not_drift(Target target, const Data& data) {
 int main() {
   for (Target target : supported_targets()) {
     const Note note("target", name_of(target));
-    for (int seed = 0; seed < 800; ++seed) searches_agree_with_refitting(target, seed, 0);
+    const int seeds = check::is_brief ? 160 : 800;
+    for (int seed = 0; seed < seeds; ++seed) searches_agree_with_refitting(target, seed, 0);
     for (int seed = 0; seed < 96; ++seed) searches_agree_with_refitting(target, seed, 0.05);
     std::mt19937 random(0);
     for (bool upper : {true, false})
