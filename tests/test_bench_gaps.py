@@ -2,8 +2,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 
 def test_the_sweep_lists_its_paths_worst_first():
+    pytest.importorskip("polars")
     command = [sys.executable, "-m", "bench.gaps", "--shape", "300x20", "--only", "formula"]
     command += ["--repeat-for", "0", "--worst", "5"]
     done = subprocess.run(command, cwd=Path(__file__).parent.parent, capture_output=True, text=True)

@@ -126,6 +126,7 @@ def test_scikit_learn_checks(estimator, check):
         StepwiseClassifier(criterion="bic"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:'C' was deprecated")  # in scikit-learn 1.10, for the oracle
 def test_a_classifier_is_the_logistic_fit_of_its_features(estimator, pima):
     X, y = pima.drop(columns="type"), pima.type
     fitted = pickle.loads(pickle.dumps(estimator.fit(X, y)))

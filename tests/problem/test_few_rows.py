@@ -10,6 +10,7 @@ import pytest
 import statsmodels.formula.api as smf
 
 import leapwise as lw
+from leapwise._display import as_html, as_text, description_of
 
 
 def sparse(n, p, slopes=(), seed=0):
@@ -179,12 +180,12 @@ def test_names_stay_plain_where_the_meaning_is_that_of_all_the_rows():
     assert model.coef.index.tolist() == ["Intercept", "gb", "gc", "x", "twice"]
 
 
-def test_every_coefficient_is_shown():
+def test_the_full_form_shows_every_coefficient():
     X, y = sparse(400, 150)
     model = lw.ols(X, y)
     inference = lw.split_inference(X, y, size=150, search="forward")
     for result in (model, model.summary(), inference):
-        text, page = str(result), result._repr_html_()
+        text, page = (form(description_of(result), full=True) for form in (as_text, as_html))
         assert all(f"x{j} " in text and f">x{j}<" in page for j in range(150))
 
 

@@ -65,6 +65,7 @@ def test_models_of_full_rank_that_rounding_parts_are_not_proved():
     assert fit.selection.proved.tolist() == [True, True, True, False]
 
 
+@pytest.mark.posix
 def test_every_size_of_many_columns_with_each_bound_forced():
     tally = sum(map(many_columns.run, range(12)), Counter())
     assert tally["simple"] > 1000
