@@ -54,7 +54,9 @@ def test_hard_cases_of_the_long_run(seed):
 
 @pytest.mark.parametrize("seed", [202349, 203500, 204137, 225918])
 def test_wide_data_whose_near_twins_spoil_a_circuit(seed):
-    assert random_problems.run(seed)["brute_force"]
+    tally = random_problems.run(seed)
+    # Windows and Apple silicon have no extended precision, without which brute force may abstain.
+    assert tally["brute_force"] or (tally["ols"] and np.finfo(np.longdouble).nmant == 52)
 
 
 def test_models_of_full_rank_that_rounding_parts_are_not_proved():
