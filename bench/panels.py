@@ -1,7 +1,7 @@
 """Time a search of every size with `absorb` beside one full fit by fixest and by pyfixest.
 
 Times are CPU seconds on one thread, from a data frame, and the best of two runs. The RSS of the
-full model is compared. What is not installed is skipped.
+full model is compared. What is not installed is skipped. pyfixest takes minutes on `movers`.
 """
 
 import argparse
