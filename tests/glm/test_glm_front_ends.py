@@ -7,6 +7,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
@@ -114,6 +115,8 @@ def test_the_report_names_the_family_and_what_is_separated(pima):
 @pytest.mark.filterwarnings("ignore:No features were selected")
 @parametrize_with_checks([BestSubsetClassifier(), BestSubsetClassifierCV(), StepwiseClassifier()])
 def test_scikit_learn_checks(estimator, check):
+    if sklearn.__version__.startswith("1.6.") and "weight_equivalence" in check.func.__name__:
+        pytest.skip("this version gives its two fits different classes")
     check(estimator)
 
 

@@ -226,7 +226,7 @@ def test_split_inference_estimates_on_the_other_rows(groups):
     if groups is not None:
         how = {"cov_type": "cluster", "cov_kwds": {"groups": groups[test], "use_correction": False}}
     X = sm.add_constant(rows[list(found.terms)])
-    fit = sm.GLM(rows.y, X, sm.families.Poisson(), exposure=rows.t).fit(**how)
+    fit = sm.GLM(rows.y, X, sm.families.Poisson(), exposure=rows.t.to_numpy()).fit(**how)
     assert_allclose(found.table.coef, fit.params, rtol=1e-6)
     assert_allclose(found.table.std_err, fit.bse * (np.sqrt(25 / 24) if how else 1), rtol=1e-5)
     if not how:

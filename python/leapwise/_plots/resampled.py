@@ -58,7 +58,7 @@ def ridge_validation(
     size_axis(ax)
     focus(ax, sizes, errors, least_reach=2 * se[best])
     ax.set_ylabel(label, **AS_TEXT)
-    _legend_beside(ax)
+    _legend_beside(ax, *ax.get_legend_handles_labels())
     return ax
 
 
@@ -153,7 +153,9 @@ def _threshold(threshold: float) -> str:
     return f"threshold {threshold:.3g}"
 
 
-def _legend_beside(ax: Axes, *entries: Sequence[object]) -> None:
-    legend = ax.legend(*entries, loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize=9)
-    for text in legend.get_texts():
-        text.set(**AS_TEXT)
+def _legend_beside(ax: Axes, handles: Sequence[object], labels: Sequence[object]) -> None:
+    # Some versions of matplotlib drop an entry whose label starts with "_", so labels come later.
+    place = {"loc": "upper left", "bbox_to_anchor": (1, 1)}
+    legend = ax.legend(handles, [" "] * len(labels), frameon=False, fontsize=9, **place)
+    for text, label in zip(legend.get_texts(), labels, strict=True):
+        text.set(text=label, **AS_TEXT)
