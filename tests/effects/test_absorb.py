@@ -145,6 +145,18 @@ def test_each_fold_estimates_its_own_effects(firms, left):
         assert error == pytest.approx(np.average((held.y - expected) ** 2, weights=held.w))
 
 
+@pytest.mark.parametrize("formula", [None, "y ~ u + v", "y ~ u + v + offset(z)"])
+def test_a_scoring_function_sees_the_response_with_its_effects(firms, formula):
+    def relative(y, fit):
+        return np.abs(1 - fit / y)
+
+    data = (formula, firms) if formula else (firms[["u", "v", "firm"]], firms.y)
+    result = lw.cross_validate(*data, absorb="firm", cv=2, scoring=relative)
+    train, test = (firms.iloc[rows] for rows in result.splits[0])
+    fit = lw.ols(f"{formula or 'y ~ u + v'} + C(firm)", train).predict(test)
+    assert result.errors.iloc[0, -1] == pytest.approx(relative(test.y, fit).mean())
+
+
 def test_the_absorbed_column_can_be_the_groups(firms):
     result = lw.cross_validate("y ~ u", firms, absorb="firm", groups="firm", cv=2)
     train, test = (firms.iloc[rows] for rows in result.splits[0])

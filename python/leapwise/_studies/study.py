@@ -55,8 +55,13 @@ def open_study(
         scoring, coding = settings.scoring, design.coding
         back = back_transform_for(coding, scoring.scale)
         if scoring.needs_fits and (coding.offsets or coding.absorbed) and not coding.family:
-            frame = data_options.get("data") if y is None else y
-            sample = replace(sample, offset=coding.columns(frame, [], design.rows)[1])
+            offset = given.y - design.y  # the fixed effects of the response, or 0
+            if coding.offsets:
+                frame = data_options.get("data") if y is None else y
+                written = given.coding.columns(frame, [], design.rows)[1]
+                assert written is not None
+                offset = offset + written
+            sample = replace(sample, offset=offset)
         if scoring.function and coding.family:
             rates = design.y if design.trials is None else design.y / design.trials
             scoring.require_loss(rates[design.counting], _NEARLY_PERFECT)
