@@ -105,7 +105,8 @@ class Coding:
         absorbed = self.absorbed.sources if self.absorbed else ()
         return list(dict.fromkeys([*blocks.sources(), *offsets, *absorbed]))
 
-    def _columns_of(self, terms: Sequence[int]) -> Ints:
+    def columns_of(self, terms: Sequence[int]) -> Ints:
+        """The positions of these terms' columns among all the candidates."""
         return np.flatnonzero(np.isin(self.of_column, terms))
 
     def levels(self, terms: Sequence[int]) -> dict[str, tuple[str, ...]]:
@@ -151,7 +152,7 @@ class Coding:
         offsets = [v.as_single("offset", v.read(table, rows)) for v in self.offsets]
         X = blocks.build(bulk.matrix, values, table.n if rows is None else len(rows))
         if self.absorbed:
-            X, effects = self.absorbed.take_off(X, self._columns_of(terms), table, rows, unseen)
+            X, effects = self.absorbed.take_off(X, self.columns_of(terms), table, rows, unseen)
             offsets.append(effects)
         return X, np.sum(offsets, axis=0) if offsets else None
 
@@ -254,7 +255,7 @@ class Coding:
         blocks = self.blocks.pick(positions)
         keys = share_keys(blocks.coded.values()) if self.shares else ()
         shares = {key: self.shares[key] for key in keys}
-        absorbed = self.absorbed and self.absorbed.restrict(self._columns_of(terms))
+        absorbed = self.absorbed and self.absorbed.restrict(self.columns_of(terms))
         return replace(
             self,
             blocks=blocks,

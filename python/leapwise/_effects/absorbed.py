@@ -132,13 +132,13 @@ class Absorbed(Frozen):
             effects = np.append(self.effects[:, j], 0)  # the level -1 has the mean effect
             return np.asarray(effects[codes].sum(axis=0))
 
-        left = np.array(X, order="F")
+        left, is_new = np.array(X, order="F"), (codes < 0).any(axis=0)
         for at, j in enumerate(columns.tolist()):
             left[:, at] -= effect_on(j)
             if self.slack[j]:
                 # The mean fixed effect, which a new level gets, holds the mean of such a column.
                 agrees = np.abs(left[:, at] - self.means[j]) <= self.slack[j]
-                left[agrees | (codes < 0).any(axis=0), at] = self.means[j]
+                left[agrees | is_new, at] = self.means[j]
         return left, np.where(undefined, np.nan, effect_on(-1))
 
 

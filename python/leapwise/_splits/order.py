@@ -36,7 +36,7 @@ class RowOrder(NamedTuple):
         """`coding` is the design's, and the data must have the columns of these terms."""
         terms, plain = terms[:_MOST_TERMS], replace(coding, absorbed=None)
         X, factors = plain.columns(data, terms, self.rows, "nan")[0], _factors(len(self.rows))
-        misses = np.abs(factors @ X - self.sums[np.isin(coding.of_column, terms)])
+        misses = np.abs(factors @ X - self.sums[coding.columns_of(terms)])
         if not (misses <= _ROUNDING * np.abs(X).sum(axis=0)).all():
             raise ValueError(
                 "data must be the rows that were validated, in the same order, since the splits "
