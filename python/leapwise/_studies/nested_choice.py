@@ -9,20 +9,21 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from leapwise._core.resample import SplitScores, Wanted
+from leapwise._core.resample import SplitScores
 from leapwise._design import Options
 from leapwise._problem import Problem
 from leapwise._results import Model
 from leapwise._runtime import Job
-from leapwise._splits import SplitPlan, expected_splits, inner_plans
+from leapwise._splits import SplitPlan, expected_splits
 from leapwise._studies.batch import Batch, BatchSearch, only_models
 from leapwise._studies.choice import least_size
 from leapwise._studies.request import StudyRequest
 from leapwise._studies.settings import StudySettings
 from leapwise._studies.study import Study, open_study
 from leapwise._studies.subset_choice import SubsetChoice, up_to
+from leapwise._studies.tally import inner_tallies
 from leapwise._studies.training import TrainingSet
-from leapwise._studies.validating import Tally, validate_procedure
+from leapwise._studies.validating import validate_procedure
 from leapwise._studies.validation import Validation
 
 
@@ -83,13 +84,10 @@ def _choices(
     """The last two fields of `_MadeChoices`."""
     problem, each = study.sample.problem, study.job.settings.per_size
     least, models, unproved = least_size(problem), [], []
-    for part, owners in inner_plans(plan, study.reader.seed):
-        tally = Tally(len(part), (problem.max_size + 1) * each, Wanted())
-        study.search_all(part, tally.add, tally.wanted)
-        if study.job.failure is not None:
-            raise study.job.failure
-        owner = np.repeat(owners, part.folds)
+    for tally, owner in inner_tallies(study, plan):
         for split in np.unique(owner):
             models.append(rule.picked(tally.errors[owner == split], least, each))
             unproved.append(bool(tally.unproved[owner == split].any()))
+    if study.job.failure is not None:
+        raise study.job.failure
     return tuple(models), tuple(unproved)

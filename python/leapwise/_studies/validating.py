@@ -7,12 +7,12 @@ from typing import Any, Unpack
 import numpy as np
 
 from leapwise import _core
-from leapwise._core.resample import KeptSearch, SplitScores, Wanted
+from leapwise._core.resample import Wanted
 from leapwise._design import Options
 from leapwise._problem import Problem
 from leapwise._results import Model, Scale, smearing_of
 from leapwise._runtime import require_memory
-from leapwise._splits import DEFAULT_FOLDS, SplitPlan, expected_splits, inner_plans
+from leapwise._splits import DEFAULT_FOLDS, SplitPlan, expected_splits
 from leapwise._studies.choice import (
     best_models,
     distinct_models,
@@ -21,12 +21,12 @@ from leapwise._studies.choice import (
     search_at_most,
     standard_errors,
 )
-from leapwise._studies.out_of_fold import KeptFits
 from leapwise._studies.procedure_validation import ProcedureValidation
 from leapwise._studies.request import Choice, StudyRequest
 from leapwise._studies.result import StudyResult
 from leapwise._studies.sample import at_ridge
 from leapwise._studies.study import Study, open_study
+from leapwise._studies.tally import Tally, inner_tallies
 from leapwise._studies.training import AllRows
 from leapwise._studies.validation import Validation
 from leapwise._support import Floats, Ints, advice, flag, lists_options, read_only
@@ -173,36 +173,6 @@ def cross_validate(
         return _validate(study, request, study.reader.cv(cv), nested=nested)
 
 
-class Tally:
-    """What is kept of the splits as their batches end."""
-
-    def __init__(self, splits: int, models: int, wanted: Wanted) -> None:
-        self.figures = np.empty((3, splits, models))
-        self.errors, self.mse, self.train_mse = self.figures
-        self.se: Floats | None = None  # of a lone split
-        self.changed = np.zeros((splits, models), dtype=bool)
-        self.searched, self.unproved = np.zeros((2, splits), dtype=bool)
-        self.searches: dict[int, tuple[Problem, KeptSearch]] = {}
-        self.fits: list[KeptFits] = []
-        self.picked: list[SplitScores] = []  # of a procedure
-        self.wanted = wanted
-
-    def add(self, parts: list[tuple[Problem, SplitScores]]) -> None:
-        for whole, scores in parts:
-            numbers, searched = scores.numbers, scores.searched
-            at = slice(first := int(numbers[0]), first + len(numbers))
-            self.errors[at], self.mse[at] = scores.loss, scores.mse
-            self.train_mse[at], self.changed[at] = scores.train_mse, scores.changed
-            self.searched[at], self.unproved[at] = searched, scores.unproved
-            self.se = scores.se
-            for number, kept in zip(numbers[searched].tolist(), scores.searches, strict=False):
-                self.searches[number] = whole, kept
-            if self.wanted.fits and (fits := scores.fits) is not None:
-                self.fits.append(KeptFits(whole.coding, whole.terms, numbers, fits))
-            if self.wanted.terms:
-                self.picked.append(scores)
-
-
 def _validate(study: Study, request: StudyRequest, plan: SplitPlan, *, nested: bool) -> Validation:
     if request.choice is not None:
         return validate_procedure(study, request, request.choice, plan)
@@ -342,14 +312,11 @@ def _separate(plan: SplitPlan, splits: int) -> float:
 def _with_nested(result: Validation, study: Study, plan: SplitPlan, outer: Tally) -> Validation:
     sums: Floats = np.zeros_like(outer.errors)
     unproved = outer.unproved
-    for part, owners in inner_plans(plan, study.reader.seed):
-        tally = Tally(len(part), sums.shape[1], Wanted())
-        study.search_all(part, tally.add, tally.wanted)
-        if study.job.failure is not None:
-            return result
-        owner = np.repeat(owners, part.folds)
+    for tally, owner in inner_tallies(study, plan):
         np.add.at(sums, owner, tally.errors)
         unproved[owner[tally.unproved]] = True
+    if study.job.failure is not None:
+        return result
     sums[np.isnan(outer.errors)] = np.nan
     settings = study.job.settings
     models = best_models(sums, least_size(study.sample.problem) * settings.per_size)
