@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from leapwise import _plots
-from leapwise._display import Description, Grid
+from leapwise._display import Description
 from leapwise._results import Model, Subsets
 from leapwise._studies.term_sets import Packed, names_in
 from leapwise._studies.validation import Validation
+from leapwise._studies.validation_text import describe_procedure
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -56,15 +57,4 @@ class ProcedureValidation(Validation):
         return pd.Index([self.search], name="search")
 
     def _describe(self) -> Description:
-        assert self.nested_sizes is not None
-        sizes, ridge = self.nested_sizes, f" and ridge {self.best_ridge:g}" * bool(self.best_ridge)
-        picked = f"The training sets picked size {sizes[0]}."
-        if sizes.min() < sizes.max():
-            picked = (
-                f"The training sets picked sizes from {sizes.min()} to {sizes.max()}, with a mean "
-                f"of {sizes.mean():.1f}."
-            )
-        lines = self._scale_notes(self._scoring.scale)
-        lines.append(picked + " The error includes that choice.")
-        lines += self._model_notes(f"Size {self.best_size}{ridge}, picked from all rows")
-        return self._description(self._title(), [Grid.of(self._columns())], lines)
+        return describe_procedure(self)

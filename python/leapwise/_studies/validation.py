@@ -9,9 +9,9 @@ import numpy as np
 
 from leapwise import _plots
 from leapwise._core.resample import KeptSearch
-from leapwise._display import SHORT_ROWS, Description, Grid, number
+from leapwise._display import Description
 from leapwise._problem import Problem, ridge_of
-from leapwise._results import Model, Scale, Subsets, at_limit, require_no_family
+from leapwise._results import Model, Scale, Subsets, require_no_family
 from leapwise._runtime import Job
 from leapwise._studies.choice import method_of, search_at_most, search_once, within_one_se
 from leapwise._studies.held_out import held_out
@@ -20,16 +20,12 @@ from leapwise._studies.result import StudyResult
 from leapwise._studies.sample import at_ridge, part_of, with_rows
 from leapwise._studies.scoring import Scoring
 from leapwise._studies.settings import StudySettings
-from leapwise._support import Floats, Ints, advice, cached_work, listed, one_of, whole_number
+from leapwise._studies.validation_text import describe_validation
+from leapwise._support import Floats, Ints, advice, cached_work, one_of, whole_number
 from leapwise._tables import index_of
 
 if TYPE_CHECKING:
     import pandas as pd
-
-_SHOWN_RIDGES = 7  # more columns would not fit the page
-_FEW_TERMS = 8  # that a short printout names
-# The sizes that it shows at its start, and to each side of a mark.
-_FIRST, _NEAR = 6, 3
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -308,10 +304,6 @@ class Validation(StudyResult):
         return "mse" if self.problem.likelihood is None else "deviance"
 
     @property
-    def _least(self) -> str:
-        return "greatest" if self.scoring == "auc" else "least"
-
-    @property
     def _best(self) -> int:
         return int(self.error.argmin())
 
@@ -329,76 +321,5 @@ class Validation(StudyResult):
         ranking = {self.scoring: self._scoring.shown(self.error), "se": self.se}
         return ranking | {self._loss: self._test, f"train_{self._loss}": self._train}
 
-    def _grid(self) -> Grid:
-        """With a list of ridges, a row for each size and a column for each ridge near the best."""
-        marks = {self.size_1se: "smallest within 1 se", self.best_size: "least error"}
-        sizes = np.unique(self.sizes)
-        chosen = [marks.get(size, "") for size in sizes.tolist()]
-        keep = _telling_rows(len(sizes), sizes.searchsorted(list(marks)))
-        if self.ridges is None:
-            return replace(Grid.of({"size": sizes, **self._columns(), "": chosen}), keep=keep)
-        errors = np.full((len(sizes), len(self._tried)), np.nan)
-        errors[sizes.searchsorted(self.sizes), np.searchsorted(self._tried, self.ridges)] = (
-            self.error
-        )
-        first = self._tried.index(self.best_ridge) - _SHOWN_RIDGES // 2
-        first = max(min(first, len(self._tried) - _SHOWN_RIDGES), 0)
-        shown = list(enumerate(self._tried))[first : first + _SHOWN_RIDGES]
-        caption = f"The {self.scoring} by size and ridge"
-        if len(shown) < len(self._tried):
-            caption += f", for the {len(shown)} ridges nearest the best"
-        columns = {f"{ridge:.6g}": errors[:, i] for i, ridge in shown}
-        return replace(Grid.of({"size": sizes, **columns, "": chosen}, caption + ":"), keep=keep)
-
-    def _best_notes(self) -> list[str]:
-        best, tried, least = self._best, self._tried, self._least
-        ridges = [f" and ridge {r:g}" * bool(tried) for r in (self.best_ridge, self.ridge_1se)]
-        notes = [
-            f"The {least} {self.scoring} is {number(self._scoring.shown(self.error[best]))} "
-            f"(se {number(self.se[best])}), at size {self.best_size}{ridges[0]}. The smallest "
-            f"model within 1 se has size {self.size_1se}{ridges[1]}."
-        ]
-        if len(tried) > 1 and self.best_ridge == tried[-1]:
-            notes.append("That is the greatest ridge that was tried, so a greater may do better.")
-        return notes
-
-    def _model_notes(self, start: str, most: int | None = None) -> list[str]:
-        if self._model is None:
-            return []
-        unproved = self.search == "exact" and not self._model.proved
-        terms = listed(self._model.terms, most) if most else listed(self._model.terms)
-        return [f"{start}{' and NOT PROVED' * unproved}: {terms}."]
-
-    def _title(self) -> str:
-        kind = "Validation" if len(self.splits.plan) == 1 else "Cross-validation"
-        return f"{kind} of {self._subject}"
-
     def _describe(self) -> Description:
-        return self._description(
-            self._title(), [self._grid()], self._notes(), self._notes(_FEW_TERMS)
-        )
-
-    def _notes(self, most_terms: int | None = None) -> list[str]:
-        best, choice = self.best_size, "size and ridge" if self._tried else "size"
-        lines = self._scale_notes(self._scoring.scale)
-        lines += self._best_notes() if self._tried or len(self.sizes) > SHORT_ROWS else []
-        lines += self._model_notes(f"Size {best}, searched again on all rows", most_terms)
-        lines += at_limit(self.problem, best)
-        if self.nested_error is not None:
-            lines.append(
-                f"Nested {self.scoring}, with the choice of {choice} included: "
-                f"{number(self._scoring.shown(self.nested_error))}."
-            )
-        elif len(self.sizes) > 1:
-            lines.append(
-                f"The {self._least} {self.scoring} is optimistic, as the {choice} "
-                f"{'were' if self._tried else 'was'} chosen by it; "
-                + advice("{python:cross_validate(nested=True)} allows for that.")
-            )
-        return lines
-
-
-def _telling_rows(count: int, marked: Ints) -> list[int]:
-    """Those that a short printout shows: the first few, the last, and those near a mark."""
-    near = (marked[:, None] + np.arange(-_NEAR, _NEAR + 1)).clip(0, count - 1)
-    return sorted({*near.ravel().tolist(), *range(min(_FIRST, count)), count - 1})
+        return describe_validation(self)
