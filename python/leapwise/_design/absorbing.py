@@ -26,7 +26,7 @@ def absorbed_sources(options: Options, table: Table) -> list[tuple[str, ...]]:
 def less_effects(
     design: Design, job: Job, learn_from: Ints | None = None, *, overwrite: bool = False
 ) -> Design:
-    """The design that is searched. Without `absorb`, or a second time, it is the same.
+    """The design that is searched. Without `absorb`, it is the same.
 
     The effects come from the rows `learn_from` alone, which are positions among the rows as given
     and may repeat. The other rows lose those effects too, so a model's errors on them are those

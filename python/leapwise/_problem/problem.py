@@ -114,8 +114,8 @@ def refuse_moments(X: Any, options: Options) -> None:
 
 def pose(design: Design, options: Options, job: Job, triangle: Triangle | None = None) -> Problem:
     """The problem of a design, whose triangle is computed here unless it is given."""
+    assert design.levels is None, "less_effects must first take off the fixed effects"
     if triangle is None:
-        design = less_effects(design, job)
         try:
             triangle = triangle_of(rows_of(design), job.runtime)
         except NotFinite as error:

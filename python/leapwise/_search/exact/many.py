@@ -5,7 +5,7 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from leapwise._design import Options, Responses, refuse_family
+from leapwise._design import Options, Responses, less_effects, refuse_family
 from leapwise._moments import NotFinite, rows_of, triangles_of
 from leapwise._problem import Problem, pose, start_job
 from leapwise._results import Subsets
@@ -81,10 +81,12 @@ def best_subsets_many(
 
 
 def _problems(responses: Responses, options: Options, job: Job) -> Iterator[Problem]:
-    alike = {k: responses.design(k) for k, complete in enumerate(responses.complete) if complete}
     if responses.shared.levels is not None:  # each response has fixed effects of its own
-        yield from (pose(responses.design(k), options, job) for k in range(len(responses.names)))
+        for k in range(len(responses.names)):
+            yield pose(less_effects(responses.design(k), job), options, job)
         return
+    # The responses that have no gaps share their rows, and so the work on X.
+    alike = {k: responses.design(k) for k, complete in enumerate(responses.complete) if complete}
     Y = np.array([design.y for design in alike.values()]).T
     rows = rows_of(responses.shared).replace(y=Y, epsilon=None)
     triangles = triangles_of(rows, (design.epsilon for design in alike.values()), job.runtime)
