@@ -10,6 +10,7 @@ from leapwise._plots.canvas import (
     RED,
     RING,
     SKY,
+    SQUARE,
     Axes,
     axes,
     legend_above,
@@ -42,8 +43,7 @@ def validation(
     best, simple = sizes == best_size, sizes == size_1se
     ax.axhline((mse + se)[best][0], color=ORANGE, linestyle=":", linewidth=1)
     ax.plot(best_size, mse[best], color=RED, label=f"least error: size {best_size}", **RING)
-    square = RING | {"marker": "s", "markersize": 14, "color": ORANGE}
-    ax.plot(size_1se, mse[simple], label=f"within 1 SE: size {size_1se}", **square)
+    ax.plot(size_1se, mse[simple], color=ORANGE, label=f"within 1 SE: size {size_1se}", **SQUARE)
     size_axis(ax)
     lowest = np.nanmin([*(mse - se)[best], *(mse if train_mse is None else np.asarray(train_mse))])
     focus(ax, sizes, mse, least_reach=2 * se[best][0], beyond=mse[best][0] - lowest)

@@ -16,6 +16,7 @@ BLUE, SKY, ORANGE, RED, GREY = "#0072B2", "#56B4E9", "#E69F00", "#D55E00", "#777
 AS_TEXT = {"parse_math": False, "usetex": False}
 
 RING = {"marker": "o", "markersize": 11, "fillstyle": "none", "linestyle": "", "mew": 1.8}
+SQUARE = RING | {"marker": "s", "markersize": 14}  # large enough to go around a ring
 
 DASHED = {"color": GREY, "linestyle": "--", "linewidth": 1}
 
@@ -58,6 +59,7 @@ def is_single(ax: Axes) -> bool:
 
 
 def handed_back(ax: Axes, drawn: list[Axes]) -> Axes:
+    """What a plot of several panels returns: the axes as they were given, or else the new ones."""
     if ax is not None:
         return ax
     return drawn[0] if len(drawn) == 1 else np.array(drawn)

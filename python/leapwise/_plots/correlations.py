@@ -19,7 +19,8 @@ def correlations(names: Sequence[str], matrix: Floats, label: str, ax: Axes) -> 
     colours = LinearSegmentedColormap.from_list("correlation", [RED, "#f4f4f4", BLUE])
     edges = np.arange(count + 1) - 0.5
     mesh = ax.pcolormesh(edges, edges, below, cmap=colours, vmin=-1, vmax=1, ec="white", lw=0.8)
-    for row, column in zip(*np.tril_indices(count * (len(names) <= _MOST_NUMBERED)), strict=True):
+    numbered = count if len(names) <= _MOST_NUMBERED else 0
+    for row, column in zip(*np.tril_indices(numbered), strict=True):
         value = below[row, column]
         text = f"{value:z.2f}".replace("0.", ".").replace("-", "\N{MINUS SIGN}")
         colour, size = "white" if abs(value) > 0.75 else "black", 7 if count > 8 else 9

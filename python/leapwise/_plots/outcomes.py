@@ -19,7 +19,7 @@ from leapwise._plots.points import dots
 from leapwise._support import Floats, area_under_roc, counted, roc_curve
 
 _GROUPS = 10  # more would show finer faults of calibration, each with a wider bar
-_Z = 1.96
+_Z = 1.96  # the normal quantile of a 95% interval
 
 
 class Outcomes(NamedTuple):
@@ -64,6 +64,7 @@ def calibration(outcomes: Outcomes, ax: Axes) -> None:
     sums = np.array([np.bincount(group, each) for each in (trials, fitted * trials, events)])
     sums = sums[:, sums[0] > 0]
     n, (expected, seen) = sums[0], sums[1:] / sums[0]
+    # Wilson's interval for a share, and its like for a mean count.
     pull = _Z**2 / n
     variance = seen * (1 - seen).clip(0) if is_binomial else seen
     ends = seen + pull / 2 + np.outer([-1, 1], np.sqrt(pull * variance + pull**2 / 4))

@@ -1,5 +1,6 @@
 """A dot for each row, and the labels of a few that do not print over each other."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -17,7 +18,8 @@ _LINE, _LETTER = 1.5 * _FONT, 0.7 * _FONT
 
 def dots(x: Floats, y: Floats, extremity: Floats, ax: Axes) -> None:
     worst = np.argsort(-extremity)
-    shown = np.union1d(worst[:_EXTREME_ROWS], worst[:: max(-(-len(x) // _MAX_POINTS), 1)])
+    step = max(math.ceil(len(x) / _MAX_POINTS), 1)
+    shown = np.union1d(worst[:_EXTREME_ROWS], worst[::step])
     many = len(shown) > 2000
     style = {"markersize": 2.5 if many else 5, "alpha": 0.55, "mew": 0, "rasterized": many}
     ax.plot(x[shown], y[shown], "o", color=BLUE, **style)

@@ -13,6 +13,7 @@ from leapwise._plots.canvas import (
     RED,
     RING,
     SKY,
+    SQUARE,
     Axes,
     axes,
     legend_above,
@@ -50,8 +51,7 @@ def ridge_validation(
         ax.plot(sizes[at], errors[at], color=colour, label=name, **style)
     limit = errors[best] + se[best]
     ax.axhline(limit, color=ORANGE, linestyle=":", linewidth=1, label="least + 1 SE")
-    square = RING | {"marker": "s", "markersize": 14}
-    marks = (best, "least error", RED, RING), (simplest, "within 1 SE", ORANGE, square)
+    marks = (best, "least error", RED, RING), (simplest, "within 1 SE", ORANGE, SQUARE)
     for row, what, colour, mark in marks:
         name = f"{what}:\nsize {sizes[row]}, ridge {ridges[row]:.3g}"
         ax.plot(sizes[row], errors[row], color=colour, label=name, **mark)

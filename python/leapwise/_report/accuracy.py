@@ -30,7 +30,7 @@ class Errors(NamedTuple):
     @classmethod
     def of(cls, rows: HeldOut, predicted: Floats) -> "Errors":
         misses = np.abs(rows.observed - predicted)
-        order, unit = misses.argsort(), float(misses.max()) or 1.0  # which keeps squares finite
+        order, unit = misses.argsort(), float(misses.max()) or 1.0  # the unit keeps squares finite
         shares = rows.weight[order].cumsum() / rows.weight.sum()
         median, decile = misses[order[shares.searchsorted([0.5, 0.9])]].tolist()
         squares = np.average((misses / unit) ** 2, weights=rows.weight)
@@ -67,7 +67,7 @@ def explained(rows: HeldOut) -> float:
     own, blind = (
         Errors.of(rows, guess).root_mean_square for guess in (rows.predicted, rows.guessed)
     )
-    return 1 - min(own / blind, 1e100) ** 2 if blind else np.nan
+    return 1 - min(own / blind, 1e100) ** 2 if blind else np.nan  # the limit keeps it finite
 
 
 def is_no_use(findings: Findings) -> bool:

@@ -14,9 +14,10 @@ from leapwise._support import counted
 
 _MUCH_DROPPED = 0.1  # of the rows; fewer are mentioned only with the data
 _MOST_THIN = 3  # levels that are named here; all are named beside the coefficients
-# Rows are wild if this few of them, and at most one in this many, have half of the squared error.
-_MOST_WILD, _FEWEST_FOR_WILD = 3, 100
-_WILD_SHARE = 0.05  # of it, that each has at least
+# Predictions are called wild where a very few rows have half of the squared error.
+_MOST_WILD = 3  # such rows
+_FEWEST_FOR_WILD = 100  # held-out rows for each of them
+_WILD_SHARE = 0.05  # of the squared error, that each has at least
 
 
 def cautions(findings: Findings) -> Iterator[str]:

@@ -131,11 +131,9 @@ def _choice_among(found: Subsets, findings: Findings) -> Iterator[str]:
             f"fit and charges for each coefficient{among * bool(rule.largest)}."
         )
     if findings.model.proved:
-        yield "It is proved that no " + (
-            "other model of its size fits better."
-            if settings.size is not None or settings.criterion in BY_VALIDATION
-            else "other model scores better."
-        )
+        is_by_size = settings.size is not None or settings.criterion in BY_VALIDATION
+        claim = "of its size fits better" if is_by_size else "scores better"
+        yield f"It is proved that no other model {claim}."
     if found.method == "exact" and not found.proved:
         yield "The search ended before it had proved the best model of every size."
 
@@ -186,12 +184,13 @@ def _models(found: Subsets, findings: Findings) -> Html:
         moves += [MINUS + findings.name(t) for t in np.flatnonzero(before & ~held).tolist()]
         changes.append(", ".join(moves) or "none")
         before = held
+    scores = found.criterion(as_argument(rule))
     explained = r_squared(found.problem, found.deviance[shown])
     within = ", within the fixed effects" * bool(found.problem.coding.absorbed)
     columns = {
         "Size": [str(size) for size in found.sizes[shown]],
         f"Explained in its own rows{within}": [percent(share, 1) for share in explained],
-        rule.definition.label: amounts(found.criterion(as_argument(rule))[shown], 6),
+        rule.definition.label: amounts(scores[shown], 6),
         "Proved": ["yes" if proved else "no" for proved in found.selection.proved[shown]],
         "Predictors, as changes from the line above": changes,
     }
@@ -201,10 +200,8 @@ def _models(found: Subsets, findings: Findings) -> Html:
         paragraph(order, "A proved model is certain to deserve its place.", some),
         table(columns, [4]),
     ]
-    if (
-        0 < (used := int(found.support.any(axis=0).sum())) <= _MOST_MAPPED
-        and np.isfinite(found.criterion(as_argument(rule))).any()
-    ):
+    used = int(found.support.any(axis=0).sum())
+    if 0 < used <= _MOST_MAPPED and np.isfinite(scores).any():
         caption = (
             "Which predictors each model holds. A column is a model, and the first is the best."
         )

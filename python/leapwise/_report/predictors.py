@@ -47,7 +47,6 @@ def predictors(findings: Findings, sure: Mapping[int, Sureness]) -> Iterator[str
 
 
 def _table(findings: Findings, terms: Sequence[TermEffects], sure: Mapping[int, Sureness]) -> Html:
-
     columns: dict[str, Sequence[str]] = {
         "Predictor": [findings.name(each.term) for each in terms],
         f"Effect on {_subject(findings)}": [_effect(findings, each) for each in terms],

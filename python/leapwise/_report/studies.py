@@ -102,14 +102,10 @@ def _stability(study: Stability, findings: Findings) -> Html:
     ]
     if is_bootstrap and picks_own and rows:
         with suppress(ValueError):  # a transform gave the samples different columns
-            height = height_for(
-                min(
-                    int(shares.to_numpy()[study.problem.terms.of_column].astype(bool).sum()),
-                    _plots.MAX_NAMES,
-                )
-            )
+            is_drawn = shares.to_numpy()[study.problem.terms.of_column] > 0
+            height = height_for(int(is_drawn.sum())) + 0.4
             caption = "The spread of each slope over the samples, on a common scale."
-            plots.append(figure(caption, lambda ax: study.plot("coefs", ax=ax), height + 0.4))
+            plots.append(figure(caption, lambda ax: study.plot("coefs", ax=ax), height))
     listed = _shares(findings, "How often chosen", shares)
     return folded("How stable the choice is", text, side_by_side(*plots), listed)
 
@@ -138,10 +134,8 @@ def _average(average: Average, findings: Findings) -> Html:
         f"Likelier in than out: {series(findings.names(average.model.terms), 30)}.",
     )
     visible = shares.to_numpy() > 0.001
-    rows = (
-        min(int(each.sum()), _plots.MOST_AVERAGED) for each in (visible, visible[terms.of_column])
-    )
-    by_term, by_column = map(height_for, rows)
+    by_term = height_for(min(int(visible.sum()), _plots.MOST_AVERAGED))
+    by_column = height_for(min(int(visible[terms.of_column].sum()), _plots.MOST_AVERAGED))
     plots = side_by_side(
         figure("The probability of each predictor.", lambda ax: average.plot(ax=ax), by_term),
         figure(

@@ -29,19 +29,18 @@ def sureness_of(findings: Findings) -> dict[int, Sureness]:
     tests = {} if model.ridge else findings.summary.term_tests["p_value"].to_dict()
     found, is_doubted = {}, _is_doubted(findings)
     for each in findings.effects:
-        term = each.term
-        is_free = again is not None and term not in findings.problem.terms.forced
-        share = again.shares.get(names[term], 0.0) if again and is_free else math.nan
-        p, grades = tests.get(names[term], math.nan), []
-        if not math.isnan(p):
+        name, is_forced = names[each.term], each.term in findings.problem.terms.forced
+        share = math.nan if again is None or is_forced else again.shares.get(name, 0.0)
+        grades = []  # places in GRADES; each limit that is missed costs one
+        if not math.isnan(p := tests.get(name, math.nan)):
             p = max(p, _without_thin(findings, each))
             grades.append(sum(p >= level for level in (_strict_level(findings), _SIGNIFICANCE)))
         if not math.isnan(share):
             grades.append(sum(share < least for least in (_OFTEN, _MOSTLY)))
-        if is_doubted and term not in findings.problem.terms.forced:
+        if is_doubted and not is_forced:
             grades.append(len(GRADES) - 1)
-        is_graded = grades and names[term] not in model.separated
-        found[term] = Sureness(GRADES[max(grades)] if is_graded else None, share)
+        is_graded = grades and name not in model.separated
+        found[each.term] = Sureness(GRADES[max(grades)] if is_graded else None, share)
     return found
 
 

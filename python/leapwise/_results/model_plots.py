@@ -119,8 +119,6 @@ def _outcomes(rows: Residuals) -> _plots.Outcomes | None:
     if not isinstance(rows, GlmResiduals):
         return None
     weight = rows.frequencies * rows.weights / rows.model.dispersion
-    counts, is_binomial = (
-        (weight * rows.seen.y, weight * rows.trials),
-        rows.model.family == "binomial",
-    )
-    return _plots.Outcomes(rows.fitted, *counts, is_binomial, rows.are_fitted)
+    events, trials = weight * rows.seen.y, weight * rows.trials
+    is_binomial = rows.model.family == "binomial"
+    return _plots.Outcomes(rows.fitted, events, trials, is_binomial, rows.are_fitted)

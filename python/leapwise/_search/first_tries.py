@@ -5,6 +5,7 @@ from typing import Any
 from leapwise._design import Options
 from leapwise._results import Model, Subsets, by_each_name, refuse_keywords
 
+# Each key lists keywords of other tools, separated by spaces. Its value says what to do here.
 _OF_ALL = {
     "cov cov_type vcov robust cluster lags": (
         'robust errors come afterwards, from model.summary(data, cov="HC3"), cluster= or lags='

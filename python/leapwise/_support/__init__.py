@@ -4,6 +4,7 @@ from leapwise._support.advice import (
     Mention,
     advice,
     keyword,
+    keywords,
     message_of,
     only_in_command,
     spell_mentions,

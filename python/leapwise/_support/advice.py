@@ -5,7 +5,7 @@ way, `--max-size` for `max_size`, and leaves all other text alone.
 """
 
 import string
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import LiteralString, NamedTuple, Self
 
 
@@ -51,6 +51,12 @@ def advice(template: LiteralString, /, **values: object) -> Message:
 def keyword(name: str) -> Message:
     """The mention of a keyword whose name is held in a variable."""
     return Message(Mention(name, name))
+
+
+def keywords(names: Iterable[str], between: str) -> Message:
+    """The mentions of several keywords. `between.join` would lose them."""
+    parts = [part for name in names for part in (between, keyword(name))]
+    return Message(*parts[1:])
 
 
 def only_in_command(name: str) -> Message:

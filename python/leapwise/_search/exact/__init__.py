@@ -1,4 +1,4 @@
-"""The exact search: its public calls, checkpoints and clusters."""
+"""The exact search: its public calls, and the search of one problem that they share."""
 
 from leapwise._search.exact.calls import best_subsets, top_models
 from leapwise._search.exact.choice_first import best_subsets_for

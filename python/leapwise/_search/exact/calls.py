@@ -4,12 +4,7 @@ import os
 from typing import Any, Literal, Unpack, get_args
 
 from leapwise._design import Options
-from leapwise._problem import (
-    choose,
-    criterion_for,
-    prepare,
-    start_job,
-)
+from leapwise._problem import choose, criterion_for, prepare, start_job
 from leapwise._results import Subsets
 from leapwise._search.exact.one import search
 from leapwise._search.first_tries import refuse_first_tries
@@ -170,8 +165,6 @@ def top_models(
                 within=within,
             )
         )
-        if result.proved:
-            choose(
-                problem, result.sizes, result.objective, rule
-            )  # refuses a nearly saturated winner
+        if result.proved:  # the choice is made only to refuse a nearly saturated winner
+            choose(problem, result.sizes, result.objective, rule)
         return result

@@ -19,9 +19,10 @@ from leapwise._support import advice, real_number, too_large, whole_number
 
 _NO_SCORE = _core.Score()  # each size then has a ranking of its own
 _FEWER_MODELS = advice("lower {n_best}, {within} or {max_size}")
-# A search for several models that outlasts so many seconds, and seems to need so many, is judged by
-# up to so many seconds of a search for one. More would refuse more at once, and delay the others.
-_BEFORE_SCOUTING, _SCOUTED_NEED, _SCOUTING = 0.5, 1e9, 4.0
+# Whether a search for several models is hopeless is judged by a scout: a short search for only one.
+_BEFORE_SCOUTING = 0.5  # seconds; a search that ends sooner gets no scout
+_SCOUTED_NEED = 1e9  # nor does one that seems to need fewer seconds than this
+_SCOUTING = 4.0  # seconds; more would refuse more searches early, and delay the others
 
 
 class ExactRequest(NamedTuple):
@@ -90,9 +91,10 @@ def search(
         needed = tree.seconds_needed
     _require_room(problem, tree.model_count)
     found, finished = tree.result(), tree.finished and not job.failure
-    models, levels = (
-        found_of(problem, found) if isinstance(found, glm.Result) else (found.models, None)
-    )
+    if isinstance(found, glm.Result):
+        models, levels = found_of(problem, found)
+    else:
+        models, levels = found.models, None
     result = Subsets(
         problem, models, "exact", gap, criterion, found.open_sizes, None, finished, levels
     )

@@ -1,13 +1,12 @@
 """The arguments of `stepwise`, checked and turned into the core's Procedure."""
 
 import math
-from functools import reduce
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from leapwise._core.stepwise import Procedure, Test
 from leapwise._design import Lookup, Names
 from leapwise._problem import Criterion, Problem, exact_fits_count
-from leapwise._support import keyword, one_of, real_number
+from leapwise._support import keyword, keywords, one_of, real_number
 
 Direction = Literal["both", "forward", "backward"]
 
@@ -22,7 +21,7 @@ class StepRule(NamedTuple):
 
 
 def rule_of(direction: str, criterion: str | float | None, **thresholds: float | None) -> StepRule:
-    one_of("direction", direction, ("both", "forward", "backward"))
+    one_of("direction", direction, get_args(Direction))
     given = {
         name: real_number(name, value, 0, 1 if name.startswith("p") else math.inf)
         for name, value in thresholds.items()
@@ -30,12 +29,12 @@ def rule_of(direction: str, criterion: str | float | None, **thresholds: float |
     }
     if not given:
         return StepRule(direction, Test.criterion)
-    test, *others = {name[0] for name in given}
+    test, *others = {name[0] for name in given}  # "p" or "f"
     named = [*([] if criterion in (None, "aic") else ["criterion"]), *given]
     if others or "criterion" in named:
-        both = reduce(lambda a, b: a + " and " + b, map(keyword, named))
         raise ValueError(
-            both + " cannot be used together: step by a criterion, by p-values or by F"
+            keywords(named, " and ")
+            + " cannot be used together: step by a criterion, by p-values or by F"
         )
     enter, remove = f"{test}_enter", f"{test}_remove"
     needed = {"forward": enter, "backward": remove}.get(direction)

@@ -112,6 +112,7 @@ def walk(
     score = criterion_for(criterion, problem, job, usual="aic")
     procedure, allowed = procedure_of(rule, start, score, problem), score.narrowed()
     taken = walk_of(allowed, procedure, job.runtime)
+    # The strict criterion can stop the steps too soon. Force them on to a better size, and resume.
     stalled = score.name == "mbic" and procedure.start == [] and taken.ending is Ending.threshold
     if stalled and (size := _better_size_ahead(taken.steps[-1], score, job)):
         only_adding = procedure.replace(drops=False)

@@ -262,10 +262,6 @@ class Steps(Frozen, Pointing, Displayed):
             f"Stepwise selection for {problem.coding.response}, {way}, by {by}",
             [Grid.of(self._columns())] if len(self) else [],
             remarks,
-            [
-                f"{rows_used(problem)}; {candidates}.",
-                *about_data(problem),
-                start,
-            ],
+            [f"{rows_used(problem)}; {candidates}.", *about_data(problem), start],
             abridged=True,
         )

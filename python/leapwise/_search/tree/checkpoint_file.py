@@ -3,7 +3,6 @@
 import os
 import time
 from collections.abc import Callable
-from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from leapwise import _core
-from leapwise._support import Envelope, keyword, message_of, remove_temporaries
+from leapwise._support import Envelope, keywords, message_of, remove_temporaries
 
 # Fingerprints this close are of the same data: other processors round differently.
 _SAME_DATA = 1e-11
@@ -67,13 +66,10 @@ class CheckpointFile:
     def _restore(self, body: dict[str, Any], restore: Callable[[dict[str, Any]], None]) -> None:
         reason: str
         try:
-            saved, own = (
-                body["options"],
-                self._options,
-            )  # each leaves out an unused ridge or max_terms
+            # Either may lack a key, as an unused ridge or max_terms is left out.
+            saved, own = body["options"], self._options
             if other := [k for k in own | saved if saved.get(k) != own.get(k)]:
-                listed = reduce(lambda a, b: a + ", " + b, map(keyword, other))
-                reason = "it is of a search with other " + listed
+                reason = "it is of a search with other " + keywords(other, ", ")
             elif not all(_agree(body["data"][k], v) for k, v in self._data.items()):
                 reason = "it is of other data, or another criterion"
             else:

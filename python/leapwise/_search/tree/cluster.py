@@ -52,9 +52,8 @@ class Cluster:
             while (pieces := self.unfinished()) and (now := job.seconds) < limit:
                 if now >= next_estimate:
                     search.set_pieces(sorted(pieces, key=_decisions))
-                    finish_at = (
-                        now + search.estimate_seconds(min(now + 1, limit)) / self._workers.count
-                    )
+                    needed = search.estimate_seconds(min(now + 1, limit))
+                    finish_at = now + needed / self._workers.count
                     next_estimate = max(2 * now, now + ESTIMATE_SPACING * (job.seconds - now))
                 out_of_reach = finish_at > min(limit, now + PATIENCE)
                 self.deal(limit - now, out_of_reach)
@@ -85,6 +84,7 @@ class Cluster:
         seconds = SHORTEST_TASK if scarce else LONGEST_TASK
         seconds *= max(workers.count / WORKERS_AT_THAT_PACE, 1)
         seconds = max(min(seconds, seconds_left / 4), SHORTEST_TASK)
+        # The pieces are dealt into more hands than there are tasks now. The rest go back in line.
         tasks, hands = min(workers.room, len(ready)), workers.room + workers.count
         for hand in range(tasks):
             workers.submit(
