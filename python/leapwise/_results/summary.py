@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 @cache
 def _headers(*names: str) -> "pd.Index[str]":
-    """Making an index of text takes as long as a small fit."""
+    """Making an index of text takes as long as a small fit. Copy it, as a user may write to it."""
     import pandas as pd
 
     return pd.Index(names)
@@ -89,7 +89,7 @@ class Summary(Frozen, Pointing, Displayed):
             columns["vif"] = solution.by_name(np.nan, by_slope)
         values = np.array(list(columns.values())).T
         return pd.DataFrame(
-            values, coefficient_names(self.model), _headers(*columns).view(), copy=False
+            values, coefficient_names(self.model), _headers(*columns).copy(deep=True), copy=False
         )
 
     @property
