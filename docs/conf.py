@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 
 from pygments.lexers import TextLexer
+from sphinx_gallery.sorting import ExplicitOrder
 
 import leapwise
 
@@ -51,11 +52,13 @@ napoleon_use_param = False
 napoleon_use_rtype = False
 toc_object_entries_show_parents = "hide"
 
+# The gallery starts with the simplest. An example that is not named here comes last.
+EXAMPLES = "hitters body_fat logistic compare_methods ridge galapagos panel pipeline ames"
 sphinx_gallery_conf = {
     "examples_dirs": "../examples",
     "gallery_dirs": "gallery",
     "filename_pattern": r"\.py$",
-    "within_subsection_order": "ExampleTitleSortKey",
+    "within_subsection_order": ExplicitOrder([*(f"{name}.py" for name in EXAMPLES.split()), "*"]),
     "abort_on_example_error": True,
     "capture_repr": (),
     "download_all_examples": False,
