@@ -71,3 +71,23 @@ def test_the_response_is_drawn_against_its_out_of_fold_predictions(mtcars, ax):
     predicted = study.predictions(mtcars, scale="response")[study.best_size]
     np.testing.assert_allclose(points, np.column_stack([predicted, mtcars.mpg]))
     assert ax.get_ylabel() == "observed mpg"
+
+
+@pytest.mark.parametrize("family", ["gaussian", "poisson"])
+def test_slopes_are_set_against_the_commonest_level_where_the_reference_is_rare(family):
+    rng = np.random.default_rng(0)
+    rare = pd.DataFrame({"g": [*"a" * 8, *"b" * 60, *"c" * 32], "x": rng.normal(size=100)})
+    rare["y"] = rng.poisson(np.exp(1.5 + 0.3 * rare["x"] + 0.4 * (rare["g"] == "c")))
+    common = rare.assign(g=pd.Categorical(rare["g"], ["b", "a", "c"]))
+    spreads, averages = [], []
+    for rows in (common, rare):
+        left, right = Figure().subplots(1, 2)
+        how = {"bootstrap": True, "criterion": "aic", "repeats": 9}
+        lw.stability("y ~ g + x", rows, family=family, **how).plot("coefs", ax=left)
+        lw.average("y ~ g + x", rows, family=family).plot("coefs", ax=right)
+        spreads.append(left.collections[0].get_segments())
+        averages.append(right.collections[0].get_segments())
+    np.testing.assert_allclose(*spreads, atol=1e-6)
+    np.testing.assert_allclose(*averages, atol=1e-6)
+    for ax in (left, right):
+        assert {"g: a vs b", "g: c vs b"} < {label.get_text() for label in ax.get_yticklabels()}

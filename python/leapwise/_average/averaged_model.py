@@ -219,11 +219,20 @@ class AveragedModel(Frozen, Displayed):
     def _slope_variance(self, X: Floats) -> Floats:
         variance, step = np.empty(len(X)), _CELLS_AT_ONCE // max(X.shape[1], 1) + 1
         for first in range(0, len(X), step):
-            x = self._scaled(X[first : first + step])
-            squares = np.einsum("ij,ij->i", x @ self._upper_products, x)
-            own = np.maximum(squares - (x @ self.offsets) ** 2, 0)
-            variance[first : first + step] = own + self._rounding(x)
+            rows = slice(first, first + step)
+            variance[rows] = self._variance_of(self._scaled(X[rows]))
         return variance
+
+    def _variance_of(self, x: Floats) -> Floats:
+        """That of x'u, for each row of x."""
+        squares = np.einsum("ij,ij->i", x @ self._upper_products, x)
+        return np.asarray(np.maximum(squares - (x @ self.offsets) ** 2, 0) + self._rounding(x))
+
+    def _reach_of(self, contrasts: Floats, level: float) -> Floats:
+        """Half the width of the interval for each row's combination of the slopes."""
+        x = np.zeros((len(contrasts), len(self.offsets)))
+        x[:, : len(self.columns)] = contrasts / self.scale[:-1]
+        return np.asarray(self._quantile(level) * self.scale[-1] * np.sqrt(self._variance_of(x)))
 
     def _describe(self) -> Description:
         title = f"Averaged model for {self.coding.response}, {self.claim}"

@@ -6,12 +6,14 @@ from leapwise._results.coded_rows import CodedRows
 from leapwise._results.contrasts import as_part
 from leapwise._results.effects import (
     Effect,
+    Rebased,
     TermEffects,
     effects_of,
     logarithm_in,
     meanings,
     plain_name,
     ratio_of,
+    rebased_factors,
 )
 from leapwise._results.glm_solution import GlmSolution, solve_glm
 from leapwise._results.glm_text import overdispersion

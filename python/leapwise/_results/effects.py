@@ -11,6 +11,7 @@ import numpy as np
 from leapwise._design import Block
 from leapwise._formula import Variable, back_transform_of
 from leapwise._problem import Problem
+from leapwise._results.solution import columns_of
 from leapwise._support import Floats, Ints
 
 if TYPE_CHECKING:
@@ -56,6 +57,25 @@ class TermEffects(NamedTuple):
     effects: list[Effect]  # of its columns that have a slope
 
 
+class Rebased(NamedTuple):
+    """A factor's levels against its commonest one, whose column the rare reference takes over."""
+
+    columns: Ints
+    new: int  # the place of the commonest level among them
+    meanings: list[Meaning]
+
+    @property
+    def contrasts(self) -> Floats:
+        """The new slopes by the old ones."""
+        contrasts = np.eye(len(self.columns))
+        contrasts[:, self.new] = -1
+        return contrasts
+
+    @property
+    def spreads(self) -> Floats:
+        return np.array([each.spread for each in self.meanings])
+
+
 def effects_of(summary: "Summary") -> list[TermEffects]:
     """The weightiest term first, with the summary's intervals."""
     model, table = summary.model, summary.table
@@ -70,9 +90,9 @@ def effects_of(summary: "Summary") -> list[TermEffects]:
         own = np.flatnonzero(problem.terms.of_column[solution.kept] == term)
         columns, effects = solution.kept[own], [every[i] for i in own]
         added = triangle.r[:, columns] @ (solution.slopes[own] * triangle.scale[columns])
-        shares = triangle.mean[columns]
-        if _has_rare_reference(effects, shares, model.n):
-            effects = _against(int(shares.argmax()), effects, 1 - shares.sum(), summary, rows[own])
+        is_finite = all(effect.weight < math.inf for effect in effects)
+        if is_finite and (factor := _rebased(problem, columns)):
+            effects = _against_commonest(factor, effects, summary, rows[own])
         if thin := {each.what for each in summary.thin if each.term == problem.terms.names[term]}:
             names = (problem.terms.columns[j] for j in columns.tolist())
             effects = [_marked(*pair, thin) for pair in zip(effects, names, strict=True)]
@@ -86,28 +106,41 @@ def _marked(effect: Effect, column: str, thin: set[str]) -> Effect:
     return effect._replace(is_thin=bool(thin & {column, level, reference}))
 
 
-def _has_rare_reference(effects: Sequence[Effect], shares: Floats, n: float) -> bool:
-    """Only of a whole factor that has a finite estimate for each of its three or more levels."""
-    if len(effects) < 2 or any(
-        e.meaning.reference is None or e.weight == math.inf for e in effects
+def rebased_factors(problem: Problem) -> list[Rebased]:
+    """The candidates that are factors with a rare reference level."""
+    wide = np.flatnonzero(np.bincount(problem.terms.of_column) > 1).tolist()
+    found = (_rebased(problem, columns_of(problem.terms, [term])) for term in wide)
+    return [factor for factor in found if factor is not None]
+
+
+def _rebased(problem: Problem, columns: Ints) -> Rebased | None:
+    """None unless these columns are a whole factor of three or more levels, the first one rare."""
+    if len(columns) < 2:
+        return None
+    shares, n = problem.triangle.mean[columns], problem.triangle.n
+    new, rare = int(shares.argmax()), 1 - shares.sum()
+    if not n * rare + 0.5 < _FEWEST_REFERENCE_ROWS <= n * shares[new]:
+        return None
+    described = meanings(problem, columns)
+    base, variable = described[new], described[0].variables[0]
+    if len(variable.levels or ()) != len(columns) + 1 or any(
+        each.reference is None or each.variables != (variable,) for each in described
     ):
-        return False
-    variable, rows = effects[0].meaning.variables[0], n * (1 - shares.sum())
-    is_whole = len(variable.levels or ()) == len(effects) + 1 and all(
-        effect.meaning.variables == (variable,) for effect in effects
-    )
-    return is_whole and bool(rows + 0.5 < _FEWEST_REFERENCE_ROWS <= n * shares.max())
+        return None
+    described[new] = base._replace(level=base.reference, spread=math.sqrt(abs(rare * (1 - rare))))
+    name = plain_name(variable)
+    renamed = [
+        each._replace(label=f"{name}: {each.level} vs {base.level}", reference=base.level)
+        for each in described
+    ]
+    return Rebased(columns, new, renamed)
 
 
-def _against(
-    new: int, effects: Sequence[Effect], share: float, summary: "Summary", rows: Ints
+def _against_commonest(
+    factor: Rebased, effects: Sequence[Effect], summary: "Summary", rows: Ints
 ) -> list[Effect]:
-    """A factor's effects against the level at `new`, whose place the old reference takes.
-
-    `share` is the old reference's of the rows, and `rows` are the levels' in the summary's table.
-    """
-    contrasts = np.eye(len(effects))
-    contrasts[:, new] = -1
+    """`rows` are those of the factor's columns in the summary's table."""
+    contrasts, new = factor.contrasts, factor.new
     slopes = contrasts @ [effect.figures[0] for effect in effects]
     reach = np.full(len(effects), np.nan)
     if not summary.model.ridge:
@@ -115,15 +148,9 @@ def _against(
         variances = np.einsum("ij,jk,ik->i", contrasts, cov, contrasts).clip(0)
         slope, _, upper = effects[new].figures
         reach = (upper - slope) * np.sqrt(variances / (cov[new, new] or np.nan))
-    base = effects[new].meaning
-    name, described = plain_name(base.variables[0]), [effect.meaning for effect in effects]
-    described[new] = base._replace(level=base.reference, spread=math.sqrt(abs(share * (1 - share))))
     return [
-        Effect(
-            each._replace(label=f"{name}: {each.level} vs {base.level}", reference=base.level),
-            np.array([slope, slope - side, slope + side]),
-        )
-        for each, slope, side in zip(described, slopes, reach, strict=True)
+        Effect(meaning, np.array([slope, slope - side, slope + side]))
+        for meaning, slope, side in zip(factor.meanings, slopes, reach, strict=True)
     ]
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from leapwise import _plots
 from leapwise._display import SHORT_ROWS, Description, Grid
+from leapwise._results import rebased_factors
 from leapwise._runtime import require_memory
 from leapwise._splits import RandomPlan
 from leapwise._studies.fits import SparseSlopes
@@ -133,12 +134,23 @@ class Stability(StudyResult):
             joint = pair_counts(self._subsets, shown) / len(self._subsets)
             names = [terms.names[t] for t in shown.tolist()]
             return _plots.pair_shares(names, joint, len(terms.names), ax)
-        columns, scale = self._commonest_columns(_plots.MAX_NAMES), self.problem.triangle.scale
-        # With a family, a slope is the change in the linear predictor for one standard deviation.
-        unit = self.problem.triangle.weight_sum**0.5 if self.problem.likelihood else scale[-1]
-        slopes = self._slopes(columns) * (scale[columns] / unit)
+        return self._plot_slopes(ax)
+
+    def _plot_slopes(self, ax: Any) -> Any:
+        terms, triangle = self.problem.terms, self.problem.triangle
+        columns, root_n = self._commonest_columns(_plots.MAX_NAMES), triangle.weight_sum**0.5
         names = [terms.columns[j] for j in columns.tolist()]
-        held = shares[terms.of_column[columns]]
+        slopes = self._slopes(columns) * (triangle.scale[columns] / root_n)
+        for factor in rebased_factors(self.problem):
+            # A factor's columns are shown together and in order, though the last may not fit.
+            shown = np.flatnonzero(np.isin(columns, factor.columns))
+            own = self._slopes(factor.columns) @ factor.contrasts.T * factor.spreads
+            for place, values, meaning in zip(shown, own.T, factor.meanings, strict=False):
+                slopes[:, place], names[place] = values, meaning.label
+        # With a family, a slope is the change in the linear predictor for one standard deviation.
+        if self.problem.likelihood is None:
+            slopes /= triangle.scale[-1] / root_n
+        held = self._shares()[terms.of_column[columns]]
         return _plots.slope_spread(names, slopes, held, len(terms.columns), ax)
 
     @property
