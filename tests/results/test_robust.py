@@ -1,5 +1,6 @@
 """Robust, clustered and Newey-West errors, against R's sandwich and car, and statsmodels."""
 
+import contextlib
 import json
 import pickle
 import tracemalloc
@@ -275,3 +276,10 @@ def test_what_cannot_have_robust_errors_is_refused(seats, model):
         lw.ols(SMALL, seats, frequencies="w").summary(seats, lags=1)
     with pytest.raises(ValueError, match="need residual degrees of freedom"):
         lw.ols("Sales ~ Price", seats[:2]).summary(seats[:2], cov="HC0")
+
+
+def test_renaming_a_column_of_one_table_leaves_the_next_alone(mtcars):
+    model = lw.ols("mpg ~ wt", mtcars)
+    with contextlib.suppress(ValueError):  # pandas 3 refuses it
+        model.summary().table.columns.values[0] = "beta"
+    assert model.summary().table.columns[0] == "coef"
