@@ -20,7 +20,6 @@ from leapwise._tables import (
     as_vector,
     check_index,
     read_column,
-    read_levels,
     read_vector,
     recoded,
     refuse_infinite,
@@ -210,7 +209,7 @@ class Coding:
             names += self.outcome.sources
         panel = self.absorbed.sources if self.absorbed else ()
         columns += [(name, table[name]) for name in names if name not in panel]
-        columns += [(name, read_levels(name, table.given(name))) for name in panel]
+        columns += [(name, table.levels(name)) for name in panel]
         rows = keep_rows(columns, weighting.counting(table.n), drop=True).rows
         if y is None:
             y = self.outcome.read(table, rows)

@@ -35,7 +35,6 @@ from leapwise._tables import (
     as_numbers,
     check_text,
     product_of,
-    read_levels,
     refuse_infinite,
     take,
 )
@@ -68,7 +67,7 @@ def formula_design(
         raise ValueError(
             advice("the effects of {absorb} hold an intercept, so it cannot be left out")
         )
-    panel = {name: read_levels(name, table.given(name)) for factor in absorbed for name in factor}
+    panel = {name: table.levels(name) for factor in absorbed for name in factor}
     columns = [*sources.items(), *panel.items(), *weighting.named(options)]
     kept = keep_rows(columns, weighting.counting(table.n), options.get("missing") == "drop")
     weights, frequencies, trials = weighting.of_rows(kept.rows)

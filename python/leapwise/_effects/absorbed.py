@@ -10,7 +10,7 @@ import numpy as np
 from leapwise._effects.factors import AbsorbedFactor
 from leapwise._effects.system import LevelSystem
 from leapwise._support import Bools, Floats, Frozen, Ints, advice, cited
-from leapwise._tables import Labels, Table, read_levels, respelt, take
+from leapwise._tables import Labels, Table, respelt, take
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -76,7 +76,7 @@ class Absorbed(Frozen):
 
         A level is -1 where it is missing or was not seen.
         """
-        read = {name: take(read_levels(name, table.given(name)), rows) for name in self.sources}
+        read = {name: take(table.levels(name), rows) for name in self.sources}
         missing: Bools = np.logical_or.reduce([column.codes < 0 for column in read.values()])
         codes = np.empty((len(self.factors), len(missing)), dtype=np.int64)
         for at, (factor, start) in enumerate(zip(self.factors, self.starts, strict=False)):

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from leapwise._design import Observed
 from leapwise._support import Floats, Ints
-from leapwise._tables import Table, as_new_rows
+from leapwise._tables import Table, as_frame, as_new_rows
 
 if TYPE_CHECKING:
     from leapwise._results.model import Model
@@ -21,6 +21,7 @@ class CodedRows(NamedTuple):
     def read(cls, model: "Model", data: Any, y: Any, **weighting: Any) -> Self:
         """From what the user gives again. X may be the user's own array."""
         coding, terms = model.problem.coding, model.term_numbers
+        data = as_frame("data", data) or data  # one table for every step reads each column once
 
         def levels() -> Ints:
             assert coding.absorbed is not None

@@ -23,7 +23,7 @@ from leapwise._tables.column import (
     rows_by_column,
     take,
 )
-from leapwise._tables.dtypes import factorized, read_column, read_levels
+from leapwise._tables.dtypes import factorized, read_column
 from leapwise._tables.inputs import as_frame, as_table, as_vector, by_position, read_vector
 from leapwise._tables.names import Numbered, cleaned, hint_among, matched, pick
 from leapwise._tables.new_rows import as_new_rows, is_named_column, named_columns

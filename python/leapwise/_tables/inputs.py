@@ -18,6 +18,8 @@ from leapwise._tables.table import Table
 
 def as_frame(argument: str, data: Any) -> Table | None:
     """The table, if the data has named columns."""
+    if isinstance(data, Table):
+        return data
     if (type(data) is np.ndarray and not data.dtype.names) or is_series(data):
         return None
     if frame := frame_of(argument, data):

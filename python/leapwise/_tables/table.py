@@ -10,8 +10,8 @@ import numpy as np
 
 from leapwise._support import Floats, Ints, cited, read_only
 from leapwise._tables.arrays import DOUBLE, Matrix, epsilon_of, is_boolean
-from leapwise._tables.column import Column, take
-from leapwise._tables.dtypes import read_column
+from leapwise._tables.column import Column, Labels, take
+from leapwise._tables.dtypes import read_column, read_levels
 from leapwise._tables.frames import Frame
 from leapwise._tables.names import Numbered, Numbering, hint_among
 
@@ -50,6 +50,7 @@ class Table:
         self.source = source
         self._given: dict[str, Any] = {}
         self._read: dict[str, Column] = {}
+        self._levels: dict[str, Labels] = {}
 
     @cached_property
     def _positions(self) -> Mapping[str, int]:
@@ -84,6 +85,12 @@ class Table:
         if name not in self._read:
             self._read[name] = read_column(f"column {name!r}", self.given(name))
         return self._read[name]
+
+    def levels(self, name: str) -> Labels:
+        """The column as categories, whatever its type."""
+        if name not in self._levels:
+            self._levels[name] = read_levels(name, self.given(name))
+        return self._levels[name]
 
     def given(self, name: str) -> Any:
         """The column in its own type, as a series or an array."""
