@@ -1,4 +1,4 @@
-"""The file of an averaged model, which docs/averaging.md describes."""
+"""The file of an averaged model, which docs/formats.md describes."""
 
 import math
 import os

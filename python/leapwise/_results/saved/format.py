@@ -1,4 +1,4 @@
-"""The saved-model format, which docs/models.md describes."""
+"""The saved-model format, which docs/formats.md describes."""
 
 import json
 import math

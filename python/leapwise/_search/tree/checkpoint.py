@@ -1,4 +1,4 @@
-"""A search's state in a file. docs/large-searches.md describes the format."""
+"""A search's state in a file. docs/formats.md describes the format."""
 
 import os
 from typing import Any
