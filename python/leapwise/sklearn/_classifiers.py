@@ -78,7 +78,7 @@ class BestSubsetClassifier(SubsetClassifier, ByBestSubset):
     min_size, max_size, max_terms, include, exclude, term_groups, requires, at_most_one
         As in every search.
     min_count, threads
-        Likewise.
+        As in every search.
     unseen : {"average", "error"}
         For a level that the fit never saw: the mean over the levels that it saw, or an error.
 
@@ -117,7 +117,7 @@ class BestSubsetClassifierCV(SubsetClassifier, ByValidation):
     min_size, max_size, max_terms, include, exclude, term_groups, requires, at_most_one
         As in every search.
     min_count, threads
-        Likewise.
+        As in every search.
     unseen : {"average", "error"}
         For a level that the fit never saw: the mean over the levels that it saw, or an error.
 
@@ -154,10 +154,11 @@ class StepwiseClassifier(SubsetClassifier, BySteps):
     direction, start, criterion, p_enter, p_remove, f_enter, f_remove
         As in `stepwise`.
     fit_intercept : bool
+        Whether every model has an intercept.
     min_size, max_size, max_terms, include, exclude, term_groups, requires, at_most_one
         As in every search.
     min_count, threads
-        Likewise.
+        As in every search.
     unseen : {"average", "error"}
         For a level that the fit never saw: the mean over the levels that it saw, or an error.
 

@@ -41,10 +41,11 @@ class BestSubsetRegressor(SubsetRegressor, ByBestSubset):
     gap, time_limit : float, optional
         As in `best_subsets`. `model_.proved` says whether the choice was proved.
     fit_intercept : bool
+        Whether every model has an intercept.
     min_size, max_size, max_terms, include, exclude, term_groups, requires, at_most_one
         As in every search.
     absorb, min_count, threads
-        Likewise.
+        As in every search.
     unseen : {"average", "error"}
         For a level that the fit never saw: the mean over the levels that it saw, or an error.
 
@@ -94,10 +95,11 @@ class BestSubsetRegressorCV(SubsetRegressor, ByValidation):
     gap, time_limit : float, optional
         As in `cross_validate`.
     fit_intercept : bool
+        Whether every model has an intercept.
     min_size, max_size, max_terms, include, exclude, term_groups, requires, at_most_one
         As in every search.
     absorb, min_count, threads
-        Likewise.
+        As in every search.
     unseen : {"average", "error"}
         For a level that the fit never saw: the mean over the levels that it saw, or an error.
 
@@ -138,10 +140,11 @@ class StepwiseRegressor(SubsetRegressor, BySteps):
     direction, start, criterion, p_enter, p_remove, f_enter, f_remove
         As in `stepwise`.
     fit_intercept : bool
+        Whether every model has an intercept.
     min_size, max_size, max_terms, include, exclude, term_groups, requires, at_most_one
         As in every search.
     absorb, min_count, threads
-        Likewise.
+        As in every search.
     unseen : {"average", "error"}
         For a level that the fit never saw: the mean over the levels that it saw, or an error.
 
