@@ -1,6 +1,30 @@
-"""Problems of a known difficulty, for the tests of limits, checkpoints and clusters."""
+"""What the tests of searches share: problems of a known difficulty, a pool, and comparisons."""
+
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
+
+import leapwise as lw
+
+# The call that each value of a study's `search` stands for.
+SEARCHES = {
+    "exact": lw.best_subsets,
+    "forward": lw.forward,
+    "swap": partial(lw.forward, swap=True),
+    "backward": lw.backward,
+}
+
+
+class PicklingPool(ThreadPoolExecutor):
+    """Counts its tasks, and copies each as a pool of processes would."""
+
+    tasks = 0
+
+    def submit(self, *task):
+        self.tasks += 1
+        return super().submit(*pickle.loads(pickle.dumps(task)))
 
 
 def correlated(p, n=300, seed=0):
@@ -30,10 +54,10 @@ def assert_same(a, b):
     np.testing.assert_allclose(a.rss, b.rss, rtol=1e-9)
 
 
-def assert_brackets(partial, whole):
+def assert_brackets(unfinished, whole):
     """What an unfinished search claims must hold for the finished one."""
     least = dict(zip(whole.sizes, whole.rss, strict=True))
-    table = partial.table
+    table = unfinished.table
     best = table.index.map(least).to_numpy()
     assert (table.rss_bound <= best * (1 + 1e-9)).all()
     assert (best <= table.rss * (1 + 1e-9)).all()

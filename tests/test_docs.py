@@ -7,7 +7,6 @@ import re
 import shlex
 from pathlib import Path
 
-import matplotlib.pyplot as plt
 import pytest
 
 import leapwise as lw
@@ -46,9 +45,6 @@ def anchors(path):
 @pytest.fixture(autouse=True)
 def scratch(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    plt.switch_backend("agg")
-    yield
-    plt.close("all")
 
 
 @each([path for path in PAGES if blocks(path, "python")])

@@ -7,7 +7,6 @@ import sys
 import threading
 from functools import cached_property
 
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
@@ -50,12 +49,10 @@ def has_example(name):
 def test_an_example_prints_what_it_shows(name, tmp_path, monkeypatch):
     """Each starts with no names defined, as it would if pasted, and in an empty folder."""
     monkeypatch.chdir(tmp_path)
-    plt.switch_backend("agg")
     example = doctest.DocTestParser().get_doctest(PUBLIC[name].__doc__, {}, name, None, None)
     runner = doctest.DocTestRunner(False, False, doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE)
     failures = []
     runner.run(example, out=failures.append)
-    plt.close("all")
     assert not failures, "".join(failures)
     assert not any(doctest.SKIP in line.options for line in example.examples)
 

@@ -2,17 +2,13 @@
 
 import inspect
 import os
-import subprocess
 import sys
 
 import pytest
 from threadpoolctl import threadpool_limits
 
 import leapwise as lw
-
-
-def python(code):
-    return subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+from helpers import run_python
 
 
 def test_all_lists_the_public_names():
@@ -29,7 +25,7 @@ def test_build_info_gives_the_threads_that_a_call_would_use():
 
 def test_the_default_is_every_usable_core_unless_the_environment_says_otherwise(monkeypatch):
     def default():
-        return int(python("import leapwise as lw; print(lw.build_info()['threads'])").stdout)
+        return int(run_python("import leapwise as lw; print(lw.build_info()['threads'])").stdout)
 
     monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
@@ -38,13 +34,21 @@ def test_the_default_is_every_usable_core_unless_the_environment_says_otherwise(
     assert default() == 5
 
 
-def test_a_search_of_arrays_loads_only_numpy():
-    ran = python(
-        "import sys, numpy as np; before = {*sys.modules}; import leapwise as lw\n"
-        "lw.best_subsets(np.eye(9)[:, :3], np.arange(9.0)).coefs\n"
-        "print(*{name.partition('.')[0] for name in {*sys.modules} - before})"
-    )
-    assert {*ran.stdout.split()} - sys.stdlib_module_names - {"numpy"} == {"leapwise"}
+def test_arrays_load_only_numpy_and_tables_no_formulaic():
+    script = """
+import sys, numpy as np
+X = np.random.default_rng(0).normal(size=(30, 5))
+X, y, before = X[:, 1:], X[:, 0], {*sys.modules}
+import leapwise as lw
+fit = lw.best_subsets(X, y)
+fit.rss, fit.coefs, fit.intercepts, fit.support, fit.predict(X), repr(fit)
+repr(fit.best("bic")), fit.model(2).predict(X), lw.ols(X, y, exclude="x1").predict(X)
+print(*{name.partition(".")[0] for name in {*sys.modules} - before})
+lw.ols({"g": ["a", "b"] * 15}, y)
+assert "formulaic" not in sys.modules
+"""
+    loaded = {*run_python(script).stdout.split()}
+    assert loaded - sys.stdlib_module_names - {"numpy"} == {"leapwise"}
 
 
 @pytest.mark.parametrize(
@@ -57,8 +61,9 @@ def test_a_search_of_arrays_loads_only_numpy():
     ],
 )
 def test_a_missing_extra_is_named(module, extra, call):
-    ran = python(
+    ran = run_python(
         f"import sys; sys.modules[{module!r}] = None; import numpy as np, leapwise as lw\n"
-        f"X, y = np.vander(np.arange(30.0), 3)[:, :2], np.sin(np.arange(30.0)); {call}"
+        f"X, y = np.vander(np.arange(30.0), 3)[:, :2], np.sin(np.arange(30.0)); {call}",
+        status=1,
     )
     assert ran.stderr.splitlines()[-1].endswith(f"with the extra [{extra}]")

@@ -6,7 +6,6 @@ The samples of 0.1.0 are tested beside the code that migrates them.
 import base64
 import json
 import pickle
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -14,8 +13,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 import leapwise as lw
+from references import expected_json
 
-STORED = json.loads((Path(__file__).parent / "expected" / "stored-0.2.0.json").read_text("utf-8"))
+STORED = expected_json("stored-0.2.0.json")
 
 
 def table(columns):

@@ -1,10 +1,8 @@
 """Averages against enumeration in NumPy, and against MuMIn's and BMS's figures."""
 
-import json
 import math
 import pickle
 from collections import Counter
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -13,16 +11,14 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 
 import leapwise as lw
-from conftest import r_table
 from leapwise import _core
 from oracles.averaging import enumerate_models
 from oracles.averaging_checks import assert_equal_to, check_least_squares
 from oracles.averaging_coverage import coverage, problems
+from references import expected_json, r_table
 
 
-@pytest.mark.parametrize("target", _core.supported_targets())
-def test_sums_bounds_and_samples_agree_with_enumeration_with_every_option(target, monkeypatch):
-    monkeypatch.setenv("LEAPWISE_SIMD", target)
+def test_sums_bounds_and_samples_agree_with_enumeration_with_every_option(target):
     first, counts = 25 * _core.supported_targets().index(target), Counter()
     for seed in range(first, first + 25):
         check_least_squares(seed, counts, 7)
@@ -39,9 +35,7 @@ def eleven():
     return X, y, enumerate_models(X, y, criterion="aic")
 
 
-@pytest.mark.parametrize("target", _core.supported_targets())
-def test_the_sum_in_bulk_keeps_ten_digits(eleven, target, monkeypatch):
-    monkeypatch.setenv("LEAPWISE_SIMD", target)
+def test_the_sum_in_bulk_keeps_ten_digits(eleven, target):
     X, y, expected = eleven
     assert_equal_to(lw.average(X, y, criterion="aic"), expected, 1e-10)
 
@@ -82,7 +76,7 @@ def test_one_allowed_model_gives_its_own_intervals(mtcars):
 
 @pytest.fixture(scope="module")
 def of_r():
-    return json.loads((Path(__file__).parents[1] / "expected/average_r.json").read_text("utf-8"))
+    return expected_json("average_r.json")
 
 
 @pytest.mark.parametrize("case", ["cement", "cars"])

@@ -1,12 +1,8 @@
 """Averages of logistic and Poisson models, against enumeration in NumPy and in R."""
 
-import json
 import pickle
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
@@ -14,16 +10,11 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import expit
 
 import leapwise as lw
-from conftest import r_table
-from leapwise._average import cluster
 from oracles.averaging_checks import check_glm
+from references import expected_json, r_table
+from searches import PicklingPool
 
-OF_R = json.loads((Path(__file__).parents[1] / "expected/average_r.json").read_text("utf-8"))["glm"]
-
-
-@pytest.fixture(scope="module")
-def pima():
-    return r_table("MASS", "Pima.tr")
+OF_R = expected_json("average_r.json")["glm"]
 
 
 @pytest.fixture(scope="module")
@@ -93,9 +84,7 @@ def test_a_separated_term_has_no_average_and_spoils_no_other(pima, tmp_path):
     for other in (lw.load_average(tmp_path / "average.json"), pickle.loads(pickle.dumps(avg))):
         assert_array_equal(other.predict(table, "confidence"), found)
         assert_array_equal(other.table, avg.table)
-    plt.switch_backend("agg")
     assert [text.get_text() for text in avg.plot("coefs").texts] == [" separated"]
-    plt.close("all")
 
 
 def test_a_sample_agrees_with_a_sum_that_skips_on_any_threads(many, summed):
@@ -110,12 +99,13 @@ def test_a_sample_agrees_with_a_sum_that_skips_on_any_threads(many, summed):
     assert_allclose(one.predict(many[0]), summed.predict(many[0]), atol=0.01)
 
 
-def test_a_sum_resumes_from_its_checkpoint_on_a_cluster(many, summed, tmp_path, monkeypatch):
+@pytest.mark.usefixtures("no_head_start")
+def test_a_sum_resumes_from_its_checkpoint_on_a_cluster(many, summed, tmp_path):
     options = {"family": "binomial", "tolerance": 0.02, "checkpoint": tmp_path / "sum.json"}
     assert not lw.average(*many, time_limit=0, **options).finished
-    monkeypatch.setattr(cluster, "_HEAD_START", 0)
-    with ThreadPoolExecutor(2) as executor:
+    with PicklingPool(2) as executor:
         resumed = lw.average(*many, executor=executor, threads=1, **options)
+    assert executor.tasks
     assert_array_equal(resumed.table, summed.table)
     assert_array_equal(resumed.predict(many[0]), summed.predict(many[0]))
     with pytest.raises(ValueError, match="other family"):

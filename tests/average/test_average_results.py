@@ -3,7 +3,6 @@
 import json
 import pickle
 
-import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -81,14 +80,12 @@ def test_an_average_of_no_terms_predicts_the_mean(mtcars, tmp_path):
 
 
 def test_the_plots_draw_its_figures(avg):
-    plt.switch_backend("agg")
     bars = avg.plot().patches
     assert_allclose([bar.get_width() for bar in bars], sorted(avg.inclusion)[::-1])
     bars = avg.plot("sizes").patches
     assert max(bar.get_height() for bar in bars) == avg.sizes.max()
     assert avg.plot("models").get_xlim()[1] == pytest.approx(avg.top.weight.sum())
     assert len(avg.plot("coefs").get_yticklabels()) == len(avg.coef) - 1
-    plt.close("all")
 
 
 def test_the_model_is_proved_only_by_a_sum(mtcars):

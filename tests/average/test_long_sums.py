@@ -10,8 +10,6 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import leapwise as lw
-from leapwise import _core
-from leapwise._average import cluster
 from leapwise._core.average import ExactSum, LeastSquaresSpace, Pass, Sampling, SumTask
 from leapwise._core.search import Piece
 from leapwise._problem import prepare
@@ -54,11 +52,9 @@ def test_the_bound_holds_on_what_is_skipped(data, close):
     assert "proved to move no probability" in repr(close)
 
 
-@pytest.mark.parametrize("target", _core.supported_targets())
 @pytest.mark.parametrize(("columns", "rows"), [(11, 70), (13, 90), (16, 5000)])
-def test_single_precision_gives_the_sums_of_double(target, columns, rows, monkeypatch):
+def test_single_precision_gives_the_sums_of_double(target, columns, rows):
     """In a huge unit every subtree is light, and in a tiny one none is."""
-    monkeypatch.setenv("LEAPWISE_SIMD", target)
     rng = np.random.default_rng(columns)
     X = rng.normal(size=(rows, columns)) + 2 * rng.normal(size=(rows, 1))
     y = X[:, :3] @ [4, -3, 2] / rows**0.5 + rng.normal(size=rows)
@@ -99,7 +95,8 @@ def test_a_sum_resumes_from_its_checkpoint(data, close, tmp_path):
         lw.best_subsets(*data, checkpoint=path)
 
 
-def test_a_cluster_that_repeats_its_tasks_counts_no_model_twice(data, close, monkeypatch):
+@pytest.mark.usefixtures("no_head_start")
+def test_a_cluster_that_repeats_its_tasks_counts_no_model_twice(data, close):
     class Retrying(ThreadPoolExecutor):
         batches = 0
 
@@ -107,7 +104,6 @@ def test_a_cluster_that_repeats_its_tasks_counts_no_model_twice(data, close, mon
             self.batches += 1
             return super().submit(lambda: [function(batch) for _ in range(2)][-1])
 
-    monkeypatch.setattr(cluster, "_HEAD_START", 0)
     with Retrying(3) as executor:
         assert_same(lw.average(*data, tolerance=1e-6, executor=executor, threads=1), close)
     assert executor.batches > 1

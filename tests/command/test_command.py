@@ -17,15 +17,10 @@ import pytest
 
 import leapwise as lw
 from command_runner import refusal, result, run, strict_json
+from helpers import run_python
 from leapwise._support.errors import too_large
 
 HITTERS_BY_BIC = ["AtBat", "Hits", "Walks", "CRBI", "Division", "PutOuts"]  # as leaps gives
-
-
-@pytest.fixture
-def cars(tmp_path, mtcars):
-    mtcars.to_csv(tmp_path / "cars.csv", index=False)
-    return tmp_path / "cars.csv"
 
 
 @pytest.fixture
@@ -42,8 +37,8 @@ def test_the_example_fits_a_screen_with_the_core_dependencies_alone():
         f"import runpy, sys; sys.modules.update(dict.fromkeys({extras})); "
         "runpy.run_module('leapwise', run_name='__main__')"
     )
-    ran = subprocess.run([sys.executable, "-c", code, "--example"], capture_output=True, text=True)
-    assert (ran.returncode, ran.stderr) == (0, "")
+    ran = run_python(code, "--example")
+    assert ran.stderr == ""
     assert "Every model is proved" in ran.stdout
     assert len(ran.stdout.splitlines()) <= 45
     assert max(map(len, ran.stdout.splitlines())) <= 100
@@ -95,15 +90,18 @@ CALLS = {
 
 
 @pytest.mark.parametrize("options", CALLS)
-def test_options_reach_the_functions(cars, mtcars, options):
-    model, expected = result(cars, "-r", "mpg", *options.split())["model"], CALLS[options](mtcars)
+def test_options_reach_the_functions(cars_csv, mtcars, options):
+    model, expected = (
+        result(cars_csv, "-r", "mpg", *options.split())["model"],
+        CALLS[options](mtcars),
+    )
     assert model["terms"] == list(expected.terms)
     assert model["rss"] == pytest.approx(expected.rss)
-    assert run(cars, "-r", "mpg", *options.split()).code == 0
+    assert run(cars_csv, "-r", "mpg", *options.split()).code == 0
 
 
-def test_json_version_1(cars, mtcars):
-    found = result(cars, "-f", "log(mpg) ~ wt * hp", "--cv", 4, "--repeats", 3)
+def test_json_version_1(cars_csv, mtcars):
+    found = result(cars_csv, "-f", "log(mpg) ~ wt * hp", "--cv", 4, "--repeats", 3)
     assert (found["format"], found["version"], found["status"]) == (
         "leapwise-result",
         1,
@@ -121,14 +119,14 @@ def test_json_has_null_for_undefined_figures(tmp_path):
     assert model["aic"] is model["coefficients"][1]["t"] is None
 
 
-def test_saving_and_predicting(tmp_path, cars, mtcars):
+def test_saving_and_predicting(tmp_path, cars_csv, mtcars):
     saved, out = tmp_path / "m.json", tmp_path / "out.csv"
-    assert run(cars, "-r", "mpg", "--save", saved).code == 0
+    assert run(cars_csv, "-r", "mpg", "--save", saved).code == 0
     expected = lw.best_subsets(mtcars, "mpg").best().predict(mtcars, "prediction", 0.9)
-    options = "--predict", cars, "--interval", "prediction", "--level", 0.9
+    options = "--predict", cars_csv, "--interval", "prediction", "--level", 0.9
     assert run("--model", saved, *options, "--output", out).code == 0
     pd.testing.assert_frame_equal(pd.read_csv(out), mtcars.join(expected))
-    piped = run(cars, "-r", "mpg", *options)
+    piped = run(cars_csv, "-r", "mpg", *options)
     pd.testing.assert_frame_equal(pd.read_csv(io.StringIO(piped.out)), pd.read_csv(out))
     assert "Best subsets" in piped.err
     rows = result("--model", saved, *options)["predictions"]
@@ -152,13 +150,13 @@ def test_predictions_keep_text_as_text(tmp_path):
 
 
 @pytest.mark.parametrize("option", ["--save", "--report", "--output", "--checkpoint"])
-def test_no_output_overwrites_an_input(tmp_path, cars, option):
-    before = cars.read_bytes()
+def test_no_output_overwrites_an_input(tmp_path, cars_csv, option):
+    before = cars_csv.read_bytes()
     (new := tmp_path / "new.csv").write_bytes(before)
-    os.link(cars, tmp_path / "link.csv")
-    for target in (cars, new, tmp_path / "link.csv", tmp_path / "x" / ".." / "new.csv"):
-        assert "overwrite" in refusal(cars, "-r", "mpg", "--predict", new, option, target)
-    assert cars.read_bytes() == new.read_bytes() == before
+    os.link(cars_csv, tmp_path / "link.csv")
+    for target in (cars_csv, new, tmp_path / "link.csv", tmp_path / "x" / ".." / "new.csv"):
+        assert "overwrite" in refusal(cars_csv, "-r", "mpg", "--predict", new, option, target)
+    assert cars_csv.read_bytes() == new.read_bytes() == before
 
 
 @pytest.mark.parametrize(
@@ -181,8 +179,8 @@ def test_no_output_overwrites_an_input(tmp_path, cars, option):
         ("-r mpg --encoding nonesuch", "--encoding"),
     ],
 )
-def test_errors_are_one_line(cars, options, cause):
-    ran = run(cars, *options.split())
+def test_errors_are_one_line(cars_csv, options, cause):
+    ran = run(cars_csv, *options.split())
     assert ran.code in (1, 2)
     assert ran.err.count("\n") == 1
     assert cause in ran.err

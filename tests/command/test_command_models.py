@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose
 
 import leapwise as lw
 from command_runner import refusal, result, run
+from references import EXPECTED
 
 FORMULA = "np.log(Sale_Price) ~ Gr_Liv_Area + Neighborhood"
 
@@ -41,10 +42,8 @@ def test_predictions_are_in_the_responses_units(homes, tmp_path):
     assert "--min-count 10" in error
 
 
-def test_a_version_1_model_predicts_its_left_side(mtcars, tmp_path, request):
-    mtcars.to_csv(tmp_path / "cars.csv", index=False)
-    saved = request.config.rootpath / "tests/expected/model_v1.json"
-    given = "--model", saved, "--predict", tmp_path / "cars.csv"
+def test_a_version_1_model_predicts_its_left_side(cars_csv):
+    given = "--model", EXPECTED / "model_v1.json", "--predict", cars_csv
     assert result(*given)["predicted"] == "log(mpg)"
     assert "saved by leapwise 0.1" in refusal(*given, "--scale", "response")
 

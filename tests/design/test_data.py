@@ -1,7 +1,5 @@
 """Arrays and frames: how they are read, and how bad ones are refused."""
 
-import subprocess
-import sys
 from decimal import Decimal
 
 import numpy as np
@@ -34,18 +32,6 @@ def changed(values, at, value):
 )
 def test_arrays_are_not_copied(array):
     assert np.shares_memory(design(array, Y, weights=Y**2, missing="drop").X, array)
-
-
-def test_arrays_need_no_pandas_and_frames_no_formulaic():
-    code = (
-        "import sys, numpy as np, leapwise as lw\n"
-        "X = np.random.default_rng(0).normal(size=(20, 3))\n"
-        "lw.ols(X, X[:, 0] ** 2, exclude='x1').predict(X)\n"
-        "assert 'pandas' not in sys.modules\n"
-        "lw.ols({'g': ['a', 'b'] * 10}, X[:, 0])\n"
-        "assert 'formulaic' not in sys.modules"
-    )
-    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,6 @@
 """`min_count` and `unseen`, against statsmodels on levels that are merged or averaged by hand."""
 
 import pickle
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,6 +9,7 @@ import statsmodels.formula.api as smf
 from numpy.testing import assert_allclose
 
 import leapwise as lw
+from references import EXPECTED
 
 COUNTS = {"a": 2, "b": 40, "c": 30, "Other": 20, "d": 6, "e": 5, "f": 1}
 
@@ -174,6 +174,6 @@ def test_bad_input(table, mtcars):
         lw.ols("y ~ I(C(g, min_count=5) == 'Other')", table)
     with pytest.raises(ValueError, match="unseen must be"):
         lw.ols("y ~ x", table).predict(table, unseen="ignore")
-    released = lw.load_model(Path(__file__).parents[1] / "expected" / "model_v1.json")
+    released = lw.load_model(EXPECTED / "model_v1.json")
     with pytest.raises(ValueError, match=r"0\.1 did not save"):
         released.predict(mtcars.assign(cyl=5), unseen="average")

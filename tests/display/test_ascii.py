@@ -26,8 +26,7 @@ def test_a_printout_is_ascii(name, mtcars, capsys):
     assert capsys.readouterr().out.isascii()
 
 
-def test_the_command_writes_ascii(mtcars, tmp_path):
-    mtcars.to_csv(table := tmp_path / "cars.csv", index=False)
-    ran = run(table, "-r", "mpg", "--criterion", "adj_r2")
+def test_the_command_writes_ascii(cars_csv):
+    ran = run(cars_csv, "-r", "mpg", "--criterion", "adj_r2")
     assert ran.code == 0
     assert (ran.out + ran.err).isascii()

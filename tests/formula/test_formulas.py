@@ -10,6 +10,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import leapwise as lw
+from helpers import places
 from leapwise._design.make import make_design
 from leapwise._results.saved.coding_record import coding_from_json, coding_to_json
 
@@ -264,14 +265,8 @@ def test_a_damaged_coding_is_a_value_error_or_still_a_coding(mtcars):
     coding = make_design("mpg ~ C(cyl)*scale(wt) + bs(hp) + poly(drat, 2)", mtcars, {}).coding
     text = json.dumps(coding_to_json(coding))
 
-    def slots(node):
-        for key in node if isinstance(node, dict) else range(len(node)):
-            yield node, key
-            if isinstance(node[key], dict | list):
-                yield from slots(node[key])
-
     record, refused = json.loads(text), 0
-    for node, key in list(slots(record)):
+    for node, key in list(places(record)):
         good = node[key]
         for node[key] in (None, -1, 10**30, [], {}, "open('x')"):
             try:

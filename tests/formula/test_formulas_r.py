@@ -1,8 +1,5 @@
 """Formulas against the values of R 4.2's lm."""
 
-import json
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,9 +8,10 @@ from numpy.testing import assert_allclose
 import leapwise as lw
 from leapwise._design.make import make_design
 from oracles.random_formulas import differences, tables
+from references import expected_json
 
 # Written by oracles/random_formulas.py, from its first 200 formulas.
-SAMPLE = json.loads((Path(__file__).parents[1] / "expected" / "formulas_r.json").read_text())
+SAMPLE = expected_json("formulas_r.json")
 
 
 @pytest.mark.parametrize("options", [{}, {"split_factors": True}, {"hierarchy": False}], ids=str)

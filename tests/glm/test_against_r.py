@@ -1,15 +1,14 @@
 """Fits, tests, residuals and stepwise paths, against R's `glm` and `step`."""
 
-import json
-
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
 import leapwise as lw
-from oracles.glm_r import EXAMPLES, EXPECTED
+from oracles.glm_r import EXAMPLES
+from references import expected_json
 
-IN_R = json.loads(EXPECTED.read_text("utf-8"))
+IN_R = expected_json("glm_r.json")
 
 
 def fitted(name):
@@ -58,10 +57,9 @@ def test_a_stepwise_path_is_that_of_r(name, direction, criterion):
     assert_allclose(steps.deviance, r[f"{key} deviance"], rtol=1e-8)
 
 
-def test_pima_by_bic():
-    data = EXAMPLES["labels"].data
+def test_pima_by_bic(pima):
     for search in (lw.best_subsets, lw.top_models):
-        model = search("type ~ .", data, family="binomial").best("bic")
+        model = search("type ~ .", pima, family="binomial").best("bic")
         assert model.terms == ("glu", "bmi", "ped", "age")
         assert model.bic == pytest.approx(207.573, abs=5e-4)
         assert model.proved

@@ -8,7 +8,6 @@ import statsmodels.api as sm
 from scipy import linalg, stats
 from scipy.special import expit
 
-from leapwise import _core
 from leapwise._core import glm
 from oracles.glm import Case, deviance_of, deviances, runtime, separated_rows
 
@@ -26,11 +25,9 @@ def fit_all(case, threads=1):
     return glm.fit(case.problem(), range(len(case.groups)), runtime(threads))
 
 
-@pytest.mark.parametrize("target", _core.supported_targets())
 @pytest.mark.parametrize("intercept", [True, False])
 @pytest.mark.parametrize("family", ["binomial", "poisson"])
-def test_a_fit_equals_statsmodels(family, intercept, target, monkeypatch):
-    monkeypatch.setenv("LEAPWISE_SIMD", target)
+def test_a_fit_equals_statsmodels(family, intercept, target):
     rng = np.random.default_rng(0)
     options = {"offset": rng.normal(size=700), "frequencies": rng.integers(0, 4, 700) * 1.0}
     if family == "binomial":

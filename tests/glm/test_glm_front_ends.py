@@ -3,7 +3,6 @@
 import json
 import pickle
 
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
@@ -27,20 +26,8 @@ BY_BIC = ["glu", "bmi", "ped", "age"]
 
 
 @pytest.fixture
-def pima():
-    return EXAMPLES["labels"].data
-
-
-@pytest.fixture
 def model(pima):
     return lw.top_models("type ~ .", pima, family="binomial").best()
-
-
-@pytest.fixture(autouse=True)
-def _close_figures():
-    plt.switch_backend("agg")
-    yield
-    plt.close("all")
 
 
 def test_the_curves_are_of_the_rows_given(pima, model):

@@ -1,8 +1,5 @@
 """The public searches with a family: brute force, separation, limits, checkpoints and clusters."""
 
-import pickle
-from concurrent.futures import ThreadPoolExecutor
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,9 +8,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import load_breast_cancer
 
 import leapwise as lw
-from leapwise._search.tree import driver
 from oracles import glm_calls
-from searches import correlated
+from searches import PicklingPool, correlated
 
 BINOMIAL = {"family": "binomial"}
 
@@ -134,17 +130,10 @@ def test_a_checkpoint_resumes_only_its_own_search(tmp_path):
     assert_array_equal(resumed.support, whole.support)
 
 
-def test_a_cluster_proves_the_same_models(monkeypatch):
-    class Counting(ThreadPoolExecutor):
-        tasks = 0
-
-        def submit(self, function, *arguments):
-            self.tasks += 1
-            return super().submit(function, *pickle.loads(pickle.dumps(arguments)))
-
-    monkeypatch.setattr(driver, "_HEAD_START", 0)
+@pytest.mark.usefixtures("no_head_start")
+def test_a_cluster_proves_the_same_models():
     X, y = yes_or_no(18)
-    with Counting(2) as executor:
+    with PicklingPool(2) as executor:
         found = lw.best_subsets(X, y, executor=executor, time_limit=np.inf, **BINOMIAL)
     assert executor.tasks
     assert found.proved

@@ -13,7 +13,7 @@ from sklearn import metrics
 
 import leapwise as lw
 from leapwise._studies import glm_splits
-from searches import correlated
+from searches import SEARCHES, correlated
 
 BINOMIAL = {"family": "binomial"}
 
@@ -44,12 +44,6 @@ CASES = {
     "binomial": ("y ~ a * b + c + g + h", BINOMIAL),
     "trials": ("y ~ ns(a, 3) + b + c + g", BINOMIAL | {"trials": "t", "include": "c"}),
     "poisson": ("y ~ a + b + c + g * h + offset(log(t))", {"family": "poisson", "min_size": 2}),
-}
-SEARCHES = {
-    "exact": lw.best_subsets,
-    "forward": lw.forward,
-    "swap": lambda *data, **options: lw.forward(*data, swap=True, **options),
-    "backward": lw.backward,
 }
 
 

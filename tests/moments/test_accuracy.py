@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 
 import leapwise as lw
-from leapwise import _core
 
 # The correct digits of the worst coefficient from R 4.2's lm, with tol = 1e-14 for Filip.
 DIGITS_OF_LM = {
@@ -29,10 +28,8 @@ def digits(found, certified):
     return -np.log10(max(np.abs(np.asarray(found) / certified - 1).max(), 1e-15))
 
 
-@pytest.mark.parametrize("target", _core.supported_targets())
 @pytest.mark.parametrize("name", DIGITS_OF_LM)
-def test_coefficients_are_within_two_digits_of_lm(shared, name, target, monkeypatch):
-    monkeypatch.setenv("LEAPWISE_SIMD", target)
+def test_coefficients_are_within_two_digits_of_lm(shared, name, target):
     certified = json.loads((shared / "data/raw/nist_certified.json").read_text())[name]
     data = pd.read_csv(shared / "data/raw" / certified["file"])
     X = data.drop(columns="y").to_numpy(float)

@@ -1,5 +1,4 @@
 import pickle
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,6 +8,7 @@ import leapwise as lw
 from leapwise._core.rows import Rows
 from leapwise._moments.triangle import triangle_of
 from leapwise._runtime.job import Job
+from references import EXPECTED
 
 
 def of_moments(moments, columns=None, intercept=True):
@@ -127,7 +127,7 @@ def test_pickles_are_small_and_go_on():
 
 
 def test_a_pickle_of_version_one_loads(mtcars):
-    moments = pickle.loads((Path(__file__).parents[1] / "expected/moments-1.pickle").read_bytes())
+    moments = pickle.loads((EXPECTED / "moments-1.pickle").read_bytes())
     assert_matches(moments, mtcars[["wt", "hp"]].to_numpy(), mtcars.mpg.to_numpy())
     assert vars(moments).keys() == vars(lw.Moments(2)).keys()
     assert moments.epsilon is None

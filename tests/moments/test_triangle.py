@@ -47,11 +47,9 @@ def assert_same(a, b):
         np.testing.assert_array_equal(value, getattr(b, name), err_msg=name)
 
 
-@pytest.mark.parametrize("target", _core.supported_targets())
 @pytest.mark.parametrize(("n", "p"), [(2, 1), (5, 0), (9, 8), (8, 8), (7, 150), (700, 27)])
 @pytest.mark.parametrize("intercept", [True, False])
-def test_products(monkeypatch, target, n, p, intercept):
-    monkeypatch.setenv("LEAPWISE_SIMD", target)
+def test_products(target, n, p, intercept):
     X, y = sample(n, p)
     weights, frequencies = np.linspace(0.1, 3, n), np.arange(n) % 3 + 1.0
     triangle = make(X, y, weights, frequencies, intercept)

@@ -19,6 +19,7 @@ from scipy.linalg import null_space
 import leapwise as lw
 from oracles.glm import deviance_of, separated_rows
 from oracles.glm_problems import Truth, draw, index_of
+from searches import SEARCHES
 
 # Some of the problems are rightly refused.
 _REFUSALS = "nothing to explain|rules|distinct rows allow|allows no size|forces in|no model"
@@ -109,11 +110,9 @@ def _check_validation(formula, data, options, search):
     assert str(found)
     rows = data.iloc[found.splits[0].train]
     total = (rows.get("weights", 1) * rows.get("frequencies", 1) * np.ones(len(rows))).sum()
-    call = {"exact": lw.best_subsets, "backward": lw.backward}.get(search, lw.forward)
-    how = options | ({"swap": True} if search == "swap" else {})
     for size, deviance in zip(found.sizes.tolist(), found.train_deviance, strict=True):
         try:
-            own = call(formula, rows, **how | {"max_size": size})
+            own = SEARCHES[search](formula, rows, **options | {"max_size": size})
         except ValueError:  # these rows have one class, or no such size
             continue
         if len(own):
@@ -154,9 +153,7 @@ def check(seed, counts):
             assert str(other)
             _check_choice(other, truth, bic)
         assert str(lw.stepwise(formula, data, **options))
-        _check_validation(
-            formula, data, options, ("exact", "forward", "swap", "backward")[seed % 4]
-        )
+        _check_validation(formula, data, options, list(SEARCHES)[seed % 4])
     except ValueError as error:
         if not any(words in str(error) for words in _REFUSALS.split("|")):
             raise

@@ -12,9 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from conftest import r_table
-
-EXPECTED = Path(__file__).parents[1] / "expected" / "glm_r.json"
+from references import EXPECTED, r_table
 
 
 class Example(NamedTuple):
@@ -128,4 +126,4 @@ def in_r(example):
 
 if __name__ == "__main__":
     entries = (f" {json.dumps(name)}: {json.dumps(in_r(each))}" for name, each in EXAMPLES.items())
-    EXPECTED.write_text("{\n" + ",\n".join(entries) + "\n}\n")
+    (EXPECTED / "glm_r.json").write_text("{\n" + ",\n".join(entries) + "\n}\n")

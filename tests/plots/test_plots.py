@@ -12,13 +12,6 @@ from numpy.testing import assert_allclose
 import leapwise as lw
 
 
-@pytest.fixture(autouse=True)
-def _no_windows():
-    plt.switch_backend("agg")
-    yield
-    plt.close("all")
-
-
 @pytest.fixture(scope="module")
 def fit(hitters):
     return lw.best_subsets("Salary ~ .", hitters)

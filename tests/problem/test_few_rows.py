@@ -10,6 +10,7 @@ import pytest
 import statsmodels.formula.api as smf
 
 import leapwise as lw
+from helpers import unwrapped
 from leapwise._display import as_html, as_text, description_of
 
 
@@ -118,7 +119,7 @@ def test_a_winner_at_max_size_says_so():
         results = [fit, fit.best(), lw.top_models(X, y, max_size=most), study]
         results.append(lw.split_inference(X, y, criterion="bic", max_size=most))
         for result in results:
-            said = "Size 3 is max_size" in " ".join(repr(result).split())
+            said = "Size 3 is max_size" in unwrapped(result)
             assert said == (most == 3)
 
 

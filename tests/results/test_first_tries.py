@@ -2,7 +2,6 @@
 
 import re
 
-import matplotlib.pyplot as plt
 import pytest
 from numpy.testing import assert_array_equal
 
@@ -27,9 +26,7 @@ def test_a_search_and_steps_answer_for_their_model(results, mtcars):
 
 
 def test_a_criterion_alone_is_plotted(results):
-    plt.switch_backend("agg")
     assert [results[0].plot(name).get_ylabel() for name in ("BIC", "rss")] == ["BIC", "RSS"]
-    plt.close("all")
 
 
 def test_method_names_the_other_searches(mtcars):

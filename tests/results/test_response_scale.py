@@ -3,7 +3,6 @@
 import copy
 import json
 import pickle
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -12,8 +11,8 @@ import statsmodels.formula.api as smf
 from numpy.testing import assert_allclose
 
 import leapwise as lw
+from references import EXPECTED
 
-EXPECTED = Path(__file__).parents[1] / "expected"
 # Each left side, in a spelling that statsmodels reads too, with its inverse.
 INVERSES = {
     "np.log(y)": np.exp,

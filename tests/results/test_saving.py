@@ -6,15 +6,16 @@ import json
 import os
 import random
 import warnings
-from pathlib import Path
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import leapwise as lw
+from helpers import places
+from references import EXPECTED
 
-SAMPLE = Path(__file__).parents[1] / "expected" / "model_v1.json"
+SAMPLE = EXPECTED / "model_v1.json"
 NEW = {"wt": [3.0, 2.0], "hp": [150.0, 90.0], "cyl": [6, 4], "drat": [3.5, 4.0], "qsec": [17, 19]}
 
 
@@ -146,13 +147,6 @@ def test_damage_is_refused_or_changes_nothing(tmp_path):
         except ValueError:
             continue
         assert_array_equal(loaded.predict(NEW), lw.load_model(SAMPLE).predict(NEW))
-
-
-def places(value):
-    for key in value if isinstance(value, dict) else range(len(value)):
-        yield value, key
-        if isinstance(value[key], dict | list):
-            yield from places(value[key])
 
 
 def test_a_forged_file_raises_nothing_but_value_error(tmp_path):

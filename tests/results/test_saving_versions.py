@@ -1,16 +1,15 @@
 """Files of each version of the saved-model format predict what they did when they were saved."""
 
 import json
-from pathlib import Path
 
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import leapwise as lw
+from references import EXPECTED, expected_json
 
-EXPECTED = Path(__file__).parents[1] / "expected"
 # Files and predictions made by leapwise 0.1.0 from mtcars, for all that now means something else.
-RELEASED = json.loads((EXPECTED / "models_v1.json").read_text())
+RELEASED = expected_json("models_v1.json")
 NEW = RELEASED["new"]
 
 

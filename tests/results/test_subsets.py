@@ -1,8 +1,6 @@
 """What a search's result offers, whichever search made it."""
 
 import pickle
-import subprocess
-import sys
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import leapwise as lw
+from helpers import unwrapped
 from leapwise._core import Selection
 from leapwise._problem import CRITERIA
 
@@ -120,7 +119,7 @@ def test_best_says_whether_the_bounds_prove_it(fit):
     assert (far.best("bic").size, far.best("bic").proved) == (3, False)
     assert "NOT PROVED to be the best by bic" in repr(far.best("bic"))
     assert "unproved, gap 50%" in repr(far)
-    assert "bic size 3 (proved)" in " ".join(repr(near).split())
+    assert "bic size 3 (proved)" in unwrapped(near)
 
 
 def test_a_proof_names_the_sizes_it_covers(mtcars):
@@ -181,15 +180,3 @@ def test_results_are_immutable_and_picklable(fit):
     table = fit.table
     table.loc[1, "aic"] = 0
     assert fit.table.equals(copy.table)
-
-
-def test_arrays_need_neither_pandas_nor_scipy():
-    script = """
-import sys, numpy as np, leapwise as lw
-X = np.random.default_rng(0).normal(size=(30, 5))
-fit = lw.best_subsets(X[:, 1:], X[:, 0])
-fit.rss, fit.coefs, fit.intercepts, fit.predict(X[:, 1:]), repr(fit)
-repr(fit.best("bic")), fit.model(2).predict(X[:, 1:])
-print(*{"pandas", "scipy", "matplotlib", "formulaic"} & set(sys.modules), end="")
-"""
-    assert subprocess.check_output([sys.executable, "-c", script], text=True) == ""

@@ -10,10 +10,7 @@ from numpy.testing import assert_allclose
 from statsmodels.stats.outliers_influence import variance_inflation_factor
 
 import leapwise as lw
-
-
-def said(result):
-    return " ".join(repr(result).split())
+from helpers import unwrapped
 
 
 @pytest.fixture(scope="module")
@@ -88,8 +85,8 @@ def test_rare_levels_and_columns_are_named_without_the_rows(rare, options, tmp_p
         found = {(thin.what, thin.rows, thin.is_reference) for thin in each.thin}
         assert found == {("a", 1, True), ("d", 2, False), ("flag", 1, False), ("q:v", 1, False)}
     if not options:
-        assert "RARE REFERENCE: g (a: 1 row)." in said(model)
-        assert "g (d: 2 rows), flag (1 row), h:k (q:v: 1 row)." in said(model.summary())
+        assert "RARE REFERENCE: g (a: 1 row)." in unwrapped(model)
+        assert "g (d: 2 rows), flag (1 row), h:k (q:v: 1 row)." in unwrapped(model.summary())
 
 
 def test_a_rare_cell_that_has_no_column_is_a_reference(rare):
@@ -106,7 +103,7 @@ def test_the_rows_give_counts_that_the_moments_cannot(rare):
     assert [thin[1:3] for thin in model.summary(rare).thin] == [("a", 1), ("d", 2), ("pool", 1)]
     assert model.thin[0].by_weight
     assert model.thin[0].rows == pytest.approx(rare.w[0] / rare.w.mean(), abs=1e-5)
-    assert "the weight of a row or two" in said(model)
+    assert "the weight of a row or two" in unwrapped(model)
     assert not lw.ols("y ~ g", rare.assign(f=3), frequencies="f").thin
 
 
@@ -118,7 +115,7 @@ def test_rounded_shares_are_named():
     model = lw.ols("y ~ .", data)
     assert model.nearly_dependent == (("a", "b", "c", "d"), ("g", "near"))
     for result in (model, model.summary()):
-        assert "NEARLY DEPENDENT: a, b, c, d; g, near." in said(result)
+        assert "NEARLY DEPENDENT: a, b, c, d; g, near." in unwrapped(result)
     assert not model.drop("a", "near").nearly_dependent
     assert not lw.ols("y ~ .", data, ridge=0.01).nearly_dependent
 

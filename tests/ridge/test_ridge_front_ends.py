@@ -2,17 +2,15 @@
 
 import math
 import pickle
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
 import leapwise as lw
 from command_runner import refusal, result
-from leapwise._search.tree import driver
 from leapwise.sklearn import BestSubsetRegressorCV
 from oracles.ridge import mixed
-from searches import hard
+from searches import PicklingPool, hard
 
 RIDGES = [0, 0.1, 1]
 
@@ -101,16 +99,9 @@ def test_the_estimator_tunes_a_list_of_ridges(frame, tuned):
     assert fitted.coef_ == pytest.approx(tuned.model.slopes)
 
 
-def test_workers_get_the_ridge(monkeypatch):
-    class Pickling(ThreadPoolExecutor):
-        tasks = 0
-
-        def submit(self, *task):
-            self.tasks += 1
-            return super().submit(*pickle.loads(pickle.dumps(task)))
-
-    monkeypatch.setattr(driver, "_HEAD_START", 0)
-    with Pickling(2) as workers:
+@pytest.mark.usefixtures("no_head_start")
+def test_workers_get_the_ridge():
+    with PicklingPool(2) as workers:
         shared = lw.best_subsets(*hard(40), ridge=0.05, executor=workers, time_limit=math.inf)
     assert workers.tasks
     assert shared.proved

@@ -2,13 +2,13 @@
 
 import gc
 import math
-import subprocess
 import sys
 
 import numpy as np
 import pytest
 
 import leapwise as lw
+from helpers import run_python
 from leapwise._runtime import memory as _memory
 
 
@@ -78,8 +78,7 @@ for call in (lw.best_subsets, lw.forward, lw.stepwise, lw.cross_validate):
         print("refused")
 print(len(lw.best_subsets(X[:, :5], y)))
 """
-    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert done.stdout.split() == ["refused"] * 4 + ["6"], done.stderr
+    assert run_python(script).stdout.split() == ["refused"] * 4 + ["6"]
 
 
 @pytest.mark.parametrize("call", [lw.best_subsets, lw.forward, lw.stepwise, lw.validate])

@@ -3,17 +3,17 @@
 import hashlib
 import json
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import leapwise as lw
+from helpers import run_python
+from references import EXPECTED
 from searches import assert_brackets, assert_same, correlated, endless, hard, once_under_way
 
-TESTS = Path(__file__).parents[1]
+SAMPLE = EXPECTED / "checkpoint_v1.json"
 
 
 def sample_data():
@@ -57,13 +57,14 @@ def kill_while_saving(path):
     """Runs a search that dies in the middle of a write, once the file holds several pieces."""
     code = (
         "import os, sys, leapwise as lw; from pathlib import Path\n"
+        "sys.path.insert(0, sys.argv[2])\n"
         "from search.test_checkpoints import hard, pieces_in\n"
         "from leapwise._search.tree.checkpoint import Checkpoint\n"
         "path, Checkpoint.seconds_to_next = Path(sys.argv[1]), 0.002\n"
         "os.fsync = lambda _: path.exists() and len(pieces_in(path)) > 1 and os._exit(9)\n"
         "lw.best_subsets(*hard(56), checkpoint=path, threads=1)"
     )
-    assert subprocess.run([sys.executable, "-c", code, path], cwd=TESTS).returncode == 9
+    run_python(code, path, Path(__file__).parents[1], status=9)
 
 
 def test_a_killed_search_resumes_and_removes_only_its_own_temporary_files(tmp_path):
@@ -105,7 +106,7 @@ def test_a_failure_leaves_a_checkpoint_that_resumes(tmp_path):
 
 
 def test_version_1_sample_resumes(tmp_path):
-    path = Path(shutil.copy(TESTS / "expected" / "checkpoint_v1.json", tmp_path))
+    path = Path(shutil.copy(SAMPLE, tmp_path))
     assert len(pieces_in(path)) > 1
     resumed = lw.best_subsets(*sample_data(), n_best=2, checkpoint=path)
     assert_same(resumed, lw.best_subsets(*sample_data(), n_best=2))
@@ -139,7 +140,7 @@ def test_an_unwritable_path_fails_before_the_search(tmp_path):
 
 
 def test_damaged_files_are_refused_and_kept(tmp_path):
-    good, path = (TESTS / "expected" / "checkpoint_v1.json").read_bytes(), tmp_path / "search.json"
+    good, path = SAMPLE.read_bytes(), tmp_path / "search.json"
     rng = np.random.default_rng(0)
     files = [
         b"",
@@ -173,7 +174,7 @@ def forge(content, rng):
 
 
 def test_forged_files_are_refused_or_give_real_models(tmp_path):
-    good, path = (TESTS / "expected" / "checkpoint_v1.json").read_text(), tmp_path / "search.json"
+    good, path = SAMPLE.read_text(), tmp_path / "search.json"
     rng, (X, y), refusals = np.random.default_rng(0), sample_data(), []
     least, count = lw.best_subsets(X, y).rss, 200
     for _ in range(count):

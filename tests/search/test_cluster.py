@@ -16,16 +16,13 @@ import pytest
 from distributed import Client, LocalCluster
 
 import leapwise as lw
-from leapwise._search.tree import cluster, driver
+from leapwise._search.tree import cluster
 from searches import assert_brackets, assert_same, endless, hard, once_under_way
+
+pytestmark = pytest.mark.usefixtures("no_head_start")
 
 # With no dashboard address, Dask still serves HTTP, on a fixed port of every interface.
 LOCAL = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
-
-
-@pytest.fixture(autouse=True)
-def _no_head_start(monkeypatch):
-    monkeypatch.setattr(driver, "_HEAD_START", 0)
 
 
 @pytest.fixture(scope="module")

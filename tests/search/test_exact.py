@@ -17,12 +17,6 @@ def columns_held(fit):
     return [[fit.column_names[j] for j in np.flatnonzero(row)] for row in fit.coefs]
 
 
-@pytest.fixture(params=_core.supported_targets())
-def target(request, monkeypatch):
-    monkeypatch.setenv("LEAPWISE_SIMD", request.param)
-    return request.param
-
-
 def test_equal_to_brute_force(target):
     first = 400 * _core.supported_targets().index(target)
     tally = sum(map(random_problems.run, range(first, first + 400)), Counter())

@@ -5,8 +5,6 @@ import math
 import multiprocessing
 import pickle
 import signal
-import subprocess
-import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
@@ -16,16 +14,11 @@ import pytest
 from threadpoolctl import threadpool_limits
 
 import leapwise as lw
+from helpers import run_python
 from leapwise._runtime import PATIENCE
 from leapwise._runtime.job import Job
 from oracles import random_problems
 from searches import assert_brackets, assert_same, correlated, endless, hard, once_under_way
-
-
-def run_python(code):
-    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=600)
-    assert done.returncode == 0, done.stderr
-    return done
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -169,16 +162,6 @@ def test_thread_limits_are_honoured(monkeypatch):
     assert (
         run_python("from leapwise._runtime.job import Job; print(Job().runtime.threads)").stdout
         == "1\n"
-    )
-
-
-def test_arrays_need_no_pandas():
-    run_python(
-        "import sys, numpy as np, leapwise as lw\n"
-        "X = np.random.default_rng(0).random((30, 6))\n"
-        "fit = lw.best_subsets(X[:, 1:], X[:, 0])\n"
-        "fit.rss, fit.coefs, fit.intercepts, fit.support, fit.predict(X[:, 1:])\n"
-        "assert 'pandas' not in sys.modules"
     )
 
 

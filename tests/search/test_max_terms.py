@@ -2,16 +2,15 @@
 
 import pickle
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
 import leapwise as lw
-from leapwise._search.tree import driver
+from helpers import unwrapped
 from oracles import averaging_checks, glm_problems, many_terms, random_problems
 from oracles.brute_force import LIMITED
-from searches import assert_brackets, assert_same, correlated
+from searches import SEARCHES, PicklingPool, assert_brackets, assert_same, correlated
 
 
 @pytest.fixture(scope="module")
@@ -101,7 +100,7 @@ def test_results_say_what_the_limit_did(factors):
     assert "Only models with at most 2 terms are allowed." in str(fit)
     model = fit.best(0)
     assert model.rss == pytest.approx(fit.rss.min())
-    assert "with at most 2 terms" in " ".join(str(pickle.loads(pickle.dumps(model))).split())
+    assert "with at most 2 terms" in unwrapped(pickle.loads(pickle.dumps(model)))
     assert model.add1().empty
     with pytest.raises(ValueError, match="max_terms allows only 2, not 3"):
         model.add(next(name for name in fit.term_names if name not in model.terms))
@@ -110,15 +109,13 @@ def test_results_say_what_the_limit_did(factors):
         lw.ols(X, y, **options)
 
 
-@pytest.mark.parametrize("search", ["exact", "forward", "swap", "backward"])
+@pytest.mark.parametrize("search", SEARCHES)
 def test_validation_searches_each_training_set_within_the_limit(search, carseats):
     options = {"max_terms": 3, "term_groups": {"g": ["Price", "CompPrice", "Age"]}}
     found = lw.validate("Sales ~ .", carseats, search=search, **options)
     rows = carseats.iloc[found.splits[0].train]
-    call = {"exact": lw.best_subsets, "backward": lw.backward}.get(search, lw.forward)
-    how = options | ({"swap": True} if search == "swap" else {})
     for size, error in zip(found.sizes.tolist(), found.table.train_mse, strict=True):
-        own = call("Sales ~ .", rows, max_size=size, **how)
+        own = SEARCHES[search]("Sales ~ .", rows, max_size=size, **options)
         assert own.support.sum(axis=1).max() <= 3
         assert error * len(rows) == pytest.approx(own.rss.min())
 
@@ -148,9 +145,10 @@ def test_a_checkpoint_resumes_only_with_the_same_limit(factors, tmp_path):
     assert_same(fit, whole)
 
 
-def test_workers_keep_the_limit(factors, monkeypatch):
+@pytest.mark.usefixtures("no_head_start")
+def test_workers_keep_the_limit(factors):
     X, y, options = factors
-    monkeypatch.setattr(driver, "_HEAD_START", 0)
-    with ThreadPoolExecutor(2) as executor:
-        shared = lw.best_subsets(X, y, executor=executor, **options)
+    with PicklingPool(2) as executor:
+        shared = lw.best_subsets(X, y, executor=executor, time_limit=np.inf, **options)
+    assert executor.tasks
     assert_same(shared, lw.best_subsets(X, y, **options))

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 import leapwise as lw
+from helpers import unwrapped
 
 
 def problem(seed, n=60, p=7):
@@ -55,7 +56,7 @@ def test_default_stepwise_on_mtcars_agrees_with_r(mtcars):
     assert result.mse == pytest.approx([8.89792], abs=5e-6)
     assert result.errors.shape == (4, 1)
     assert result.model.terms == lw.stepwise("mpg ~ .", mtcars).model.terms
-    assert "by aic, in both directions from the empty model" in " ".join(repr(result).split())
+    assert "by aic, in both directions from the empty model" in unwrapped(result)
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import leapwise as lw
+from searches import SEARCHES
 
 
 def problem(seed, n=40, p=5):
@@ -61,7 +62,7 @@ def test_equal_to_a_naive_loop(seed):
 
 @pytest.mark.parametrize("search", ["exact", "forward", "backward"])
 def test_each_split_is_the_search_of_its_training_rows(carseats, search):
-    alone = {"exact": lw.best_subsets, "forward": lw.forward, "backward": lw.backward}[search]
+    alone = SEARCHES[search]
     formula = "Sales ~ Price * ShelveLoc + bs(Age, df=4) + scale(Income) + US"
     result = lw.cross_validate(formula, carseats, cv=3, search=search, include="US")
     for i, (train, test) in enumerate(result.splits):
@@ -88,7 +89,7 @@ def test_each_size_is_the_path_that_ends_there(search, seed):
     result = lw.cross_validate(X, y, cv=3, search=search, min_size=least, **rules)
     for i, (train, test) in enumerate(result.splits):
         for size in range(result.sizes[0], 19):
-            path = getattr(lw, search)(X[train], y[train], min_size=least, max_size=size, **rules)
+            path = SEARCHES[search](X[train], y[train], min_size=least, max_size=size, **rules)
             error = np.mean((path.predict(X[test])[:, -1] - y[test]) ** 2)
             listed = result.sizes[result.sizes <= size][-1]
             assert result.errors.loc[i, listed] == pytest.approx(error, rel=1e-8)
@@ -100,7 +101,7 @@ def test_sizes_below_a_wide_first_term_pass_over_it(ames, search):
     result = lw.validate(formula, ames, search=search)
     train, test = (ames.iloc[rows] for rows in result.splits[0])
     assert result.searches[0].model(result.searches[0].sizes[1]).terms == ("Neighborhood",)
-    model = getattr(lw, search)(formula, train, max_size=3).model(3)
+    model = SEARCHES[search](formula, train, max_size=3).model(3)
     error = np.mean((model.predict(test) - test["Sale_Price"]) ** 2)
     assert result.table.loc[3, "mse"] == pytest.approx(error)
     assert error < 0.7 * result.mse[0]

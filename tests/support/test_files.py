@@ -52,12 +52,11 @@ def test_a_read_only_file_stays_until_it_is_made_writable(writer, tmp_path):
 
 @pytest.mark.posix
 @pytest.mark.parametrize("flag", ["--save", "--report", "--output", "--checkpoint"])
-def test_the_command_keeps_a_pipe_and_a_read_only_file(flag, tmp_path, mtcars):
-    mtcars.to_csv(table := tmp_path / "cars.csv", index=False)
+def test_the_command_keeps_a_pipe_and_a_read_only_file(flag, tmp_path, cars_csv):
     os.mkfifo(tmp_path / "pipe")
     (tmp_path / "kept").touch(0o444)
     for name, cause in (("pipe", "a pipe"), ("kept", "read-only")):
-        ran = run(table, "-r", "mpg", "--predict", table, flag, tmp_path / name)
+        ran = run(cars_csv, "-r", "mpg", "--predict", cars_csv, flag, tmp_path / name)
         assert ran.code == 1
         assert cause in ran.err
     assert (tmp_path / "pipe").is_fifo()
