@@ -1,3 +1,5 @@
+"""The benchmarks in `bench/`: their commands, problems and summaries."""
+
 import itertools
 import json
 import os
@@ -45,6 +47,18 @@ def test_another_copy_of_leapwise_is_a_peer(tmp_path):
     assert rows["release"]["status"] == "failed"
     assert "the other copy" in rows["release"]["note"]
     assert not means
+
+
+def test_the_sweep_lists_its_paths_worst_first():
+    pytest.importorskip("polars")
+    command = [sys.executable, "-m", "bench.gaps", "--shape", "300x20", "--only", "formula"]
+    command += ["--repeat-for", "0", "--worst", "5"]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    rows = done.stdout.splitlines()[1:6]
+    assert all("formula, 300x20" in row for row in rows)
+    gaps = [float(row.split()[0]) for row in rows]
+    assert gaps == sorted(gaps, reverse=True)
 
 
 @pytest.fixture

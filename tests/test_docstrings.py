@@ -114,15 +114,6 @@ def test_the_map_of_the_package_has_every_name():
     assert [name for name in lw.__all__ if f"{name}`" not in lw.__doc__] == ["__version__"]
 
 
-@pytest.mark.parametrize(
-    ("name", "ending"),
-    [("regsubsets", "use best_subsets"), ("StepwiseRegressor", "leapwise.sklearn"), ("l", "'l'")],
-)
-def test_a_name_from_another_tool_points_the_way(name, ending):
-    with pytest.raises(AttributeError, match=f"{ending}$"):
-        getattr(lw, name)
-
-
 @pytest.mark.parametrize("later", ["", "\n\n    Returns\n    -------\n    int\n    "])
 def test_shared_keywords_follow_the_parameters(later):
     def function(): ...

@@ -1,9 +1,12 @@
-"""The public names, what an import loads, and the errors for missing extras."""
+"""The public names, the version, the example, what an import loads, and missing extras."""
 
 import inspect
 import os
 import sys
+import tomllib
+from pathlib import Path
 
+import pandas as pd
 import pytest
 from threadpoolctl import threadpool_limits
 
@@ -67,3 +70,23 @@ def test_a_missing_extra_is_named(module, extra, call):
         status=1,
     )
     assert ran.stderr.splitlines()[-1].endswith(f"with the extra [{extra}]")
+
+
+def test_the_example_is_the_published_table(ames):
+    example = lw.load_example()
+    expected = ames[example.columns].assign(Sale_Price=ames.Sale_Price / 1000)
+    pd.testing.assert_frame_equal(example, expected)
+
+
+def test_the_version_is_the_packages():
+    project = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text("utf-8"))
+    assert lw.__version__ == project["project"]["version"]
+
+
+@pytest.mark.parametrize(
+    ("name", "ending"),
+    [("regsubsets", "use best_subsets"), ("StepwiseRegressor", "leapwise.sklearn"), ("l", "'l'")],
+)
+def test_a_name_from_another_tool_points_the_way(name, ending):
+    with pytest.raises(AttributeError, match=f"{ending}$"):
+        getattr(lw, name)

@@ -28,7 +28,7 @@ def test_sums_bounds_and_samples_agree_with_enumeration_with_every_option(target
 
 @pytest.fixture(scope="module")
 def eleven():
-    """Enough columns to fill the lanes, the unrolled rows and the rows above them."""
+    """Eleven columns, which are enough to reach every level of the vectorised sum."""
     rng = np.random.default_rng(1)
     X = pd.DataFrame(rng.normal(size=(90, 11)) + rng.normal(size=(90, 1))).add_prefix("x")
     y = X.x0 + 0.3 * X.x5 + 2 * rng.normal(size=90)

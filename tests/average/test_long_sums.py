@@ -54,7 +54,7 @@ def test_the_bound_holds_on_what_is_skipped(data, close):
 
 @pytest.mark.parametrize(("columns", "rows"), [(11, 70), (13, 90), (16, 5000)])
 def test_single_precision_gives_the_sums_of_double(target, columns, rows):
-    """In a huge unit every subtree is light, and in a tiny one none is."""
+    """Light subtrees are summed in single precision: in a huge unit all, in a tiny one none."""
     rng = np.random.default_rng(columns)
     X = rng.normal(size=(rows, columns)) + 2 * rng.normal(size=(rows, 1))
     y = X[:, :3] @ [4, -3, 2] / rows**0.5 + rng.normal(size=rows)

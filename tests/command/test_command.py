@@ -8,8 +8,6 @@ import signal
 import subprocess
 import sys
 import time
-import tomllib
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -42,17 +40,6 @@ def test_the_example_fits_a_screen_with_the_core_dependencies_alone():
     assert "Every model is proved" in ran.stdout
     assert len(ran.stdout.splitlines()) <= 45
     assert max(map(len, ran.stdout.splitlines())) <= 100
-
-
-def test_the_example_is_the_published_table(ames):
-    example = lw.load_example()
-    expected = ames[example.columns].assign(Sale_Price=ames.Sale_Price / 1000)
-    pd.testing.assert_frame_equal(example, expected)
-
-
-def test_the_version_is_the_packages():
-    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text("utf-8"))
-    assert lw.__version__ == project["project"]["version"]
 
 
 def test_only_rows_with_no_response_are_dropped_unasked(tmp_path, hitters_raw):
@@ -91,13 +78,11 @@ CALLS = {
 
 @pytest.mark.parametrize("options", CALLS)
 def test_options_reach_the_functions(cars_csv, mtcars, options):
-    model, expected = (
-        result(cars_csv, "-r", "mpg", *options.split())["model"],
-        CALLS[options](mtcars),
-    )
+    given = cars_csv, "-r", "mpg", *options.split()
+    model, expected = result(*given)["model"], CALLS[options](mtcars)
     assert model["terms"] == list(expected.terms)
     assert model["rss"] == pytest.approx(expected.rss)
-    assert run(cars_csv, "-r", "mpg", *options.split()).code == 0
+    assert run(*given).code == 0
 
 
 def test_json_version_1(cars_csv, mtcars):

@@ -1,4 +1,4 @@
-"""`compare` against scikit-learn on the rows, and `split_inference` against statsmodels."""
+"""`compare` against scikit-learn on the rows."""
 
 import threading
 import warnings
@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-import statsmodels.api as sm
 import threadpoolctl
 from scipy.linalg import hadamard
 from sklearn import linear_model
@@ -97,6 +96,7 @@ def test_tuning_beats_the_mean_on_wide_and_orthogonal_columns(shape):
 
 
 def test_the_table_allows_for_overlapping_splits():
+    # The trees have no seed of their own, so the last line shows that `compare` gives them one.
     methods = ["ols", lw.BestSubset(criterion="bic"), ExtraTreesRegressor(2)]
     result = lw.compare(*problem(4), methods=methods, repeats=8, test=0.25)
     errors = result.errors
@@ -122,37 +122,6 @@ def test_the_table_allows_for_overlapping_splits():
 def test_wrong_methods_are_refused(make, message):
     with pytest.raises((TypeError, ValueError), match=message):
         lw.compare(*problem(5), methods=make())
-
-
-@pytest.mark.parametrize("groups", [None, np.arange(80) // 4])
-def test_split_inference_is_least_squares_on_the_other_rows(groups):
-    (X, y), weights = problem(6), np.linspace(1, 2, 80)
-    result = lw.split_inference(X, y, size=2, level=0.9, groups=groups, weights=weights)
-    train, test = result.splits[0]
-    assert (
-        result.terms == lw.best_subsets(X[train], y[train], weights=weights[train]).model(2).terms
-    )
-    columns = sm.add_constant(X[np.ix_(test, result.model.term_numbers)])
-    how = {} if groups is None else {"cov_type": "cluster", "cov_kwds": {"groups": groups[test]}}
-    fit = sm.WLS(y[test], columns, weights[test]).fit(use_t=True, **how)
-    expected = np.column_stack([fit.params, fit.bse, fit.tvalues, fit.pvalues, fit.conf_int(0.1)])
-    np.testing.assert_allclose(result.table, expected, rtol=1e-8)
-
-
-def test_split_inference_covers_on_pure_noise():
-    rng, split, naive = np.random.default_rng(7), [], []
-    for seed in range(400):
-        X, y = rng.normal(size=(40, 12)), rng.normal(size=40)
-        result = lw.split_inference(X, y, size=2, seed=seed, level=0.9)
-        split += (result.conf_int().to_numpy()[1:].prod(axis=1) < 0).tolist()
-        naive += (result.selected.conf_int(0.9).to_numpy()[1:].prod(axis=1) < 0).tolist()
-    assert np.mean(split) == pytest.approx(0.9, abs=0.03)
-    assert np.mean(naive) < 0.6
-
-
-def test_split_inference_needs_rows_to_spare():
-    with pytest.raises(ValueError, match="make test larger"):
-        lw.split_inference(*problem(8), size=3, test=4)
 
 
 def test_overlapping_calls_leave_no_setting_behind():

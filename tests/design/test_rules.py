@@ -109,31 +109,6 @@ def test_known_answers(mtcars, formula, options, rss):
     assert_allclose(fit.rss[fit.sizes > 0][: len(rss)], rss, rtol=1e-8)
 
 
-def test_a_factor_counts_like_its_dummies(mtcars):
-    frame = mtcars.assign(six=mtcars.cyl == 6, eight=mtcars.cyl == 8)
-    grouped = lw.ols("mpg ~ wt + hp + six + eight", frame, term_groups={"C(cyl)": ["six", "eight"]})
-    for full in (lw.ols("mpg ~ wt + hp + C(cyl)", frame), grouped):
-        cp = [full.cp, full.drop("hp").cp, full.drop("C(cyl)").cp]
-        assert_allclose(cp, [5, 6.741735, 6.755112], rtol=1e-6)
-
-
-def test_rows_are_dropped_once(mtcars):
-    frame = mtcars.assign(drat=mtcars.drat.where(mtcars.index >= 3))
-    with pytest.raises(ValueError, match=r"'drat' \(3 rows\)"):
-        lw.stepwise("mpg ~ .", frame, direction="backward")
-    model = lw.stepwise("mpg ~ .", frame, direction="backward", missing="drop").model
-    assert (model.terms, model.n) == (("hp", "wt", "qsec", "am"), 29)
-    assert model.rss == pytest.approx(129.973025)
-    assert (model.diagnostics(frame).residual ** 2).sum() == pytest.approx(model.rss)
-
-
-def test_transformed_terms_are_selected_and_predict(mtcars):
-    formula = "log(mpg) ~ log(wt) + log(hp) + drat + qsec"
-    model = lw.stepwise(formula, mtcars, direction="backward").model
-    assert_allclose(model.coef, [4.834693, -0.562282, -0.255319], atol=1e-6)
-    assert_allclose(model.predict({"wt": 3, "hp": 150}), 2.937655, atol=1e-6)
-
-
 def test_split_factors_are_named_whole_or_by_dummy(carseats):
     def terms(**options):
         formula = "Sales ~ Price*ShelveLoc + US"

@@ -8,6 +8,7 @@ from command_runner import run
 FORMULA = "mpg ~ wt + hp + qsec + C(cyl)"
 RESULTS = {
     "subsets": lambda data: lw.best_subsets(FORMULA, data),
+    "model": lambda data: lw.best_subsets("mpg ~ .", data).best("adj_r2"),
     "top": lambda data: lw.top_models(FORMULA, data, criterion="adj_r2"),
     "steps": lambda data: lw.stepwise(FORMULA, data, criterion="adj_r2"),
     "summary": lambda data: lw.ols(FORMULA, data).summary(data),

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import leapwise as lw
-from leapwise._display import SCREEN, WIDTH, as_text, description_of
+from leapwise._display import SCREEN, WIDTH, as_html, as_text, description_of
 
 FORMULA = "log(Sale_Price) ~ ."
 
@@ -83,5 +83,11 @@ def test_show_gives_a_notebook_its_html(whole, monkeypatch):
     assert shown[0]["text/html"].count("<tr>") == 1 + len(whole.coef)
 
 
-def test_a_printout_is_plain_ascii(mtcars):
-    assert repr(lw.best_subsets("mpg ~ .", mtcars).best("adj_r2")).isascii()
+def test_the_full_form_shows_every_coefficient():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(400, 150)), rng.normal(size=400)
+    model = lw.ols(X, y)
+    inference = lw.split_inference(X, y, size=150, search="forward")
+    for result in (model, model.summary(), inference):
+        text, page = (form(description_of(result), full=True) for form in (as_text, as_html))
+        assert all(f"x{j} " in text and f">x{j}<" in page for j in range(150))

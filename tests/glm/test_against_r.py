@@ -35,7 +35,8 @@ def test_a_fit_equals_that_of_r(name):
 def test_residuals_and_intervals_equal_those_of_r(name):
     model, data, r = fitted(name)
     table = model.diagnostics(data).head(3)
-    for column in {*table} & {*r}:
+    columns = ["residual", "pearson", "leverage", "standardized", "cooks_distance"]
+    for column in columns + ["studentized"] * ("studentized" in r):
         assert_allclose(table[column], r[column], rtol=1e-5, err_msg=column)
     link = model.predict(data.head(3), "confidence", scale="link")
     reach = model.conf_int().upper.iloc[0] - model.coef.iloc[0]

@@ -1,5 +1,7 @@
 """The public searches with a family: brute force, separation, limits, checkpoints and clusters."""
 
+from collections import Counter
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -20,7 +22,9 @@ def yes_or_no(p):
 
 
 def test_random_problems_equal_brute_force():
-    counts = glm_calls.run(0, 16)
+    counts = Counter()
+    for seed in range(16):
+        glm_calls.check(seed, counts)
     assert counts["checked"] >= 12
     assert counts["separated"]
 

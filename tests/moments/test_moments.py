@@ -1,3 +1,5 @@
+"""`Moments` from chunks, sums and Gram matrices, against the triangle of all the rows."""
+
 import pickle
 
 import numpy as np

@@ -1,3 +1,5 @@
+"""The triangle that summarises the rows, against their products in extended precision."""
+
 import json
 import threading
 import tracemalloc
@@ -144,7 +146,7 @@ def test_dependencies_show_under_offsets(n):
     assert np.delete(pivots, [0, 1, 3]).max() < _core.rank_tolerance / 50
 
 
-def test_hidden_ill_conditioning_takes_the_careful_route():
+def test_hidden_ill_conditioning_avoids_the_gram_matrix():
     # Every pivot of this triangle is large, and yet its inverse is huge.
     steps = np.eye(30) - np.triu(np.ones((30, 30)), 1)
     data = np.linalg.qr(np.random.default_rng(0).normal(size=(99, 30)))[0] @ steps

@@ -1,13 +1,11 @@
 """`average` against enumeration on seeded problems: exact, in pieces, skipping, and sampled.
 
-From `tests/`, `python -m oracles.averaging_checks FIRST COUNT [MOST_TERMS]` checks that many seeds,
-each with least squares and with a family.
+The long run: PYTHONPATH=tests python -m oracles.averaging_checks FIRST_SEED COUNT [MOST_TERMS]
+It checks each seed with least squares and with a family.
 """
 
 import math
 import sys
-import traceback
-from collections import Counter
 
 import numpy as np
 from numpy.testing import assert_allclose
@@ -19,6 +17,7 @@ from leapwise._runtime import Job
 from leapwise._weights import SpaceRequest
 from oracles import averaging_glm
 from oracles.averaging import enumerate_models, random_problem
+from oracles.seeds import long_run
 
 
 def assert_shares_equal(avg, expected, digits):
@@ -108,7 +107,7 @@ _FAIR_REFUSALS = (
     "distinct rows allow",
     "in every row",
     "rules contradict",
-    "fits exa",
+    "fits exactly",
 )
 
 
@@ -145,14 +144,9 @@ def check_glm(seed, counts, most_terms=6):
 
 
 if __name__ == "__main__":
-    first, count, *most = map(int, sys.argv[1:])
-    for check in (check_least_squares, check_glm):
-        counts = Counter()
-        for seed in range(first, first + count):
-            try:
-                check(seed, counts, *most)
-            except Exception as error:
-                counts["FAILED"] += 1
-                line = traceback.extract_tb(error.__traceback__)[1].line
-                print(check.__name__, seed, line, repr(error)[:400], flush=True)
-        print(check.__name__, dict(counts), flush=True)
+
+    def both(seed, tally):
+        for check in (check_least_squares, check_glm):
+            check(seed, tally, *map(int, sys.argv[3:]))
+
+    long_run(both)

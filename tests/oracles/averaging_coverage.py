@@ -1,6 +1,6 @@
 """How often the stated errors of a sample cover the exact inclusions.
 
-From `tests/`, `python -m oracles.averaging_coverage SEEDS TOLERANCE` prints that for each problem.
+The long run: PYTHONPATH=tests python -m oracles.averaging_coverage COUNT TOLERANCE
 """
 
 import sys

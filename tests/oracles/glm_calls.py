@@ -1,13 +1,12 @@
 """The public calls with a family on the seeded problems of `glm_problems`, against brute force.
 
-From `tests/`, `python -m oracles.glm_calls FIRST COUNT` checks that many seeds.
+The long run: PYTHONPATH=tests python -m oracles.glm_calls FIRST_SEED COUNT
 """
 
 import pickle
-import sys
+import re
 import tempfile
 import warnings
-from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +18,7 @@ from scipy.linalg import null_space
 import leapwise as lw
 from oracles.glm import deviance_of, separated_rows
 from oracles.glm_problems import Truth, draw, index_of
+from oracles.seeds import long_run
 from searches import SEARCHES
 
 # Some of the problems are rightly refused.
@@ -126,7 +126,7 @@ def check(seed, counts):
     try:
         found = lw.best_subsets(formula, data, **options)
     except ValueError as error:
-        if not any(words in str(error) for words in _REFUSALS.split("|")):
+        if not re.search(_REFUSALS, str(error)):
             raise
         counts["refused"] += 1
         return
@@ -155,23 +155,12 @@ def check(seed, counts):
         assert str(lw.stepwise(formula, data, **options))
         _check_validation(formula, data, options, list(SEARCHES)[seed % 4])
     except ValueError as error:
-        if not any(words in str(error) for words in _REFUSALS.split("|")):
+        if not re.search(_REFUSALS, str(error)):
             raise
         counts["refused in part"] += 1
     counts["checked"] += 1
 
 
-def run(first, count):
-    counts = Counter()
-    for seed in range(first, first + count):
-        try:
-            check(seed, counts)
-        except Exception as error:
-            error.add_note(f"seed {seed}")
-            raise
-    return counts
-
-
 if __name__ == "__main__":
     warnings.simplefilter("error")
-    print(run(*map(int, sys.argv[1:])))
+    long_run(check)

@@ -1,10 +1,9 @@
 """Seeded yes/no and count problems with every option, and the core's searches against brute force.
 
-From `tests/`, `python -m oracles.glm_problems FIRST COUNT` checks that many seeds.
+The long run: PYTHONPATH=tests python -m oracles.glm_problems FIRST_SEED COUNT [MOST_TERMS]
 """
 
 import sys
-from collections import Counter
 
 import numpy as np
 from scipy import stats
@@ -15,6 +14,7 @@ from leapwise._core import glm, stepwise
 from leapwise._core.search import Goal
 from oracles.brute_force import LIMITED, all_subsets
 from oracles.glm import Case, deviance_of, deviances, runtime
+from oracles.seeds import long_run
 
 
 def _columns(rng, n, terms):
@@ -269,15 +269,4 @@ def check(seed, counts, most_terms=8):
 
 
 if __name__ == "__main__":
-    import traceback
-
-    first, count, *most = map(int, sys.argv[1:])
-    totals = Counter()
-    for each in range(first, first + count):
-        try:
-            check(each, totals, *most)
-        except Exception as error:
-            totals["failed"] += 1
-            print(each, repr(error), traceback.extract_tb(error.__traceback__)[-1].line)
-    print(dict(totals))
-    sys.exit(totals["failed"] > 0)
+    long_run(lambda seed, tally: check(seed, tally, *map(int, sys.argv[3:])))

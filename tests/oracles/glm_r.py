@@ -1,6 +1,6 @@
 """Logistic and Poisson fits of public tables, and what R's `glm` and `step` make of them.
 
-From `tests/`, `python -m oracles.glm_r` rewrites `expected/glm_r.json`. It needs R.
+`PYTHONPATH=tests python -m oracles.glm_r` rewrites `tests/expected/glm_r.json`. It needs R.
 """
 
 import json

@@ -1,8 +1,5 @@
 """Every figure for a subset is what `ols` gives for it alone, and no subset beats a bound."""
 
-import os
-import sys
-import traceback
 from collections import Counter
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -30,21 +27,6 @@ def forced_bounds(name):
 
     with patch.object(ExactRequest, "start", forced):
         yield pruned
-
-
-def long_run(check):
-    """Runs `check` on the seeds that the command line names, on each SIMD target in turn."""
-    first, count = map(int, sys.argv[1:3])
-    targets, tally = _core.supported_targets(), Counter()
-    for seed in range(first, first + count):
-        os.environ["LEAPWISE_SIMD"] = targets[seed % len(targets)]
-        try:
-            tally += check(seed)
-        except Exception as error:
-            tally["failed"] += 1
-            print(seed, traceback.extract_tb(error.__traceback__)[-1].line, error, flush=True)
-    print(dict(tally))
-    sys.exit(tally["failed"] > 0)
 
 
 class Alone:

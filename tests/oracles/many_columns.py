@@ -15,8 +15,9 @@ import numpy as np
 
 import leapwise as lw
 from oracles.brute_force import standardise
-from oracles.invariant import Alone, forced_bounds, long_run
+from oracles.invariant import Alone, forced_bounds
 from oracles.random_problems import with_dummies
+from oracles.seeds import long_run
 
 KINDS = ("plain", "twins", "near twins", "blurred", "sums", "low rank", "dummies")
 
@@ -94,4 +95,4 @@ def run(seed):
 
 
 if __name__ == "__main__":
-    long_run(run)
+    long_run(lambda seed, tally: tally.update(run(seed)))

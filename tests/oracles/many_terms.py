@@ -11,8 +11,9 @@ from collections import Counter
 import numpy as np
 
 import leapwise as lw
-from oracles.invariant import forced_bounds, long_run
+from oracles.invariant import forced_bounds
 from oracles.random_problems import owners, predictors, response, with_factors
+from oracles.seeds import long_run
 
 
 def make(seed, count=30):
@@ -48,4 +49,4 @@ def check(seed):
 
 
 if __name__ == "__main__":
-    long_run(check)
+    long_run(lambda seed, tally: tally.update(check(seed)))

@@ -1,16 +1,16 @@
 """Seeded panels with fixed effects, and least squares on their dummies to judge `absorb` by.
 
-`python -m oracles.panels FIRST COUNT` checks that many.
+The long run: PYTHONPATH=tests python -m oracles.panels FIRST_SEED COUNT
 """
 
 import itertools
-import sys
 
 import numpy as np
 import pandas as pd
 
 import leapwise as lw
 from leapwise._effects import system
+from oracles.seeds import long_run
 
 SHAPES = ("random", "nested", "islands", "chain", "cohorts", "singletons")
 
@@ -92,10 +92,10 @@ def check(seed):
 
 
 if __name__ == "__main__":
-    first, count = map(int, sys.argv[1:])
-    for seed in range(first, first + count):
+
+    def by_either_solver(seed, tally):
         system._USUAL_STEPS = 10 * (seed // len(SHAPES) % 2)  # half by conjugate gradients
-        try:
-            check(seed)
-        except (AssertionError, ValueError) as error:
-            print(seed, error)
+        check(seed)
+        tally["checked"] += 1
+
+    long_run(by_either_solver)

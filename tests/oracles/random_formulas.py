@@ -149,7 +149,7 @@ def main(count, file=None):
             else:
                 outcome, agreed[text] = "agrees", expected
         except ValueError as error:
-            outcome = f"refused: {str(error).rpartition(chr(39))[2][:26]}"
+            outcome = "refused: " + str(error).rpartition("'")[2][:26]
         tally[outcome] += 1
         if outcome != "agrees":
             print(outcome, "|", text)

@@ -1,8 +1,8 @@
 """Seeded hard problems, and the check of an exact search on them against brute force.
 
 The long run: PYTHONPATH=tests python -m oracles.random_problems FIRST_SEED COUNT [WORD ...]
-The words are "hostile", "ridge", "dummies", "limited" (for `max_terms`), and the bounds to force in
-turn on each problem.
+The words are "hostile" (for dependencies that hold only to rounding, float32 and extreme weights),
+"ridge", "dummies", "limited" (for `max_terms`), and the bounds to force in turn on each problem.
 """
 
 import sys
@@ -15,7 +15,8 @@ import numpy as np
 import leapwise as lw
 from leapwise._problem.criteria import criterion_of
 from oracles.brute_force import Table, all_subsets, obeys_rules, standardise
-from oracles.invariant import check_against_ols, forced_bounds, long_run
+from oracles.invariant import check_against_ols, forced_bounds
+from oracles.seeds import long_run
 
 
 class Case(NamedTuple):
@@ -359,4 +360,4 @@ if __name__ == "__main__":
     kinds = {word: word in words for word in ("hostile", "ridge", "dummies", "limited")}
     bounds = sorted(words - set(kinds))
     most = 8 if kinds["hostile"] else 11 if kinds["limited"] else 14
-    long_run(lambda seed: run(seed, most, bounds=bounds, **kinds))
+    long_run(lambda seed, tally: tally.update(run(seed, most, bounds=bounds, **kinds)))

@@ -1,6 +1,6 @@
 """Reports of many kinds on small awkward tables. Each must be whole, and in a reader's words.
 
-`python -m oracles.report_pages 300` checks so many, with their plots drawn.
+The long run, which draws their plots: PYTHONPATH=tests python -m oracles.report_pages COUNT
 """
 
 import html

@@ -44,8 +44,12 @@ def test_ebic_charges_for_the_number_of_subsets(mtcars):
 
 def test_cp_counts_the_coefficients_of_a_factor(mtcars):
     dummies = mtcars.assign(six=mtcars.cyl == 6, eight=mtcars.cyl == 8)
-    for formula, cyl in (("C(cyl)", ["C(cyl)"]), ("six + eight", ["six", "eight"])):
-        full = lw.ols(f"mpg ~ wt + hp + {formula}", dummies)
+    for terms, groups, cyl in (
+        ("C(cyl)", None, "C(cyl)"),
+        ("six + eight", None, ["six", "eight"]),
+        ("six + eight", {"C(cyl)": ["six", "eight"]}, "C(cyl)"),
+    ):
+        full = lw.ols(f"mpg ~ wt + hp + {terms}", dummies, term_groups=groups)
         values = [full.cp, full.drop("hp").cp, full.drop(cyl).cp]
         assert values == pytest.approx([5, 6.741735, 6.755112], abs=1e-6)
 

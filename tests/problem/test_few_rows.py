@@ -11,7 +11,6 @@ import statsmodels.formula.api as smf
 
 import leapwise as lw
 from helpers import unwrapped
-from leapwise._display import as_html, as_text, description_of
 
 
 def sparse(n, p, slopes=(), seed=0):
@@ -179,31 +178,3 @@ def test_names_stay_plain_where_the_meaning_is_that_of_all_the_rows():
     without_c = np.flatnonzero(table.g == "c")
     model = lw.compare("y ~ .", table, test=without_c, methods="ols").models["ols"]
     assert model.coef.index.tolist() == ["Intercept", "gb", "gc", "x", "twice"]
-
-
-def test_the_full_form_shows_every_coefficient():
-    X, y = sparse(400, 150)
-    model = lw.ols(X, y)
-    inference = lw.split_inference(X, y, size=150, search="forward")
-    for result in (model, model.summary(), inference):
-        text, page = (form(description_of(result), full=True) for form in (as_text, as_html))
-        assert all(f"x{j} " in text and f">x{j}<" in page for j in range(150))
-
-
-def test_to_statsmodels_is_the_same_fit_or_says_how_to_get_one():
-    table = pd.DataFrame({"year": np.arange(1950.0, 2021), "y": sparse(71, 1)[1]})
-
-    def robust(terms):
-        fit = lw.ols(f"y ~ {terms}", table).to_statsmodels(table)
-        return fit.get_robustcov_results("HC3").pvalues[-1]
-
-    assert robust("year + I(year**2)") == pytest.approx(robust("poly(year, 2)"), rel=1e-4)
-    with pytest.raises(ValueError, match=r"scale\(x\).*poly\(x, 3\)"):
-        robust("year + I(year**2) + I(year**3)")
-    with pytest.raises(ValueError, match="same fit"):
-        robust("I(year * 1e17)")
-    assert robust("scale(I(year * 1e17))") == pytest.approx(robust("year"))
-    centred = smf.ols("y ~ t + I(t**2) + I(t**3)", table.assign(t=table.year - 1985))
-    assert robust("poly(year, 3)") == pytest.approx(
-        centred.fit(cov_type="HC3", use_t=True).pvalues.iloc[-1]
-    )

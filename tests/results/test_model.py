@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
+import statsmodels.formula.api as smf
 from numpy.testing import assert_allclose
 
 import leapwise as lw
@@ -257,3 +258,23 @@ def test_a_model_is_immutable_and_picklable(carseats):
     copy = pickle.loads(pickle.dumps(model.summary(carseats)))
     assert repr(copy) == repr(model.summary(carseats))
     assert (copy.model.predict(carseats) == model.predict(carseats)).all()
+
+
+def test_to_statsmodels_is_the_same_fit_or_says_how_to_get_one():
+    noise = np.random.default_rng(0).normal(size=71)
+    table = pd.DataFrame({"year": np.arange(1950.0, 2021), "y": noise})
+
+    def robust(terms):
+        fit = lw.ols(f"y ~ {terms}", table).to_statsmodels(table)
+        return fit.get_robustcov_results("HC3").pvalues[-1]
+
+    assert robust("year + I(year**2)") == pytest.approx(robust("poly(year, 2)"), rel=1e-4)
+    with pytest.raises(ValueError, match=r"scale\(x\).*poly\(x, 3\)"):
+        robust("year + I(year**2) + I(year**3)")
+    with pytest.raises(ValueError, match="same fit"):
+        robust("I(year * 1e17)")
+    assert robust("scale(I(year * 1e17))") == pytest.approx(robust("year"))
+    centred = smf.ols("y ~ t + I(t**2) + I(t**3)", table.assign(t=table.year - 1985))
+    assert robust("poly(year, 3)") == pytest.approx(
+        centred.fit(cov_type="HC3", use_t=True).pvalues.iloc[-1]
+    )

@@ -34,10 +34,10 @@ def test_a_pickle_does_not_tell_rows_with_the_same_products_apart():
 
 
 def test_the_levels_of_an_unused_factor_stay_behind():
-    frame = pd.DataFrame({"patient": ["Ada Quill", "Bo Wren"] * 5, "x": np.arange(10.0)})
+    frame = pd.DataFrame({"patient": ["case 4711", "case 4712"] * 5, "x": np.arange(10.0)})
     model = lw.ols("y ~ patient + x", frame.assign(y=np.sin(frame.x)))
-    assert b"Wren" in pickle.dumps(model)
-    assert b"Wren" not in pickle.dumps(model.keep("x"))
+    assert b"case 4712" in pickle.dumps(model)
+    assert b"case 4712" not in pickle.dumps(model.keep("x"))
 
 
 @pytest.mark.parametrize(

@@ -25,7 +25,7 @@ def reloaded(model, folder):
 
 
 def checksum(content):
-    """As docs/models.md states it."""
+    """As docs/formats.md states it."""
     rest = json.dumps({key: value for key, value in content.items() if key != "sha256"})
     canonical = json.dumps(json.loads(rest, parse_int=float), sort_keys=True)
     return hashlib.sha256(canonical.encode()).hexdigest()

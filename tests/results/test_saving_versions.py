@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import leapwise as lw
 from references import EXPECTED, expected_json
 
-# Files and predictions made by leapwise 0.1.0 from mtcars, for all that now means something else.
+# Files and predictions by leapwise 0.1.0 from mtcars, for formulas that it read differently.
 RELEASED = expected_json("models_v1.json")
 NEW = RELEASED["new"]
 

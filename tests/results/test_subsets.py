@@ -142,15 +142,18 @@ def test_a_search_that_found_nothing(fit):
         empty.best()
 
 
-@pytest.mark.parametrize("seed", range(20))
-def test_a_path_never_claims_a_false_proof(seed):
-    rng = np.random.default_rng(seed)
-    X = rng.normal(size=(25, 5)) + rng.normal(size=(25, 1))
-    y = X @ rng.choice([0, 0.3, 2], 5) + rng.normal(size=25)
-    groups = {"term_groups": {"pair": ["x0", "x1"]}}
-    exact, path = lw.best_subsets(X, y, **groups), lw.forward(X, y, **groups)
-    for name in CRITERIA:
-        assert not path.best(name).proved or path.best(name).terms == exact.best(name).terms
+def test_a_path_never_claims_a_false_proof():
+    groups, proofs = {"term_groups": {"pair": ["x0", "x1"]}}, 0
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        X = rng.normal(size=(25, 5)) + rng.normal(size=(25, 1))
+        y = X @ rng.choice([0, 0.3, 2], 5) + rng.normal(size=25)
+        exact, path = lw.best_subsets(X, y, **groups), lw.forward(X, y, **groups)
+        for name in CRITERIA:
+            if path.best(name).proved:
+                assert path.best(name).terms == exact.best(name).terms, (seed, name)
+                proofs += 1
+    assert proofs
 
 
 def test_a_ranking_has_weights_and_shares(mtcars):

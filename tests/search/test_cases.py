@@ -48,14 +48,6 @@ def test_units_change_no_subset(mtcars, search):
         assert subsets(search(mtcars.assign(**some), "mpg")) == expected
 
 
-def test_more_columns_than_rows(mtcars):
-    found = lw.best_subsets(mtcars[:8], "mpg")
-    assert found.rss[1:4] == pytest.approx([12.872632, 8.056041, 4.181574], abs=1e-6)
-    assert found.table["cp"].isna().all()
-    with pytest.raises(ValueError, match=r"forward.*best_subsets"):
-        lw.backward(mtcars[:8], "mpg")
-
-
 def test_a_noiseless_response():
     X = np.random.default_rng(0).normal(size=(100, 5))
     y = 2 * X[:, 0] + 3 * X[:, 1]

@@ -1,4 +1,4 @@
-"""One search on an executor."""
+"""Searches on executors, and studies on Dask."""
 
 import math
 import multiprocessing
@@ -17,7 +17,7 @@ from distributed import Client, LocalCluster
 
 import leapwise as lw
 from leapwise._search.tree import cluster
-from searches import assert_brackets, assert_same, endless, hard, once_under_way
+from searches import assert_brackets, assert_same, correlated, endless, hard, once_under_way
 
 pytestmark = pytest.mark.usefixtures("no_head_start")
 
@@ -101,6 +101,12 @@ def test_a_time_limit_holds_with_no_workers(no_workers, whole):
     partial = lw.best_subsets(*hard(58), executor=no_workers, time_limit=0.2)
     assert not partial.proved
     assert_brackets(partial, whole)
+
+
+def test_a_dask_cluster_runs_repeats(client):
+    data = correlated(8, n=60)
+    result = lw.stability(*data, repeats=200, executor=client)
+    assert result.errors.equals(lw.stability(*data, repeats=200).errors)
 
 
 def test_a_study_with_no_workers_ends_here_once_the_time_is_up(no_workers):

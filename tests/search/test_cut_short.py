@@ -1,5 +1,7 @@
 """What a search has to show when it is cut short, and searches that need not be."""
 
+import time
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -33,13 +35,14 @@ def stopped_at_once(X, y, **options):
     tree = Search(problem.core, Goal(), job.runtime)
     job.failure = KeyboardInterrupt()
     while job.seconds < 0.06:  # the core asks about a stop only so often
-        pass
+        time.sleep(0.01)
     tree.run(Budget(np.inf, np.inf))
     found = tree.result()
     return Subsets(problem, found.models, "exact", open_sizes=found.open_sizes)
 
 
 def test_no_time_still_gives_a_model_wherever_the_rules_allow_one():
+    checked = 0
     for seed in range(300):
         case = random_problems.make(seed, 10)
         if case.table.murky or case.contradictory or not case.table.allowed.any():
@@ -50,6 +53,8 @@ def test_no_time_still_gives_a_model_wherever_the_rules_allow_one():
         fit = lw.best_subsets(case.X, case.y, time_limit=0, **options)
         assert len(fit) == 1
         random_problems.check_sizes(case, fit)
+        checked += 1
+    assert checked > 150
 
 
 def test_a_size_that_no_step_of_a_greedy_search_reaches_is_found():

@@ -32,7 +32,7 @@ def test_equal_to_brute_force(target):
         206645,  # a group with a short residual, which adds less than its width
     ],
 )
-def test_hard_cases_of_the_long_run(seed, target):
+def test_rare_hard_problems(seed, target):
     assert random_problems.run(seed)["brute_force"]
 
 
@@ -55,13 +55,14 @@ def test_three_best(hitters, textbook):
     np.testing.assert_allclose(fit.rss, textbook["hitters"]["three_best"]["rss"], rtol=1e-10)
 
 
-@pytest.mark.parametrize("threads", [1, 2, 8])
-def test_same_on_any_threads_and_target(threads, target, monkeypatch):
+def test_same_on_any_threads_and_target(monkeypatch):
     X, y = hard(44)
     X[:, 30], X[:, 31] = X[:, 2], X[:, 0] - X[:, 1]
-    fit = lw.best_subsets(X, y, n_best=3, threads=threads)
     monkeypatch.setenv("LEAPWISE_SIMD", "baseline")
-    assert_same(fit, lw.best_subsets(X, y, n_best=3, threads=1))
+    expected = lw.best_subsets(X, y, n_best=3, threads=1)
+    for target, threads in itertools.product(_core.supported_targets(), [1, 2, 8]):
+        monkeypatch.setenv("LEAPWISE_SIMD", target)
+        assert_same(lw.best_subsets(X, y, n_best=3, threads=threads), expected)
 
 
 def test_unknown_target_is_named(monkeypatch):

@@ -1,8 +1,7 @@
-"""Searches that stop early, and the search as a guest in other programs."""
+"""Searches that stop early: for a time limit, a gap, Ctrl-C or an error."""
 
 import itertools
 import math
-import multiprocessing
 import pickle
 import signal
 import threading
@@ -11,12 +10,9 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from threadpoolctl import threadpool_limits
 
 import leapwise as lw
-from helpers import run_python
 from leapwise._runtime import PATIENCE
-from leapwise._runtime.job import Job
 from oracles import random_problems
 from searches import assert_brackets, assert_same, correlated, endless, hard, once_under_way
 
@@ -33,12 +29,13 @@ def test_bounds_hold_wherever_time_runs_out(seed):
 
 
 def test_no_time_at_all_still_gives_true_claims():
-    for seed in range(150):
-        case = random_problems.make(seed)
-        if not case.table.murky and not any(case.options[key] for key in ("requires", "include")):
-            random_problems.check_sizes(
-                case, lw.best_subsets(case.X, case.y, time_limit=0, **case.options)
-            )
+    checked = 0
+    for case in map(random_problems.make, range(150)):
+        if not (case.table.murky or case.options["requires"] or case.options["include"]):
+            fit = lw.best_subsets(case.X, case.y, time_limit=0, **case.options)
+            random_problems.check_sizes(case, fit)
+            checked += 1
+    assert checked > 50
 
 
 @pytest.mark.parametrize("gap", [0.01, 0.2])
@@ -51,7 +48,7 @@ def test_gap_holds(gap):
 
 def test_a_budget_proves_small_sizes_and_leaves_none_poor():
     X, y = endless()
-    fits = (lw.best_subsets(X, y, time_limit=2**doublings) for doublings in range(9))
+    fits = (lw.best_subsets(X, y, time_limit=2**power) for power in range(-2, 9))
     fit = next(fit for fit in fits if fit.table.proved[:3].all())
     assert not fit.proved
     assert (fit.rss <= np.minimum(lw.forward(X, y).rss, lw.backward(X, y).rss) * (1 + 1e-9)).all()
@@ -129,95 +126,3 @@ def test_progress_bar_only_where_wanted(capsys, monkeypatch):
     search(lambda: next(polls) > 5, "auto")
     assert capsys.readouterr().err == ""
     search(lambda: "/131 sizes" in capsys.readouterr().err, True)
-
-
-def test_several_python_threads_and_unchanged_inputs():
-    problems = [correlated(45, seed=seed) for seed in range(6)]
-    for array in (array for problem in problems for array in problem):
-        array.flags.writeable = False
-    with ThreadPoolExecutor(4) as pool:
-        fits = list(pool.map(lambda data: lw.best_subsets(*data, threads=2), problems))
-    for seed, fit in enumerate(fits):
-        assert_same(fit, lw.best_subsets(*correlated(45, seed=seed)))
-
-
-def threads_and_fit():
-    return Job().runtime.threads, lw.best_subsets(*hard(44), threads=2)
-
-
-@pytest.mark.linux
-@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
-def test_a_forked_child_searches_and_takes_one_thread():
-    _, here = threads_and_fit()
-    with multiprocessing.get_context("fork").Pool(1) as pool:
-        threads, there = pool.apply_async(threads_and_fit).get(600)
-    assert threads == 1
-    assert_same(here, there)
-
-
-def test_thread_limits_are_honoured(monkeypatch):
-    with threadpool_limits(1):
-        assert Job().runtime.threads == 1 or not lw.build_info()["openmp"]
-    monkeypatch.setenv("OMP_NUM_THREADS", "1")
-    assert (
-        run_python("from leapwise._runtime.job import Job; print(Job().runtime.threads)").stdout
-        == "1\n"
-    )
-
-
-@pytest.mark.linux
-@pytest.mark.parametrize("threads", [1, 2])
-def test_running_out_of_memory_is_an_exception(threads):
-    done = run_python(
-        "import resource, numpy as np, leapwise as lw\n"
-        "X = np.random.default_rng(0).random((20, 8001))\n"
-        "used = int(open('/proc/self/statm').read().split()[0]) * resource.getpagesize()\n"
-        "resource.setrlimit(resource.RLIMIT_AS, (used + 40_000_000, -1))\n"
-        f"try: lw.best_subsets(X[:, 1:], X[:, 0], max_size=3, threads={threads})\n"
-        "except MemoryError: print(lw.best_subsets(X[:, 1:5], X[:, 0]).proved)"
-    )
-    assert done.stdout == "True\n"
-
-
-@pytest.mark.linux
-@pytest.mark.parametrize("megabytes", [4, 20, 140, 200, 300])
-def test_a_search_goes_on_with_the_threads_that_can_be_created(megabytes):
-    done = run_python(
-        "import resource, numpy as np, leapwise as lw\n"
-        "X = np.random.default_rng(0).normal(size=(54, 47))\n"
-        "alone = lw.best_subsets(X[:, 1:], X[:, 0], threads=1)\n"
-        "used = int(open('/proc/self/statm').read().split()[0]) * resource.getpagesize()\n"
-        f"resource.setrlimit(resource.RLIMIT_AS, (used + ({megabytes} << 20), -1))\n"
-        "try: fit = lw.best_subsets(X[:, 1:], X[:, 0], threads=512)\n"
-        "except MemoryError: print('no memory')\n"
-        "else: print((fit.support == alone.support).all())"
-    )
-    assert done.stdout in ("True\n", "no memory\n")
-
-
-@pytest.mark.parametrize(
-    "work",
-    [
-        "lw.best_subsets(X, y, time_limit=1e9, threads=1, progress=report)",
-        "lw.best_subsets(X, y, time_limit=1e9, threads=2, progress=report)",
-        "lw.best_subsets(X, y, time_limit=1e9, progress=lambda p: report(p) or time.sleep(0.2))",
-        "lw.cross_validate(X, y, time_limit=1e9, threads=2, progress=report)",
-        "report(lw.forward(X, y))",
-    ],
-)
-def test_python_exits_cleanly_while_a_daemon_thread_works(work):
-    # The exit is drawn out, so that the thread asks for the GIL while it lasts.
-    done = run_python(
-        "import sys, threading, time, numpy as np, leapwise as lw\n"
-        "rng, begun = np.random.default_rng(0), threading.Event()\n"
-        "X, y = rng.normal(size=(200, 150)), rng.normal(size=200)\n"
-        "class Slow:\n"
-        "    def __del__(self, sleep=time.sleep): sleep(0.3)\n"
-        "sys.slow = Slow()\n"
-        "def report(_): begun.set()\n"
-        "def work():\n"
-        f"    while True: {work}\n"
-        "threading.Thread(target=work, daemon=True).start()\n"
-        "begun.wait()"
-    )
-    assert done.stderr == ""

@@ -1,4 +1,7 @@
-"""Every figure for a subset is that of `ols` on its columns alone, and no subset beats a bound."""
+"""Every figure for a subset is that of `ols` on its columns alone, and no subset beats a bound.
+
+A dependency among columns is blurred if it holds only to the rounding of their values.
+"""
 
 from collections import Counter
 
@@ -48,7 +51,7 @@ def test_on_blurred_and_borderline_dependencies():
         11949,  # two near dependencies, which spoil an inverse that is built row by row
     ],
 )
-def test_hard_cases_of_the_long_run(seed):
+def test_rare_hard_problems(seed):
     assert random_problems.run(seed, 8, hostile=True)["ols"]
 
 

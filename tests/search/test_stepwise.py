@@ -112,11 +112,12 @@ def test_a_true_exact_fit_is_taken(p, start, rule):
 
 def test_rows_are_dropped_once(mtcars):
     frame = mtcars.assign(drat=mtcars.drat.mask(mtcars.index < 3))
-    with pytest.raises(ValueError, match="drat"):
+    with pytest.raises(ValueError, match=r"'drat' \(3 rows\)"):
         lw.stepwise("mpg ~ .", frame, direction="backward")
     steps = lw.stepwise("mpg ~ .", frame, direction="backward", missing="drop")
     assert (steps.model.terms, steps.model.n) == (("hp", "wt", "qsec", "am"), 29)
     assert steps.model.rss == pytest.approx(129.973025)
+    assert (steps.model.diagnostics(frame).residual ** 2).sum() == pytest.approx(steps.model.rss)
     assert "3 for drat" in repr(steps)
 
 
@@ -135,7 +136,7 @@ def test_transformed_terms(mtcars):
     formula = "log(mpg) ~ log(wt) + log(hp) + drat + qsec"
     model = lw.stepwise(formula, mtcars, direction="backward").model
     assert model.coef.tolist() == pytest.approx([4.834693, -0.562282, -0.255319], abs=1e-6)
-    assert model.predict({"wt": [3], "hp": [150]}) == pytest.approx([2.937655])
+    assert model.predict({"wt": [3], "hp": [150]}) == pytest.approx([2.937655], abs=1e-6)
 
 
 def test_sizes_bound_the_steps(mtcars):
@@ -198,3 +199,12 @@ def test_an_f_equal_to_the_threshold_stays_out():
     for scale in np.linspace(1, 2, 20):  # F is 8 at every scale, but for rounding
         steps = lw.stepwise(np.array([0.0, 0, 1, 1]), scale * np.array([0, 1, 2, 3]), f_enter=8)
         assert (len(steps), steps.ending) == (0, "threshold")
+
+
+@pytest.mark.parametrize(
+    "thresholds", [{"p_enter": 0.2, "p_remove": 0.05}, {"f_enter": 2, "f_remove": 4}], ids=str
+)
+def test_a_term_that_enters_more_easily_than_it_stays_ends_the_steps(mtcars, thresholds):
+    # Beside wt and cyl, hp has F = 2.3 and p = 0.14, so it enters and leaves again.
+    steps = lw.stepwise("mpg ~ .", mtcars, **thresholds)
+    assert (steps.ending, len(steps), set(steps.model.terms)) == ("cycle", 4, {"wt", "cyl"})

@@ -9,6 +9,7 @@ import pytest
 from scipy import special, stats
 
 import leapwise as lw
+from leapwise._design import make_design
 from leapwise._problem.problem import prepare, start_job
 from oracles.stepwise import Oracle, random_case
 from references import r_table
@@ -263,3 +264,15 @@ def test_models_agree_with_the_table_at_the_rank_tolerance(distance):
         models = [path.model(size) for size in path.sizes]
         assert [model.size for model in models] == path.sizes.tolist()
         assert [model.rss for model in models] == pytest.approx(path.rss)
+
+
+def test_a_year_times_a_factor_beside_dependent_columns(ames):
+    terms = ["Bldg_Type", "Year_Built", "Garage_Finish", "Garage_Cond", "Lot_Area", "Overall_Cond"]
+    formula = f"log(Sale_Price) ~ {' + '.join(terms)} + Overall_Cond:Year_Built"
+    path = lw.forward(formula, ames, include=["Garage_Finish", "Garage_Cond"])
+    for size, rss in zip(path.sizes, path.rss, strict=True):
+        model = path.model(size)
+        X = np.column_stack([np.ones(len(ames)), make_design(model.formula, ames, {}).X])
+        X, y = X / np.linalg.norm(X, axis=0), np.log(ames["Sale_Price"])
+        coef, _, rank, _ = np.linalg.lstsq(X, y, rcond=1e-10)
+        assert (size, rss) == pytest.approx((rank - 1, np.sum((y - X @ coef) ** 2)))

@@ -79,9 +79,8 @@ def test_each_split_picks_what_the_procedure_does(name, seed):
     assert result.best_size == result.model.size
 
 
-@pytest.mark.parametrize("name", ["default", "exact aicc"])
-def test_wide_data_and_few_distinct_rows(name):
-    search, alone = PROCEDURES[name] if name == "default" else by_criterion("ebic")
+@pytest.mark.parametrize(("search", "alone"), [PROCEDURES["default"], by_criterion("ebic")])
+def test_wide_data_and_few_distinct_rows(search, alone):
     for n, p in ((30, 60), (13, 6)):
         X, y = problem(5, n, p)
         study = lw.stability(X, 3 * y, bootstrap=True, repeats=8, search=search, max_size=3)
@@ -199,15 +198,6 @@ def test_no_time_still_gives_every_fold_a_model():
     result = lw.cross_validate(*problem(10, 150, 60), cv=3, criterion="aic", time_limit=0)
     assert np.isfinite(result.errors.to_numpy()).all()
     assert (result.unproved.tolist(), result.model.proved) == ([0, 1, 2], False)
-
-
-def test_split_inference_after_stepwise():
-    X, y = problem(11)
-    result = lw.split_inference(X, y, search=lw.Stepwise(p_enter=0.05))
-    train, test = result.splits[0]
-    assert result.terms == lw.stepwise(X[train], y[train], p_enter=0.05).model.terms
-    expected = lw.ols(X[test][:, list(result.model.term_numbers)], y[test])
-    np.testing.assert_allclose(result.table["std_err"], expected.summary().table["std_err"])
 
 
 @pytest.mark.parametrize(

@@ -37,7 +37,7 @@ def test_equal_to_a_naive_loop(seed):
     rng = np.random.default_rng(seed)
     n, p = rng.choice([12, 25, 70]), rng.integers(3, 6)
     X, y = problem(seed, n, p)
-    if seed % 3 == 0:  # too ill conditioned for the quick route
+    if seed % 3 == 0:  # too ill conditioned to be solved from cross-products
         X[:, 1] = X[:, 0] + 1e-5 * X[:, 1]
     X = np.asfortranarray(X * 10.0 ** rng.integers(-2, 3, p)) if seed % 2 else X
     weights = rng.uniform(0.2, 3, n) * (np.arange(n) != 3) if seed % 4 == 1 else None
@@ -163,82 +163,6 @@ def test_a_training_set_with_a_constant_response():
     X, _ = problem(5, n=12, p=3)
     y = np.arange(12.0) * (np.arange(12) < 3)
     assert lw.validate(X, y, test=[0, 1, 2]).mse == pytest.approx([5 / 3])
-
-
-FORMULAS = ["y ~ x * f", "y ~ f * g", "y ~ f:x + g", "y ~ f:g + x", "y ~ f * (x + z)", "y ~ f*g*x"]
-
-
-@pytest.mark.parametrize("intercept", [True, False])
-@pytest.mark.parametrize("formula", FORMULAS)
-def test_absent_levels_do_not_depend_on_the_reference(formula, intercept):
-    rng = np.random.default_rng(6)
-    f = np.array([0, 1, 2, 2, 3, 3, 3, *rng.integers(4, 6, 53)])
-    g = np.array([*rng.integers(0, 2, 58), 2, 2])
-    data = pd.DataFrame(rng.normal(2, size=(60, 4)) ** 2, columns=["x", "z", "y", "w"])
-    data["y"] += f * data["x"] + g
-
-    def errors(shift):
-        named = data.assign(
-            f=[f"f{(v + shift) % 6}" for v in f], g=[f"g{(v + shift) % 3}" for v in g]
-        )
-        options = {"intercept": intercept, "weights": "w", "cv": np.arange(60) % 2}
-        ols = lw.compare(formula, named, methods=["ols"], **options).errors
-        return np.column_stack([lw.cross_validate(formula, named, **options).errors, ols])
-
-    for shift in range(1, 6):
-        np.testing.assert_allclose(errors(shift), errors(0), rtol=1e-6)
-
-
-@pytest.mark.parametrize("formula", ["Sales ~ Price * ShelveLoc", "Sales ~ US * ShelveLoc + Age"])
-@pytest.mark.parametrize("absent", ["Bad", "Good"])
-@pytest.mark.parametrize("split", [False, True])
-def test_an_absent_level_is_the_weighted_mean_of_the_others(carseats, formula, absent, split):
-    test = (carseats["ShelveLoc"] == absent).to_numpy()
-    train, new = carseats[~test], carseats[test]
-    model = lw.ols(formula, train, weights="Population")
-    shares = train.groupby("ShelveLoc")["Population"].sum() / train["Population"].sum()
-    mixed = sum(share * model.predict(new.assign(ShelveLoc=k)) for k, share in shares.items())
-    expected = np.average((new["Sales"] - mixed) ** 2, weights=new["Population"])
-    result = lw.validate(
-        formula, carseats, test=test, weights="Population", include=model.terms, split_factors=split
-    )
-    assert result.mse == pytest.approx([expected])
-    assert result.model.size == lw.ols(formula, carseats).size
-
-
-def test_the_manuals_example_of_an_absent_level():
-    data = pd.DataFrame({"g": list("aaabc"), "y": [9.0, 10, 11, 18, 0]})
-    result = lw.validate("y ~ g", data, test=[4], include="g")
-    assert result.mse == pytest.approx([12**2])
-
-
-@pytest.mark.parametrize("how", [{"exclude": "carb4"}, {"intercept": False}, {}])
-def test_split_factors_score_the_levels_seen_as_they_are(mtcars, how):
-    cars = mtcars.astype({"carb": str, "am": str})
-    formula, test = "mpg ~ am + carb * wt", np.arange(32) < 6
-    result = lw.validate(formula, cars, test=test, split_factors=True, max_size=4, **how)
-    losses = (result.searches[0].predict(cars[test]) - cars[["mpg"]][test].to_numpy()) ** 2
-    np.testing.assert_allclose(result.mse, losses.mean(axis=0))
-
-
-@pytest.mark.parametrize(
-    ("how", "absent"),
-    [
-        ({"exclude": "carb2"}, "4"),
-        ({"exclude": ["carb2", "carb3"]}, "8"),
-        ({"intercept": False}, "4"),
-        ({"intercept": False}, "1"),
-        ({"intercept": False, "exclude": "am1"}, "4"),
-    ],
-)
-def test_split_factors_give_an_absent_level_the_mean_effect(mtcars, how, absent):
-    cars = mtcars.astype({"carb": str, "am": str})
-    formula, test = "mpg ~ am + carb + wt", cars["carb"] == absent
-    result = lw.validate(formula, cars, test=test, split_factors=True, **how)
-    found, new = result.searches[0], cars[test]
-    shares = cars["carb"][~test].value_counts(normalize=True)
-    mixed = sum(share * found.predict(new.assign(carb=level)) for level, share in shares.items())
-    np.testing.assert_allclose(result.mse, ((mixed - new[["mpg"]].to_numpy()) ** 2).mean(axis=0))
 
 
 def test_nested_equals_a_cross_validation_within_each_training_set():

@@ -191,20 +191,10 @@ def test_batches_change_nothing(carseats, monkeypatch):
 
 
 def test_executors_change_nothing(carseats):
+    expected = studies(carseats)
     for pool in (ThreadPoolExecutor(3), ProcessPoolExecutor(1, get_context("spawn"))):
         with pool:
-            check_same(studies(carseats, executor=pool), studies(carseats))
-
-
-def test_a_dask_cluster_runs_repeats():
-    distributed = pytest.importorskip("distributed")
-    settings = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
-    with (
-        distributed.LocalCluster(n_workers=2, **settings) as cluster,
-        cluster.get_client() as client,
-    ):
-        result = lw.stability(*EASY, repeats=200, executor=client)
-    assert np.array_equal(result.errors, lw.stability(*EASY, repeats=200).errors)
+            check_same(studies(carseats, executor=pool), expected)
 
 
 def test_searches_too_large_to_keep_say_how_to_get_one(monkeypatch):

@@ -85,16 +85,6 @@ def test_each_listed_ridge_is_the_study_of_that_ridge(carseats, search):
         assert alone.best_ridge == alone.model.ridge == ridge
 
 
-@pytest.mark.parametrize("absent", ["Bad", "Good"])
-def test_an_absent_level_with_a_ridge(carseats, absent):
-    test, formula = (carseats["ShelveLoc"] == absent).to_numpy(), "Sales ~ Price + ShelveLoc + US"
-    train, new = carseats[~test], carseats[test]
-    model, shares = lw.ols(formula, train, ridge=0.5), train["ShelveLoc"].value_counts(True)
-    mixed = sum(share * model.predict(new.assign(ShelveLoc=k)) for k, share in shares.items())
-    result = lw.validate(formula, carseats, test=test, ridge=0.5)
-    np.testing.assert_allclose(result.predictions(carseats).iloc[test, -1], mixed)
-
-
 def test_nested_chooses_the_ridge_within_each_training_set():
     X, y = problem(4, 40)
     labels = np.arange(40) % 4

@@ -1,9 +1,8 @@
-"""Transforms that learn again in each training set, and terms that are nearly collinear there."""
+"""Transforms that learn again in each training set."""
 
 import numpy as np
 import pytest
 
-import leapwise as lw
 from leapwise._design import Relearning, make_design
 
 
@@ -30,15 +29,3 @@ def test_only_the_columns_that_learn_need_computing_again(hitters_raw, formula, 
     np.testing.assert_array_equal(
         *(d.coding.columns(hitters_raw, terms)[0] for d in (quick, afresh))
     )
-
-
-def test_a_year_times_a_factor_beside_dependent_columns(ames):
-    terms = ["Bldg_Type", "Year_Built", "Garage_Finish", "Garage_Cond", "Lot_Area", "Overall_Cond"]
-    formula = f"log(Sale_Price) ~ {' + '.join(terms)} + Overall_Cond:Year_Built"
-    path = lw.forward(formula, ames, include=["Garage_Finish", "Garage_Cond"])
-    for size, rss in zip(path.sizes, path.rss, strict=True):
-        model = path.model(size)
-        X = np.column_stack([np.ones(len(ames)), make_design(model.formula, ames, {}).X])
-        X, y = X / np.linalg.norm(X, axis=0), np.log(ames["Sale_Price"])
-        coef, _, rank, _ = np.linalg.lstsq(X, y, rcond=1e-10)
-        assert (size, rss) == pytest.approx((rank - 1, np.sum((y - X @ coef) ** 2)))
