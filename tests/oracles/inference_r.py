@@ -1,6 +1,6 @@
 """R's robust errors, tests of terms and variance inflation, for `tests/expected/inference_r.json`.
 
-Run as a module to write that file again. It needs R with sandwich and car.
+`PYTHONPATH=tests python -m oracles.inference_r` rewrites it. It needs R with sandwich and car.
 """
 
 import json
@@ -10,7 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
-EXPECTED = Path(__file__).parents[1] / "expected" / "inference_r.json"
+from references import EXPECTED, r_table
+
 TERMS = "Price * ShelveLoc + poly(Income, 2) + Urban * US + CompPrice"
 # By name: the left side, the family, and whether the rows are weighted.
 MODELS = {
@@ -88,6 +89,5 @@ def from_r(data):
 
 
 if __name__ == "__main__":
-    from conftest import r_table
-
-    EXPECTED.write_text(json.dumps(from_r(table_of(r_table("ISLR", "Carseats")))) + "\n", "utf-8")
+    figures = from_r(table_of(r_table("ISLR", "Carseats")))
+    (EXPECTED / "inference_r.json").write_text(json.dumps(figures) + "\n", "utf-8")

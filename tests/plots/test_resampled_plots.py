@@ -8,11 +8,6 @@ from matplotlib.figure import Figure
 import leapwise as lw
 
 
-@pytest.fixture
-def ax():
-    return Figure().add_subplot()
-
-
 @pytest.fixture(scope="module")
 def data():
     rng = np.random.default_rng(0)

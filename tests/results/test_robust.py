@@ -1,7 +1,6 @@
 """Robust, clustered and Newey-West errors, against R's sandwich and car, and statsmodels."""
 
 import contextlib
-import json
 import pickle
 import tracemalloc
 
@@ -12,9 +11,11 @@ import statsmodels.api as sm
 from numpy.testing import assert_allclose
 
 import leapwise as lw
-from oracles.inference_r import ERRORS, EXPECTED, MODELS, TERMS, table_of
+from helpers import unwrapped
+from oracles.inference_r import ERRORS, MODELS, TERMS, table_of
+from references import expected_json
 
-R = json.loads(EXPECTED.read_text("utf-8"))
+R = expected_json("inference_r.json")
 SMALL = "Sales ~ Price + ShelveLoc"
 
 
@@ -172,10 +173,10 @@ def test_a_row_of_leverage_one_takes_the_classical_variance(seats, left, family,
     row = np.array([1, data.Price[0]])
     own = model.dispersion if family == "gaussian" else 1 / data.Sold[0]
     assert summary.cov.alone["alone"] == pytest.approx(own + row @ others.cov.to_numpy() @ row)
-    text = " ".join(repr(summary).split())
+    text = unwrapped(summary)
     assert "1 row of leverage 1" in text
     assert "(alone) take the classical variance" in text
-    assert "so they are TOO SMALL" in " ".join(repr(model.summary(data, cov="HC1")).split())
+    assert "so they are TOO SMALL" in unwrapped(model.summary(data, cov="HC1"))
     first = model.diagnostics(data).iloc[0]
     assert first.leverage == 1
     assert np.isnan(first.standardized)
