@@ -23,6 +23,7 @@ import numpy as np
 import pandas as pd
 
 import leapwise as lw
+from bench.clock import cpu_time
 from bench.designs import Floats, Unavailable, load
 from bench.measure import ONE_THREAD
 
@@ -46,9 +47,9 @@ def table_of(problem: str) -> pd.DataFrame:
 
 
 def ours(table: pd.DataFrame, **options: Any) -> Run:
-    start = time.process_time()
-    found = lw.average(table, "y", threads=1, progress=False, time_limit=math.inf, **options)
-    return Run(time.process_time() - start, found.inclusion.to_numpy())
+    options |= {"threads": 1, "progress": False, "time_limit": math.inf}
+    seconds, found = cpu_time(lambda: lw.average(table, "y", **options))
+    return Run(seconds, found.inclusion.to_numpy())
 
 
 def theirs(tool: str, method: str, table: pd.DataFrame, g: float = 0) -> Run | None:

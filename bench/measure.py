@@ -71,6 +71,14 @@ def _launcher(tool: str) -> tuple[list[str], dict[str, str]]:
     return [python, "-m", "bench.worker"], environment
 
 
+def _end(process: int) -> None:
+    """End a worker, with any process that its tool started."""
+    if sys.platform == "win32":
+        subprocess.run(["taskkill", "/F", "/T", "/PID", str(process)], capture_output=True)
+    else:
+        os.killpg(process, signal.SIGKILL)
+
+
 def measure(tool: str, arguments: list[str], timeout: float) -> Timing:
     """Time a tool. `arguments` are those of a worker after TOOL."""
     try:
@@ -102,7 +110,7 @@ def measure(tool: str, arguments: list[str], timeout: float) -> Timing:
             output, timed_out = expired.output or b"", True
         finally:
             if worker.poll() is None:
-                os.killpg(worker.pid, signal.SIGKILL)  # with any process that the tool started
+                _end(worker.pid)
         errors.seek(0)
         complaint = " ".join(errors.read().decode(errors="replace").splitlines()[-2:])
     complete = output.split(b"\n")[:-1]

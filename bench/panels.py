@@ -10,15 +10,14 @@ import os
 import shutil
 import subprocess
 import tempfile
-import time
 import warnings
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 import leapwise as lw
+from bench.clock import cpu_time
 from bench.measure import ONE_THREAD
 
 CANDIDATES = 30
@@ -49,16 +48,8 @@ def panel(name: str) -> tuple[pd.DataFrame, list[str]]:
     return pd.DataFrame(X).add_prefix("x").assign(y=y, **factors), list(factors)
 
 
-def timed(call: Callable[[], float]) -> Timed:
-    runs = []
-    for _ in range(2):
-        start, rss = time.process_time(), call()
-        runs.append((time.process_time() - start, rss))
-    return min(runs)
-
-
 def by_leapwise(table: pd.DataFrame, factors: list[str]) -> Timed:
-    return timed(lambda: lw.best_subsets("y ~ .", table, absorb=factors, threads=1).rss[-1])
+    return cpu_time(lambda: lw.best_subsets("y ~ .", table, absorb=factors, threads=1).rss[-1], 2)
 
 
 def formula_of(table: pd.DataFrame, factors: list[str]) -> str:
@@ -76,7 +67,7 @@ def by_pyfixest(table: pd.DataFrame, factors: list[str]) -> Timed | None:
         return np.sum(feols(formula, table, "iid", copy_data=False, store_data=False).resid() ** 2)
 
     with warnings.catch_warnings(action="ignore"):  # about levels of one row
-        return timed(fit)
+        return cpu_time(fit, 2)
 
 
 def by_fixest(table: pd.DataFrame, factors: list[str]) -> Timed | None:
@@ -94,17 +85,21 @@ def by_fixest(table: pd.DataFrame, factors: list[str]) -> Timed | None:
     return seconds, rss
 
 
+PEERS = {"fixest": by_fixest, "pyfixest": by_pyfixest}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser("python -m bench.panels", description=__doc__)
     parser.add_argument("--panel", nargs="+", choices=PANELS, default=list(PANELS))
-    names = parser.parse_args().panel
+    parser.add_argument("--peer", nargs="*", choices=PEERS, default=list(PEERS))
+    given = parser.parse_args()
     print(LAYOUT.format("panel", "tool", "seconds", "ratio", "RSS differs by"))
-    for name in names:
+    for name in given.panel:
         table, factors = panel(name)
         ours, rss = by_leapwise(table, factors)
         print(LAYOUT.format(name, "leapwise", f"{ours:.3g}", "", ""), flush=True)
-        for tool, run in (("fixest", by_fixest), ("pyfixest", by_pyfixest)):
-            if theirs := run(table, factors):
+        for tool in given.peer:
+            if theirs := PEERS[tool](table, factors):
                 cells = f"{theirs[0]:.3g}", f"{theirs[0] / ours:.3g}", f"{theirs[1] / rss - 1:.0e}"
                 print(LAYOUT.format(name, tool, *cells), flush=True)
 

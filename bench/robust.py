@@ -4,7 +4,6 @@
 """
 
 import argparse
-import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -14,6 +13,7 @@ import statsmodels.api as sm
 import statsmodels.formula.api as smf
 
 import leapwise as lw
+from bench.clock import cpu_time
 
 KINDS = ("HC3", "cluster", "two-way", "12 lags")
 Calls = tuple[Callable[[], Any], Callable[[], Any]]
@@ -66,16 +66,6 @@ def calls(kind: str, data: pd.DataFrame) -> Iterator[tuple[str, Calls]]:
     )
 
 
-def least_time(call: Callable[[], Any], seconds: float) -> tuple[float, Any]:
-    """Over as many calls as fit the time, and at least one."""
-    times: list[float] = []
-    while not times or sum(times) < seconds:
-        start = time.process_time()
-        answer = call()
-        times.append(time.process_time() - start)
-    return min(times), answer
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("shapes", nargs="*", default=["200x5", "10000x20", "1000000x20"])
@@ -90,7 +80,7 @@ def main() -> None:
         data = table_of(*map(int, shape.split("x")))
         for kind in KINDS:
             for given, pair in calls(kind, data):
-                (own, errors), (peer, same) = (least_time(c, arguments.seconds) for c in pair)
+                (own, errors), (peer, same) = (cpu_time(c, 1, arguments.seconds) for c in pair)
                 np.testing.assert_allclose(errors, same, rtol=1e-8)
                 times = f"{1e3 * own:,.2f} | {1e3 * peer:,.2f} | {peer / own:.1f}"
                 print(f"| {shape} | {kind} | {given} | {times} |", flush=True)
