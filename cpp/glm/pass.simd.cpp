@@ -3,14 +3,12 @@
 #include "glm/family.hpp"
 #include "simd/floats.hpp"
 #include "simd/rows.hpp"
+#include "simd/tiles.hpp"
 
 LEAPWISE_BEGIN_SIMD
 namespace {
 
 using glm::stretch_rows, glm::stretch_stride;
-
-// The Hessian is summed in tiles. Only AVX-512 has the registers for a whole one.
-constexpr int tile = 4, at_once = lanes == 8 ? 4 : 2;
 
 // out = start + the sum over i < count of coef[i] x[i], where `start` may be null.
 inline void combine(const double* const* x, const double* coef, int count, const double* start,
@@ -57,23 +55,6 @@ void fit_rows(const glm::Sample& sample, const glm::PassRequest& request, std::i
   sums.dead_rows += static_cast<std::int64_t>(sum(dead_rows));
   sums.residual_squares += sum(squares);
   sums.pearson += sum(pearson);
-}
-
-// Adds the sum of the lanes of v[c] to out[c].
-[[gnu::always_inline]] inline void add_sums(double* out, const Vec (&v)[tile]) {
-#if LEAPWISE_VECTOR_BYTES == 64
-  Vec pair[2];
-  for (int c = 0; c < tile; c += 2)
-    pair[c / 2] = __builtin_shufflevector(v[c], v[c + 1], 0, 8, 2, 10, 4, 12, 6, 14) +
-                  __builtin_shufflevector(v[c], v[c + 1], 1, 9, 3, 11, 5, 13, 7, 15);
-  const Vec a = pair[0], b = pair[1];
-  const Vec both = __builtin_shufflevector(a, b, 0, 1, 8, 9, 4, 5, 12, 13) +
-                   __builtin_shufflevector(a, b, 2, 3, 10, 11, 6, 7, 14, 15);
-  _mm256_storeu_pd(out, _mm256_loadu_pd(out) + (__builtin_shufflevector(both, both, 0, 1, 2, 3) +
-                                                __builtin_shufflevector(both, both, 4, 5, 6, 7)));
-#else
-  for (int c = 0; c < tile; ++c) out[c] += sum(v[c]);
-#endif
 }
 
 // Adds the product of the a-th weighted column with right[c] to out[a * stride + c].

@@ -1,36 +1,11 @@
 #include "linalg/products.hpp"
 
-#include "simd/doubles.hpp"
+#include "simd/tiles.hpp"
 
 LEAPWISE_BEGIN_SIMD
 namespace {
 
-// Work goes by tiles of four columns. Only AVX-512 has the registers for all 16 pairs at once.
-constexpr int tile = 4;
-constexpr int at_once = lanes == 8 ? 4 : 2;
 constexpr int panel = 128;  // columns that stay in the L2 cache while all earlier ones pass
-
-// Adds the sum of the lanes of v[c] to out[c].
-inline void add_sums(double* out, const Vec (&v)[tile]) {
-#if LEAPWISE_VECTOR_BYTES == 16
-  for (int c = 0; c < tile; c += 2)
-    store(out + c, load(out + c) + (__builtin_shufflevector(v[c], v[c + 1], 0, 2) +
-                                    __builtin_shufflevector(v[c], v[c + 1], 1, 3)));
-#elif LEAPWISE_VECTOR_BYTES == 32
-  const Vec a = _mm256_hadd_pd(v[0], v[1]), b = _mm256_hadd_pd(v[2], v[3]);
-  store(out, load(out) + (__builtin_shufflevector(a, b, 0, 1, 4, 5) +
-                          __builtin_shufflevector(a, b, 2, 3, 6, 7)));
-#else
-  Vec pair[2];
-  for (int c = 0; c < tile; c += 2)
-    pair[c / 2] = __builtin_shufflevector(v[c], v[c + 1], 0, 8, 2, 10, 4, 12, 6, 14) +
-                  __builtin_shufflevector(v[c], v[c + 1], 1, 9, 3, 11, 5, 13, 7, 15);
-  const Vec both = __builtin_shufflevector(pair[0], pair[1], 0, 1, 8, 9, 4, 5, 12, 13) +
-                   __builtin_shufflevector(pair[0], pair[1], 2, 3, 10, 11, 6, 7, 14, 15);
-  _mm256_storeu_pd(out, _mm256_loadu_pd(out) + (__builtin_shufflevector(both, both, 0, 1, 2, 3) +
-                                                __builtin_shufflevector(both, both, 4, 5, 6, 7)));
-#endif
-}
 
 // Adds the product of columns i + k and j + c to out[k * stride + c], for k < Count and c < tile.
 template <int Count>
