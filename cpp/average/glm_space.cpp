@@ -155,11 +155,8 @@ void GlmSpace::remember(std::shared_ptr<const GlmModel> model) const {
 
 glm::Result GlmSpace::rank(const std::vector<WeighedModel>& models) const {
   Fits fits(*this, [](std::int64_t) {});
-  Standings standings;
   const auto fit = [&](const Subset& subset) { return fits(subset, infinity, true)->fit; };
-  for (Entry& entry : ranked(models, fit))
-    standings.models.push_back({std::move(entry.model), false, entry.tied, 0});
-  return glm::Result::of(std::move(standings), sample);
+  return glm::Result::of({ranked(models, fit), {}}, sample);
 }
 
 double GlmSpace::fit_work(int size) const {

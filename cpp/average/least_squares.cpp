@@ -5,6 +5,7 @@
 
 #include "average/chain.hpp"
 #include "average/walk.hpp"
+#include "exact/contenders.hpp"
 #include "factor/factor.hpp"
 #include "stepwise/improve.hpp"
 #include "stepwise/paths.hpp"
@@ -87,17 +88,8 @@ void LeastSquaresSpace::find_centre(Target target) {
 
 Selection LeastSquaresSpace::rank(const std::vector<WeighedModel>& models, Target target) const {
   Fitter fitter(triangle, terms, target);
-  const auto fit = [&](const Subset& model) {
-    const Fit found = fitter.fit(model);
-    return Contender{found.terms, found.columns, found.coef, found.rss, found.error};
-  };
-  Selection selection;
-  for (const Entry& entry : ranked(models, fit)) {
-    const Contender& model = entry.model;
-    selection.push_back(
-        {{model.terms, model.columns, model.coef, model.loss, model.error}, false, entry.tied, 0});
-  }
-  return selection;
+  return selection_of(
+      ranked(models, [&](const Subset& model) { return contender_of(fitter.fit(model)); }));
 }
 
 std::vector<int> LeastSquaresSpace::strongest_first(bool with_care, Runtime& runtime) const {

@@ -68,8 +68,8 @@ std::vector<double> ModelSpace::count_by_size(std::span<const int> some) const {
   return ways;
 }
 
-std::vector<Entry> ModelSpace::ranked(const std::vector<WeighedModel>& models,
-                                      const std::function<Contender(const Subset&)>& fit) const {
+std::vector<Standing> ModelSpace::ranked(const std::vector<WeighedModel>& models,
+                                         const std::function<Contender(const Subset&)>& fit) const {
   Ranking ranking(std::max(int(models.size()), 1), 0);
   for (const WeighedModel& each : models) {
     Contender model = fit(each.terms);
@@ -82,8 +82,10 @@ std::vector<Entry> ModelSpace::ranked(const std::vector<WeighedModel>& models,
   ranking.put_in_order();
   std::vector<Entry> entries = ranking.entries();
   mark_ties(entries);
-  entries.resize(ranking.kept());
-  return entries;
+  std::vector<Standing> standings;
+  for (Entry& entry : std::span(entries).first(ranking.kept()))
+    standings.push_back({std::move(entry.model), false, entry.tied, 0});
+  return standings;
 }
 
 }  // namespace leapwise

@@ -17,7 +17,7 @@
 #include "runtime/budget.hpp"
 #include "runtime/random.hpp"
 #include "runtime/runtime.hpp"
-#include "search/ranking.hpp"
+#include "search/standings.hpp"
 
 namespace leapwise {
 
@@ -88,8 +88,8 @@ class ModelSpace {
   // number of terms is the tighter limit, it stands for the size.
   std::vector<double> count_by_size(std::span<const int> some) const;
   // These models, the likeliest first by the losses that `fit` gives.
-  std::vector<Entry> ranked(const std::vector<WeighedModel>& models,
-                            const std::function<Contender(const Subset&)>& fit) const;
+  std::vector<Standing> ranked(const std::vector<WeighedModel>& models,
+                               const std::function<Contender(const Subset&)>& fit) const;
 
   std::optional<WeighedModel> seed_;
 

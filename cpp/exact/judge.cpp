@@ -3,18 +3,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "exact/contenders.hpp"
 #include "model/relations.hpp"
 
 namespace leapwise {
-namespace {
-
-Contender contender_of(Fit fit) {
-  const double least = fit.least_rss();
-  return {
-      std::move(fit.terms), std::move(fit.columns), std::move(fit.coef), fit.rss, fit.error, least};
-}
-
-}  // namespace
 
 Judge::Judge(const Problem& problem, Leaderboard& board, Target target)
     : problem_(problem),

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "exact/contenders.hpp"
 #include "exact/equivalents.hpp"
 #include "exact/first_pieces.hpp"
 #include "exact/full_model.hpp"
@@ -107,14 +108,8 @@ ExactResult Search::result() {
   Standings standings = standings_of(board_, unsearched, undecidable_bounds(), problem_.triangle.p);
   if (!standings.is_proved())
     standings.raise_bounds(full_model_bound(dependence_, runtime_.target));
-  ExactResult result{{}, seconds_needed(), std::move(standings.open_sizes)};
-  result.models.reserve(standings.models.size());
-  for (auto& [model, proved, tied, bound] : standings.models) {
-    Fit fit{std::move(model.terms), std::move(model.columns), std::move(model.coef), model.loss,
-            model.error};
-    result.models.push_back({std::move(fit), proved, tied, bound});
-  }
-  return result;
+  return {selection_of(std::move(standings.models)), seconds_needed(),
+          std::move(standings.open_sizes)};
 }
 
 ExactResult best_subsets(const Problem& problem, double gap, const Budget& budget,

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "exact/contenders.hpp"
+
 namespace leapwise::glm {
 namespace {
 
@@ -33,14 +35,10 @@ Spend stop_by_throwing(Runtime& runtime) {
 }
 
 Result Result::of(Standings standings, const Sample& sample) {
-  Result result{{}, {}, std::move(standings.open_sizes)};
-  for (auto& [model, proved, tied, bound] : standings.models) {
-    result.intercepts.push_back(to_data_units(model, sample));
-    Fit fit{std::move(model.terms), std::move(model.columns), std::move(model.coef), model.loss,
-            model.error};
-    result.models.push_back({std::move(fit), proved, tied, bound});
-  }
-  return result;
+  std::vector<double> intercepts;
+  for (Standing& each : standings.models) intercepts.push_back(to_data_units(each.model, sample));
+  return {selection_of(std::move(standings.models)), std::move(intercepts),
+          std::move(standings.open_sizes)};
 }
 
 Estimate estimate(const Problem& problem, Subset subset, Runtime& runtime) {
