@@ -16,7 +16,6 @@ option(LEAPWISE_WERROR "Treat warnings as errors" OFF)
 set(LEAPWISE_SANITIZE "" CACHE STRING "A value for -fsanitize=, such as address,undefined")
 set(LEAPWISE_SOLE_TARGET "" CACHE STRING
   "For a quicker build that runs only on some processors: baseline, avx2 or avx512")
-set(LEAPWISE_OMIT "" CACHE STRING "For a quicker build: folders of cpp/ that no program will call")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -96,9 +95,7 @@ if(LEAPWISE_SOLE_TARGET)
 endif()
 
 file(GLOB sources CONFIGURE_DEPENDS cpp/*/*.cpp)
-foreach(folder bindings tests ${LEAPWISE_OMIT})
-  list(FILTER sources EXCLUDE REGEX "cpp/${folder}/[^/]*$")
-endforeach()
+list(FILTER sources EXCLUDE REGEX "cpp/(bindings|tests)/[^/]*$")
 set(kernels ${sources})
 list(FILTER kernels INCLUDE REGEX "\\.simd\\.cpp$")
 list(REMOVE_ITEM sources ${kernels})

@@ -3,6 +3,7 @@
 #include <numeric>
 #include <random>
 
+#include "linalg/effects.hpp"
 #include "linalg/products.hpp"
 #include "linalg/row_moments.hpp"
 #include "tests/check.hpp"
@@ -272,10 +273,47 @@ void check_errors(Target target) {
   CHECK(stopped);
 }
 
+// Enough entries for threads to share the columns, whose number is no multiple of eight.
+void check_effects() {
+  const int n = 24001, p = 10, width = p + 1, first_levels = 50, count = first_levels + 3;
+  const Table table(n, p, true, true, true);
+  std::vector<std::int32_t> codes(2 * n);
+  for (int i = 0; i < n; ++i)
+    codes[i] = generator() % first_levels, codes[n + i] = first_levels + generator() % 3;
+  std::vector<double> effects(count * width), centres(width), left(n * width), sums(count * width),
+      squares(width);
+  const auto entry = [&](int i, int j) { return table.values[i * width + j]; };
+  for (int at = 0; at < count * width; ++at) effects[at] = entry(at, at % width);
+  for (int j = 0; j < width; ++j) centres[j] = entry(0, j);
+  Runtime several(3);
+  subtract_effects(
+      table.rows, {codes, count},
+      {effects.data(), centres.data(), left.data(), &left[p * n], sums.data(), squares.data()},
+      several);
+  for (int j = 0; j < width; ++j) {
+    const Note note("column", j);
+    std::vector<long double> by_level(count);
+    long double of_squares = 0;
+    for (int i = 0; i < n; ++i) {
+      const int a = codes[i], b = codes[n + i];
+      const double rest = entry(i, j) - effects[a * width + j] - effects[b * width + j];
+      CHECK(left[j * n + i] == rest);
+      const long double weighted = table.weights[i] * (rest - centres[j]);
+      by_level[a] += weighted, by_level[b] += weighted;
+      of_squares += weighted * (rest - centres[j]);
+    }
+    CHECK(std::abs(squares[j] - of_squares) <= 1e-12 * of_squares);
+    for (int level = 0; level < count; ++level)
+      CHECK(std::abs(sums[level * width + j] - by_level[level]) <=
+            1e-12 * std::sqrt(n * of_squares));
+  }
+}
+
 }  // namespace
 
 int main() {
   check_crew();
+  check_effects();
   for (Target target : supported_targets()) {
     const Note note("target", name_of(target));
     Runtime runtime(1, target);
