@@ -7,6 +7,11 @@
 #if defined(_WIN32)
 #include <process.h>
 #include <windows.h>
+
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+#include <vector>
 #else
 #include <pthread.h>
 #endif
@@ -15,25 +20,102 @@ namespace leapwise {
 
 #if defined(_WIN32)
 
-struct Thread::State {
-  std::function<void()> work;
-  HANDLE handle = nullptr;
+namespace {
 
-  static unsigned run(void* state) noexcept {
-    static_cast<State*>(state)->work();
-    return 0;
+// A thread of the system, which runs one piece of work after another.
+class Worker {
+ public:
+  Worker()
+      : handle_(
+            reinterpret_cast<HANDLE>(_beginthreadex(nullptr, Thread::least_stack, &serve, this,
+                                                    STACK_SIZE_PARAM_IS_A_RESERVATION, nullptr))) {
+    if (!handle_) throw std::system_error(errno, std::generic_category());
   }
+
+  ~Worker() {
+    start({});
+    WaitForSingleObject(handle_, INFINITE);
+    CloseHandle(handle_);
+  }
+
+  // Empty work ends the thread.
+  void start(std::function<void()> work) {
+    work_ = std::move(work);
+    set_busy(true);
+  }
+  void finish() { wait_until_busy_is(false); }
+
+ private:
+  static unsigned serve(void* address) noexcept {
+    for (Worker& self = *static_cast<Worker*>(address);; self.set_busy(false)) {
+      self.wait_until_busy_is(true);
+      if (!self.work_) return 0;
+      std::exchange(self.work_, nullptr)();
+    }
+  }
+
+  void set_busy(bool busy) {
+    const std::lock_guard lock(mutex_);
+    busy_ = busy;
+    changed_.notify_one();
+  }
+  void wait_until_busy_is(bool wanted) {
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [&] { return busy_ == wanted; });
+  }
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  bool busy_ = false;
+  std::function<void()> work_;
+  const HANDLE handle_;  // last, since the thread uses the rest at once
 };
 
-Thread::Thread(std::function<void()> work) : state_(new State{std::move(work)}) {
-  state_->handle = reinterpret_cast<HANDLE>(_beginthreadex(
-      nullptr, least_stack, &State::run, state_.get(), STACK_SIZE_PARAM_IS_A_RESERVATION, nullptr));
-  if (!state_->handle) throw std::system_error(errno, std::generic_category());
+// Starting and ending a thread can take as long as a small search, so one for each core is kept.
+// That would not be safe on a system with fork, whose child has no such threads.
+class IdleWorkers {
+ public:
+  IdleWorkers() { workers_.reserve(std::thread::hardware_concurrency()); }
+
+  std::unique_ptr<Worker> take() {
+    if (const std::lock_guard lock(mutex_); !workers_.empty()) {
+      std::unique_ptr<Worker> worker = std::move(workers_.back());
+      workers_.pop_back();
+      return worker;
+    }
+    return std::make_unique<Worker>();
+  }
+
+  // Leaves the worker with the caller if there is no room.
+  void keep(std::unique_ptr<Worker>& worker) {
+    const std::lock_guard lock(mutex_);
+    if (workers_.size() < workers_.capacity()) workers_.push_back(std::move(worker));
+  }
+
+ private:
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<Worker>> workers_;
+};
+
+// It is never destroyed: by then Windows may have ended the threads, with their locks held.
+IdleWorkers& idle_workers() {
+  static IdleWorkers& workers = *new IdleWorkers;
+  return workers;
+}
+
+}  // namespace
+
+struct Thread::State {
+  std::unique_ptr<Worker> worker = idle_workers().take();
+};
+
+Thread::Thread(std::function<void()> work) : state_(new State) {
+  state_->worker->start(std::move(work));
 }
 
 Thread::~Thread() {
-  WaitForSingleObject(state_->handle, INFINITE);
-  CloseHandle(state_->handle);
+  state_->worker->finish();
+  idle_workers().keep(state_->worker);
 }
 
 #else

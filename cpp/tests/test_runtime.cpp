@@ -57,6 +57,16 @@ void test_calls_run_side_by_side() {
   CHECK(runtime.threads == 2 && both.try_wait());
 }
 
+// Windows keeps threads between calls, and ends those beyond one for each core.
+void test_teams_of_any_size_follow_each_other() {
+  const int most = 2 * int(std::thread::hardware_concurrency()) + 3;
+  for (int count : {2, most, 2, 3, most, most, 2}) {
+    std::atomic<int> total{0};
+    Runtime(count).parallel(count, [&](int i) { total += i + 1; });
+    CHECK(total == count * (count + 1) / 2);
+  }
+}
+
 // Each level writes to a page of its own.
 int pages_of_stack(int count) {
   volatile char page[4096] = {1};
@@ -123,6 +133,7 @@ int main() {
 #endif
   test_threads_have_room_for_deep_recursion();
   test_calls_run_side_by_side();
+  test_teams_of_any_size_follow_each_other();
   test_nested_work_runs_once_each();
   test_the_caller_polls_and_stops_its_parts();
   test_a_failure_reaches_the_caller();
