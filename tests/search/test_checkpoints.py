@@ -53,11 +53,6 @@ def test_resuming_gives_the_uninterrupted_result(search, options, tmp_path):
     assert list(tmp_path.iterdir()) == [path]
 
 
-@pytest.fixture(scope="module")
-def uninterrupted():
-    return lw.best_subsets(*hard(56))
-
-
 def kill_while_saving(path):
     """Runs a search that dies in the middle of a write, once the file holds several pieces."""
     code = (
@@ -72,13 +67,13 @@ def kill_while_saving(path):
     run_python(code, path, Path(__file__).parents[1], status=9)
 
 
-def test_a_killed_search_resumes_and_removes_only_its_own_temporary_files(uninterrupted, tmp_path):
+def test_a_killed_search_resumes_and_removes_only_its_own_temporary_files(tmp_path):
     path = tmp_path / "search.json"
     kill_while_saving(tmp_path / "other.json")
     others = set(tmp_path.iterdir())
     kill_while_saving(path)
     assert (len(others), len(set(tmp_path.iterdir()))) == (2, 4)
-    assert_same(lw.best_subsets(*hard(56), checkpoint=path), uninterrupted)
+    assert_same(lw.best_subsets(*hard(56), checkpoint=path), lw.best_subsets(*hard(56)))
     assert set(tmp_path.iterdir()) == others | {path}
 
 
@@ -102,12 +97,18 @@ def test_a_finished_search_opens_from_a_read_only_file(tmp_path):
     assert_same(lw.best_subsets(*correlated(8), checkpoint=path), fit)
 
 
-def test_a_failure_leaves_a_checkpoint_that_resumes(uninterrupted, tmp_path):
-    path, data = tmp_path / "search.json", hard(56)
-    with pytest.raises(ZeroDivisionError):
-        lw.best_subsets(*data, checkpoint=path, progress=lambda _: 1 / 0, threads=1)
+def test_a_failure_leaves_a_checkpoint_that_resumes(tmp_path):
+    path = tmp_path / "search.json"
+    with pytest.raises(ZeroDivisionError) as caught:
+        lw.best_subsets(*endless(), checkpoint=path, progress=once_under_way(lambda: 1 / 0))
     assert pieces_in(path)
-    assert_same(lw.best_subsets(*data, checkpoint=path), uninterrupted)
+    before, resumed = (
+        caught.value.result,
+        lw.best_subsets(*endless(), checkpoint=path, time_limit=0),
+    )
+    assert (resumed.rss <= before.rss * (1 + 1e-9)).all()
+    assert (resumed.table.proved >= before.table.proved).all()
+    assert before.table.proved.sum() > 2
 
 
 def test_version_1_sample_resumes(tmp_path):

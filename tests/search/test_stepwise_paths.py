@@ -2,7 +2,6 @@
 
 import itertools
 import threading
-import time
 
 import numpy as np
 import pytest
@@ -226,16 +225,10 @@ def test_p_values_that_underflow_still_rank(factor_effect, first):
 
 
 def test_stopping_keeps_the_path_so_far():
-    X, y = correlated(300, 20_000)
+    X, y = correlated(300, 20_000)  # whose whole path with swaps takes seconds
     stop = threading.Event()
-
-    def progress(state):
-        if state.done:
-            stop.set()
-        time.sleep(0.06)  # longer than the wait between reports, so that every step makes one
-
     with pytest.raises(lw.Interrupted) as caught:
-        lw.forward(X, y, stop=stop, progress=progress)
+        lw.forward(X, y, swap=True, stop=stop, progress=lambda state: state.done > 1 and stop.set())
     part = caught.value.result
     np.testing.assert_array_equal(part.rss[:2], lw.forward(X, y, max_size=1).rss)
     assert len(part) < 300
