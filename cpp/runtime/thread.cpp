@@ -75,7 +75,14 @@ class Worker {
 // That would not be safe on a system with fork, whose child has no such threads.
 class IdleWorkers {
  public:
-  IdleWorkers() { workers_.reserve(std::thread::hardware_concurrency()); }
+  IdleWorkers() {
+    workers_.reserve(std::thread::hardware_concurrency());
+    // The threads wait in this library's code, so it must never be unloaded.
+    static const wchar_t within = 0;
+    HMODULE library;
+    GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_PIN,
+                       &within, &library);
+  }
 
   std::unique_ptr<Worker> take() {
     if (const std::lock_guard lock(mutex_); !workers_.empty()) {
