@@ -27,8 +27,9 @@ constexpr int most_turns = 4;
 constexpr double real_entry = 1e-7;
 // Separation takes some 40 steps, and a start whose means are e^300 times too large takes 300.
 constexpr int most_steps = 1000, most_halvings = 60, most_steps_from_guess = 8;
-// The share of its trace that a damped step adds to the Hessian's diagonal.
-constexpr double damping = 1e-8;
+// The shares of its trace that a damped step adds to the Hessian's diagonal. The first holds back
+// only directions whose gradient is rounding, so that separated rows still reach their limit.
+constexpr double dampings[] = {1e-14, 1e-8};
 // A last step is short if its squares are below this share of those of the coefficients.
 constexpr double short_step_share = 1e-6;
 // Where the null model's log odds are further from 0 than this, least squares is a poor start.
@@ -94,8 +95,7 @@ double Newton::descend() {
     basis_.clear();
     evaluate(coef_);
     const bool is_stuck = is_sloping();
-    const double damped_fall = find_damped_step();
-    if (damped_fall > tolerance() + rounding() && take_step(damped_fall)) continue;
+    if (take_damped_step()) continue;
     if (is_stuck) break;
     return sums_.loss;
   }
@@ -146,11 +146,15 @@ bool Newton::is_sloping() const {
 }
 
 // Levenberg's step, which moves in every direction.
-double Newton::find_damped_step() {
-  const double ridge = damping * (trace() + std::sqrt(squares_of(sums_.gradient)));
-  for (int j = 0; j < sums_.k; ++j) sums_.hessian[std::size_t(j) * sums_.stride + j] += ridge;
-  LEAPWISE_DISPATCH(sample.target, factor_hessian)(sums_, 0, nullptr, pivots_);
-  return find_step();
+bool Newton::take_damped_step() {
+  for (const double damping : dampings) {
+    const double ridge = damping * (trace() + std::sqrt(squares_of(sums_.gradient)));
+    for (int j = 0; j < sums_.k; ++j) sums_.hessian[std::size_t(j) * sums_.stride + j] += ridge;
+    LEAPWISE_DISPATCH(sample.target, factor_hessian)(sums_, 0, nullptr, pivots_);
+    const double fall = find_step();
+    if (fall > tolerance() + rounding() && take_step(fall)) return true;
+  }
+  return false;
 }
 
 // Where all the rows have one mean, the first step from the null model is the least-squares fit.

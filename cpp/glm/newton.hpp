@@ -58,7 +58,7 @@ class Newton {
   void factor(bool for_inference = false, bool omits_dead = false);
   void turn_basis();
   double find_step();
-  double find_damped_step();
+  bool take_damped_step();
   bool take_step(double fall);
   double take_last_step(double fall);
   bool is_sloping() const;

@@ -71,15 +71,19 @@ def test_dependent_columns_follow_the_rank_rule_and_near_ones_keep_their_fit():
     assert not found.separated
 
 
+def often_separated(seed, family="binomial"):
+    rng = np.random.default_rng(seed)
+    X = np.c_[rng.integers(-3, 4, (25, 2)), rng.random((25, 3)) < 0.15] * 1.0
+    link = X @ rng.normal(size=5) * (1 if family == "binomial" else 0.3) - 0.5
+    y = rng.poisson(np.exp(link)) if family == "poisson" else rng.random(25) < expit(link)
+    return Case(X, y * 1.0, family)
+
+
 @pytest.mark.parametrize("family", ["binomial", "poisson"])
 def test_separation_is_what_linear_programming_finds(family):
     kinds = set()
     for seed in range(60):
-        rng = np.random.default_rng(seed)
-        X = np.c_[rng.integers(-3, 4, (25, 2)), rng.random((25, 3)) < 0.15] * 1.0
-        link = X @ rng.normal(size=5) * (1 if family == "binomial" else 0.3) - 0.5
-        y = rng.poisson(np.exp(link)) if family == "poisson" else rng.random(25) < expit(link)
-        case = Case(X, y * 1.0, family)
+        case = often_separated(seed, family)
         found = fit_all(case)
         rows = separated_rows(case, found.columns)
         design = case.design(found.columns)
@@ -87,13 +91,24 @@ def test_separation_is_what_linear_programming_finds(family):
         assert found.separated == list(np.compress(free[1:], found.columns)), seed
         assert found.is_intercept_separated == free[0], seed
         assert found.is_perfect == (deviances(case, [found.columns])[0] < 1e-9), seed
-        rest = Case(X, case.y, family, weights=1.0 - rows)
+        rest = Case(case.X, case.y, family, weights=1.0 - rows)
         infimum = 0 if rows.all() else deviances(rest, [found.columns])[0]
         assert found.deviance == pytest.approx(infimum, abs=2e-9), seed
         reached = deviance_of(case, design @ np.r_[found.intercept, found.slopes])
         assert reached == pytest.approx(infimum, abs=1e-9), seed
         kinds.add((rows.any(), rows.all()))
     assert len(kinds) == (3 if family == "binomial" else 2)
+
+
+@pytest.mark.parametrize("seed", [46, 85, 2668])
+def test_separated_rows_reach_their_limit_beside_a_direction_that_is_flat_to_rounding(seed, target):
+    case = often_separated(seed)
+    rest = Case(case.X, case.y, weights=1.0 - separated_rows(case, range(5)))
+    infimum = deviances(rest, [range(5)])[0]
+    for shuffle in range(40):  # each order of the rows rounds differently
+        order = np.random.default_rng(shuffle).permutation(25)
+        found = fit_all(Case(case.X[order], case.y[order]))
+        assert found.deviance == pytest.approx(infimum, abs=5e-11), shuffle
 
 
 def test_estimable_slopes_keep_their_errors_under_separation():
