@@ -29,24 +29,21 @@ class Arena {
 
  private:
   struct Free {
-    void operator()(std::byte* memory) const {
-      AlignedAllocator<std::byte>().deallocate(memory, 0);
-    }
+    std::size_t bytes;
+    void operator()(std::byte* memory) const { free_block(memory, bytes); }
   };
-  struct Chunk {
-    std::unique_ptr<std::byte, Free> memory;
-    std::size_t bytes = 0;
-  };
+  using Chunk = std::unique_ptr<std::byte, Free>;
+  static std::size_t size_of(const Chunk& chunk) { return chunk ? chunk.get_deleter().bytes : 0; }
 
   [[gnu::noinline]] void next_chunk(std::size_t bytes) {
     if (top_.chunk == chunks_.size()) chunks_.emplace_back();
     Chunk& chunk = chunks_[top_.chunk];
-    if (chunk.bytes < bytes) {
-      chunk = {};
+    if (size_of(chunk) < bytes) {
+      chunk.reset();
       bytes = std::max(bytes, std::size_t(96 << 10) << std::min<std::size_t>(top_.chunk, 6));
-      chunk = {{AlignedAllocator<std::byte>().allocate(bytes), Free()}, bytes};
+      chunk = Chunk(static_cast<std::byte*>(allocate_block(bytes)), Free{bytes});
     }
-    top_ = {top_.chunk + 1, chunk.memory.get(), chunk.memory.get() + chunk.bytes};
+    top_ = {top_.chunk + 1, chunk.get(), chunk.get() + size_of(chunk)};
   }
 
   std::vector<Chunk> chunks_;

@@ -1,9 +1,11 @@
 // Threads, stopping and failures.
+#include <cstdint>
 #include <latch>
 #include <stdexcept>
 
 #include "runtime/budget.hpp"
 #include "runtime/runtime.hpp"
+#include "simd/buffer.hpp"
 #include "tests/check.hpp"
 
 #ifdef __GLIBC__
@@ -65,6 +67,17 @@ void test_teams_of_any_size_follow_each_other() {
     Runtime(count).parallel(count, [&](int i) { total += i + 1; });
     CHECK(total == count * (count + 1) / 2);
   }
+}
+
+// Windows keeps large blocks between calls, and frees the oldest when they add up to too much.
+void test_buffers_of_any_size_follow_each_other() {
+  Runtime(2).parallel(2, [](int thread) {
+    for (int kilobytes : {1, 300, 300, 5'000, 12'000, 300, 40'000, 12'000}) {
+      const Buffer<char> first(kilobytes << 10, char(thread)), second(first.size(), 2);
+      CHECK(first.back() == thread && second.back() == 2);
+      CHECK(reinterpret_cast<std::uintptr_t>(first.data()) % 64 == 0);
+    }
+  });
 }
 
 // Each level writes to a page of its own.
@@ -134,6 +147,7 @@ int main() {
   test_threads_have_room_for_deep_recursion();
   test_calls_run_side_by_side();
   test_teams_of_any_size_follow_each_other();
+  test_buffers_of_any_size_follow_each_other();
   test_nested_work_runs_once_each();
   test_the_caller_polls_and_stops_its_parts();
   test_a_failure_reaches_the_caller();
