@@ -12,7 +12,7 @@ namespace {
 // waits for each page again. So the last few are kept, as the C library does on Linux.
 class SpareBlocks {
  public:
-  static constexpr std::size_t least_bytes = 256 << 10, most_bytes = 32 << 20;
+  static constexpr std::size_t least_bytes = 64 << 10, most_bytes = 32 << 20;
   static bool keeps(std::size_t bytes) { return least_bytes <= bytes && bytes <= most_bytes; }
 
   SpareBlocks() { spares_.reserve(most_bytes / least_bytes); }
